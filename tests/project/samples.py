@@ -30,6 +30,12 @@ def headlines(category, count, seed=0):
     return list(texts.items())
 
 
+def noise(count, seed=0):
+    """Random characters under two labels in turn: nothing can be learned but by heart."""
+    chance, characters = random.Random(seed), list(map(chr, range(0x4E00, 0x5200)))
+    return [("".join(chance.choices(characters, k=16)), "甲乙"[n % 2]) for n in range(count)]
+
+
 def trained(folder, examples=BASE, **settings):
     project = Project(folder / "news.fenlei")
     project.train(examples, **settings)

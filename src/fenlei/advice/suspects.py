@@ -11,7 +11,7 @@ from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.training.calibrating import calibrate
 from fenlei.training.corpus import build_corpus
-from fenlei.training.fitted import held_out_folds
+from fenlei.training.folds import held_out_folds
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.settings import Settings
 
@@ -42,7 +42,7 @@ def find_suspects(
 
     Each example is judged by a linear model of the others, whatever the method in `settings`.
     """
-    folds = held_out_folds(knowledge.targets, len(knowledge.examples), settings.seed)
+    folds = held_out_folds(knowledge, len(knowledge.examples), settings.seed)
     if not folds or (knowledge.targets.shape[1] < 2 and not knowledge.multi_label):
         return []
     rows = np.concatenate(folds)

@@ -88,11 +88,16 @@ def letter_table(folding: Folding) -> Array:
     return table
 
 
+def letter_weights(marks: Array) -> Array:
+    """The weights of entries of `letter_table`; 0 for what is no letter."""
+    return marks >> _WEIGHT_SHIFT
+
+
 def hash_plain(table: Array, codes: Array, bounds: Array) -> Fingerprints:
     """A run of letters hashes to the sum of each letter × the base to the power of its place."""
     marks = table[codes]
     places = np.flatnonzero(marks > _STOP)
-    letters, weights = marks[places], (marks[places] >> _WEIGHT_SHIFT).astype(np.int32)
+    letters, weights = marks[places], letter_weights(marks[places]).astype(np.int32)
     stops, gaps = ((marks == mark).cumsum()[places] for mark in (_STOP, _GAP))
     opens = np.zeros(len(places) + 1, bool)
     beside_character = (weights[1:] == CHARACTER) | (weights[:-1] == CHARACTER)

@@ -63,11 +63,11 @@ def measure_quality(path: Path, answering: Answering, progress: Progress) -> Qua
 
 def _cross_validated(path: Path, contents: Contents, progress: Progress) -> dict[str, Any]:
     from fenlei.project.training import knowledge_of
-    from fenlei.training.fitted import held_out_folds
+    from fenlei.training.folds import held_out_folds
     from fenlei.training.trainer import learn
 
     knowledge, settings = knowledge_of(contents), contents.settings
-    folds, decisions = held_out_folds(knowledge.targets, _ENOUGH_HELD_OUT, settings.seed), {}
+    folds, decisions = held_out_folds(knowledge, _ENOUGH_HELD_OUT, settings.seed), {}
     for done, fold in enumerate(folds):
         progress("Measuring", done, len(folds))
         part, held = knowledge.holding_out(fold)

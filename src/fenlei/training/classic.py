@@ -19,7 +19,8 @@ from fenlei.text.features import Features, TermCounts
 from fenlei.training.calibrating import FEWEST_HELD_OUT
 from fenlei.training.classic_options import Choice
 from fenlei.training.classic_rules import RuleNode, keywords_of, rule_nodes, rule_pairs
-from fenlei.training.fitted import Fitted, HeldOut, held_out_folds
+from fenlei.training.fitted import Fitted, HeldOut
+from fenlei.training.folds import held_out_folds
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.settings import Settings
 
@@ -82,7 +83,7 @@ def fit_classic(
     features = Features.select(counts, targets)
     method = learner.fit(features, features.weigh(counts), targets, progress)
 
-    folds = held_out_folds(knowledge.targets, choice.habits.held_out, settings.seed)
+    folds = held_out_folds(knowledge, choice.habits.held_out, settings.seed)
     parts = [HeldOut(np.zeros(0, int), np.zeros((0, len(columns)), np.float32))]
     if sum(map(len, folds)) >= FEWEST_HELD_OUT:
         parts += _held_out(learner, counts, targets, folds, progress)

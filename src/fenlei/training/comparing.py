@@ -12,7 +12,7 @@ from fenlei.evaluation import evaluate
 from fenlei.model.model import model_bytes
 from fenlei.progress import Progress, quiet
 from fenlei.training.classic_options import METHODS, Choice, method_name
-from fenlei.training.fitted import held_out_folds
+from fenlei.training.folds import held_out_folds
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
@@ -59,7 +59,7 @@ def compare(
     if isinstance(methods, str):
         raise TypeError("Give the methods as a list of names.")
     names = list(dict.fromkeys(map(method_name, methods or METHODS)))
-    folds = held_out_folds(knowledge.targets, _ENOUGH_TESTED, settings.seed)
+    folds = held_out_folds(knowledge, _ENOUGH_TESTED, settings.seed)
     if not folds:
         raise TrainingError(
             "Comparing methods takes a category with at least 2 examples, so that one can be held "

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,14 @@ class Knowledge:
     ruleset: RuleSet
     pool: list[Document]
     folding: Folding
+
+    @cached_property
+    def groups(self) -> Array:
+        """A number for each example, counting from 0, which its near copies share."""
+        from fenlei.training.near_copies import near_copy_groups  # classifying needs no SciPy
+
+        texts = [example.content for example in self.examples]
+        return np.unique(near_copy_groups(texts, self.folding), return_inverse=True)[1]
 
     def holding_out(self, rows: Array) -> tuple["Knowledge", list[Document]]:
         """The knowledge without these examples, and the examples."""

@@ -17,7 +17,8 @@ from fenlei.text.terms import FIELDS
 from fenlei.text.weights import TermWeights
 from fenlei.training.calibrating import FEWEST_HELD_OUT, fit_scale
 from fenlei.training.corpus import Corpus, build_corpus
-from fenlei.training.fitted import Fitted, HeldOut, held_out_folds, widened
+from fenlei.training.fitted import Fitted, HeldOut, widened
+from fenlei.training.folds import held_out_folds
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.lessons import lessons
 from fenlei.training.pool.labelling import Labeller, Labels
@@ -66,7 +67,7 @@ def fit_linear(
         labeller = Labeller.prepare(knowledge, corpus, settings, progress, teacher)
         labels = labeller.labels(progress)
     task = lessons(knowledge, corpus, labels)
-    folds = held_out_folds(knowledge.targets, 3000 if corpus.short else 1000, settings.seed)
+    folds = held_out_folds(knowledge, 3000 if corpus.short else 1000, settings.seed)
     held = np.concatenate([np.zeros(0, int), *folds])
     pooled = bool(pool) and task.weights[examples:].sum() > _POOL_MATTERS * examples
     if pooled:

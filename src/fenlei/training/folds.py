@@ -1,0 +1,45 @@
+"""Which examples are held out together, to check a model that learned from the rest."""
+
+import numpy as np
+
+from fenlei.arrays import Array, Flags
+from fenlei.training.knowledge import Knowledge
+
+FOLDS = 5
+
+
+def held_out_folds(knowledge: Knowledge, enough: int, seed: int) -> list[Array]:
+    """The rows to hold out in turn, a fifth of each category, until `enough` have been.
+
+    Near copies share a fold, or each would give the others' labels away. A group of them that is
+    all of a category is never held out, since nothing would be left to learn the category from.
+    The folds don't depend on the categories' names.
+    """
+    if len(knowledge.examples) < 2:
+        return []
+    groups = knowledge.groups
+    strata, spare = _strata(knowledge.targets, groups)
+    order = np.random.default_rng(seed).permutation(len(strata))
+    order = order[spare[order]]
+    if len(order) < 2:
+        return []
+    # The largest groups are dealt first, so that they spread over the folds.
+    order = order[np.lexsort((-np.bincount(groups)[order], strata[order]))]
+    fold_of = np.full(len(strata), -1)
+    fold_of[order] = np.arange(len(order)) % FOLDS
+    folds = [np.flatnonzero(fold_of[groups] == fold) for fold in range(min(FOLDS, len(order)))]
+    return folds[: np.cumsum([0, *map(len, folds)]).searchsorted(enough)]
+
+
+def _strata(targets: Flags, groups: Array) -> tuple[Array, Flags]:
+    """For each group, the rank of its rarest category, and whether it can be held out."""
+    rows, columns = np.nonzero(targets)
+    width, count = targets.shape[1], groups.max() + 1
+    owners, columns = np.divmod(np.unique(groups[rows] * width + columns), width)
+    sizes = np.bincount(columns, minlength=width)
+    # Categories of one size are told apart by their rows, since a rename reorders the columns.
+    ranked = sorted(range(width), key=lambda c: (sizes[c], np.packbits(targets[:, c]).tobytes()))
+    strata, spare = np.full(count, width), np.ones(count, bool)
+    np.minimum.at(strata, owners, np.argsort(ranked)[columns])
+    spare[owners[sizes[columns] == 1]] = False
+    return strata, spare
