@@ -25,7 +25,8 @@ def test_the_rules_use_topic_words_and_train_a_model_like_the_first(method):
     for rule in parse_rules(extraction.text):
         topic = TOPICS[rule.targets[0].category].split()
         assert all(keyword in topic for keyword, _ in literals(rule.condition))
-    assert (extraction.held_out, extraction.checked) == (True, 44)
+    assert extraction.held_out
+    assert 40 <= extraction.checked <= 50  # a fifth, with near copies kept together
     assert extraction.fidelity > 0.9
     again = fenlei.train(rules=extraction.text)
     pairs = zip(again.classify(UNSEEN), model.classify(UNSEEN), strict=True)

@@ -37,18 +37,24 @@ def fit_head(knowledge: Knowledge, meanings: Meanings, terms: Fitted) -> Blend:
     biases = signs.mean(axis=0, dtype=np.float32)
     ridges = np.where(np.arange(len(points)) < examples, _EXAMPLE_RIDGE, _GUESS_RIDGE)
     embedded = np.isin(terms.held_out.rows, meanings.rows)
-    rows, of_terms = (side[embedded] for side in terms.held_out)
+    rows, of_terms = terms.held_out.rows[embedded], terms.held_out.margins[embedded]
     held = meanings.rows.searchsorted(rows)
     landmarks = points.astype(STORED)
-    weights, misses = regress(landmarks, (signs - biases).astype(np.float32), ridges, held)
+    centred = (signs - biases).astype(np.float32)
+    weights, misses = regress(landmarks, centred, ridges, held, knowledge.groups[rows])
     of_head = (signs[held] - misses).astype(np.float32)
     part = _choose_part(of_terms, of_head, truths[held], knowledge.multi_label, terms.scale)
     head = Head(meanings.space, landmarks, part * weights, part * biases)
     return Blend(head, 1 - part, HeldOut(rows, (1 - part) * of_terms + part * of_head))
 
 
-def regress(points: Array, targets: Floats, ridges: Array, held: Array) -> tuple[Floats, Floats]:
-    """The weights, and by how much a fit without each `held` row would miss its targets."""
+def regress(
+    points: Array, targets: Floats, ridges: Array, held: Array, groups: Array
+) -> tuple[Floats, Floats]:
+    """The weights, and by how much a fit would miss the targets of each `held` row.
+
+    That fit lacks the row, and the other held rows that have its number in `groups`.
+    """
     points = points.astype(np.float32)
     gram = likeness(points, points)
     gram[np.diag_indices(len(gram))] += ridges
@@ -57,7 +63,11 @@ def regress(points: Array, targets: Floats, ridges: Array, held: Array) -> tuple
     picks = np.zeros((len(points), len(held)), np.float32, order="F")
     picks[held, np.arange(len(held))] = 1
     picks = solve_triangular(factor, picks, lower=True, overwrite_b=True, check_finite=False)
-    return weights, weights[held] / np.einsum("ij,ij->j", picks, picks)[:, None]
+    misses = weights[held] / np.einsum("ij,ij->j", picks, picks)[:, None]
+    for group in np.flatnonzero(np.bincount(groups) > 1):
+        own = groups == group
+        misses[own] = np.linalg.solve(picks[:, own].T @ picks[:, own], weights[held[own]])
+    return weights, misses
 
 
 def _guesses(knowledge: Knowledge, terms: Fitted, count: int) -> Flags:

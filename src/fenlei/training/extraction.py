@@ -20,6 +20,7 @@ from fenlei.text.scanning import scan
 from fenlei.text.terms import Batch
 from fenlei.training.extraction_words import learned_words
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.near_copies import near_copy_groups
 from fenlei.training.trainer import train
 
 _MOST_DOCUMENTS = 5000  # of the examples, and again of the pool
@@ -88,8 +89,9 @@ def extract_rules(
         raise TrainingError("There is no text to draw rules from. Add examples or a pool.")
     progress("Asking the model", 0, None)
     given = [decision.labels for decision in model.classify(documents, top=1)]
-    held_out = len(documents) >= _ENOUGH_TO_HOLD_OUT
-    checking = np.arange(len(documents)) % (5 if held_out else 1) == 0
+    groups = near_copy_groups([document.content for document in documents], knowledge.folding)
+    held_out = bool(groups.max() + 1 >= _ENOUGH_TO_HOLD_OUT)
+    checking = groups % (5 if held_out else 1) == 0
     choosing = ~checking if held_out else checking
     progress("Choosing keywords", 0, None)
     rules = tuple(_rules(model, documents, given, choosing, per_category))

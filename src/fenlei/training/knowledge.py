@@ -46,7 +46,7 @@ class Knowledge:
         from fenlei.training.near_copies import near_copy_groups  # classifying needs no SciPy
 
         texts = [example.content for example in self.examples]
-        return np.unique(near_copy_groups(texts, self.folding), return_inverse=True)[1]
+        return near_copy_groups(texts, self.folding)
 
     def holding_out(self, rows: Array) -> tuple["Knowledge", list[Document]]:
         """The knowledge without these examples, and the examples."""

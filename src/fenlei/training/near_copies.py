@@ -35,7 +35,7 @@ class _Samples(NamedTuple):
 
 
 def near_copy_groups(texts: Sequence[str], folding: Folding) -> Array:
-    """A number for each text, which its near copies share. It doesn't depend on their order."""
+    """A number from 0 for each text, which its near copies share, whatever their order."""
     distinct, places = _distinct(texts, folding)
     pairs = list(map(tuple, _pairs(distinct, folding).tolist()))
     linked, leaders = set(pairs), np.arange(len(distinct))
@@ -45,7 +45,7 @@ def near_copy_groups(texts: Sequence[str], folding: Folding) -> Array:
         joined = members.get(first, [first]) + members.get(second, [second])
         if first != second and (len(joined) <= _LONGEST_CHAIN or (first, second) in linked):
             members[first], leaders[joined] = joined, first
-    return np.asarray(leaders[places])
+    return np.unique(leaders, return_inverse=True)[1][places]
 
 
 def has_near_copy(texts: Sequence[str], among: Sequence[str], folding: Folding) -> Flags:
@@ -78,12 +78,13 @@ def _pairs(texts: Sequence[str], folding: Folding) -> Array:
     counts = np.bincount(samples.shingles.indices, minlength=samples.shingles.shape[1])
     common = np.clip(_BOILERPLATE_SHARE * len(texts), *_BOILERPLATE_BOUNDS)
     weights = np.where(counts > common, 0, counts**-0.5)
-    found = [np.zeros((0, 2), int)], [np.zeros(0)]
+    found: list[Array] = [np.zeros((0, 2), int)]
+    scores: list[Array] = [np.zeros(0)]
     for pairs in _candidates(samples.shingles, counts, weights):
         closeness = _closeness(samples, weights, pairs)
-        found[0].append(pairs[closeness > 0])
-        found[1].append(closeness[closeness > 0])
-    pairs, closeness = map(np.concatenate, found)
+        found.append(pairs[closeness > 0])
+        scores.append(closeness[closeness > 0])
+    pairs, closeness = np.concatenate(found), np.concatenate(scores)
     return np.asarray(pairs[np.lexsort((*pairs.T, -closeness))])
 
 
@@ -121,7 +122,8 @@ def _closeness(samples: _Samples, weights: Array, pairs: Array) -> Array:
 
 
 def _sampled(texts: Sequence[str], folding: Folding) -> _Samples:
-    cells, cuts = [np.zeros(0, np.uint64)], [np.zeros(0, np.uint32)]
+    cells: list[Array] = [np.zeros(0, np.uint64)]
+    cuts: list[Array] = [np.zeros(0, np.uint32)]
     for packed in Batch(texts).packed(1 << 16):
         marks = letter_table(folding).take(packed.codes)
         places = np.flatnonzero(letter_weights(marks) > 0)
