@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 import fenlei
 from fenlei import FenleiWarning
 from fenlei.errors import TrainingError
-from fenlei.model.model import parts_of
+from fenlei.model.model import model_bytes, model_from_bytes, parts_of
 from fenlei.rules.parser import parse_rules
 from fenlei.training.classic_options import METHODS, Choice, parse_words
 from fenlei.training.classic_rules import rule_nodes
@@ -46,7 +48,7 @@ def test_defaults_follow_the_length_of_the_texts_and_the_method():
     assert (long.terms, long.stop_list, long.norm, long.stem) == ("words", True, "l2", True)
 
 
-@pytest.mark.parametrize("method", ["linear", "bayes"])
+@pytest.mark.parametrize("method", ["balanced-svm", "bayes"])
 def test_text_settings_reach_the_features(method):
     examples = [("the ponies and 云原生技术", "a"), ("the running dogs", "b")]
     options = {"terms": "words", "stem": True, "stop_list": True, "user_words": "云原生"}
@@ -131,3 +133,19 @@ def test_aram_detects_contradictions():
     with pytest.warns(FenleiWarning, match=r"X \(line 1\) and Y \(line 2\)"):
         assert nodes_of(text) == [(["plum"], ["Y"])]
     assert nodes_of(text, multi_label=True)[0] == (["apple", "pie"], ["X", "Y"])
+
+
+def test_linear_with_a_text_setting_says_that_it_is_another_method(recwarn):
+    named = fenlei.train(BASE, method="balanced-svm", options={"norm": "l2"})
+    assert not recwarn
+    with pytest.warns(FenleiWarning, match="trains balanced-svm instead.*no pool.*--set norm="):
+        spelled = fenlei.train(BASE, options={"norm": "l2"})
+    assert model_bytes(spelled) == model_bytes(named)
+
+
+def test_balanced_svm_stored_as_linear_still_opens():
+    model = fenlei.train(BASE, method="balanced-svm")
+    parts = parts_of(model)
+    old = fenlei.Model(replace(parts, method="linear", scorer=replace(parts.scorer, name="linear")))
+    opened = model_from_bytes(model_bytes(old), "old")
+    assert opened.classify(["股票大涨"]) == model.classify(["股票大涨"])

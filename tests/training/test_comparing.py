@@ -15,7 +15,7 @@ def compared(examples, methods, **settings):
 
 def test_every_method_is_tested_on_every_example():
     comparison = compared(EXAMPLES[:30], None)
-    assert (len(comparison.results), comparison.tested, comparison.folds) == (8, 30, 5)
+    assert (len(comparison.results), comparison.tested, comparison.folds) == (9, 30, 5)
     for result in comparison.results:
         assert min(result.micro_f1, result.macro_f1) > 0.8
         assert min(result.training_seconds, result.documents_per_second, result.size) > 0
@@ -40,3 +40,11 @@ def test_bad_requests_are_refused():
         compared(BASE, ["bayes", "forest"])
     with pytest.raises(TrainingError, match="at least 2 examples"):
         compared(BASE[1:3], None)
+
+
+def test_text_settings_go_to_the_method_that_they_make():
+    found = compared(EXAMPLES[:30], ["linear", "balanced-svm"], options={"min_df": "99"}).results
+    assert [(each.method, bool(each.error)) for each in found] == [
+        ("linear", False),
+        ("balanced-svm", True),
+    ]

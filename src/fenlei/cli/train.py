@@ -81,7 +81,8 @@ def train(
         str | None,
         Option(
             metavar="NAME",
-            help="linear (the default), aram, knn, svm, bayes, perceptron, mlp or rbf.",
+            help="linear (the default), aram, knn, svm, bayes, perceptron, mlp, rbf or "
+            "balanced-svm.",
         ),
     ] = None,
     options: Annotated[

@@ -1,4 +1,4 @@
-"""The default method's SVM over a table of features, for `linear` with its own text settings."""
+"""The default method's SVM over a table of features: the method `balanced-svm`."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -17,7 +17,7 @@ from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.text.features import Features, TermCounts
 from fenlei.training.calibrating import FEWEST_HELD_OUT
-from fenlei.training.classic_options import Choice
+from fenlei.training.classic_options import Choice, method_name
 from fenlei.training.classic_rules import RuleNode, keywords_of, rule_nodes, rule_pairs
 from fenlei.training.fitted import Fitted, HeldOut
 from fenlei.training.folds import held_out_folds
@@ -69,7 +69,7 @@ def fit_classic(
     nodes = []
     if choice.name == "aram":
         nodes = rule_nodes(knowledge.rules, knowledge.multi_label, knowledge.folding.fold)
-    _check_knowledge(knowledge, settings, choice.name, bool(nodes))
+    _check_knowledge(knowledge, settings, choice, bool(nodes))
     columns = [*knowledge.categories, None][: knowledge.targets.shape[1]]
     learner = Learner(choice, columns, nodes, knowledge.multi_label, settings.seed)
     stand_ins = _stand_ins(knowledge, learner)
@@ -94,11 +94,21 @@ def fit_classic(
     return Fitted(scorer, held_out, choice.habits.scale, _HINT_WEIGHT, facts)
 
 
-def _check_knowledge(knowledge: Knowledge, settings: Settings, name: str, has_nodes: bool) -> None:
+def _check_knowledge(
+    knowledge: Knowledge, settings: Settings, choice: Choice, has_nodes: bool
+) -> None:
     """Say what the method can't use."""
+    name = choice.name
     who, way_out = f"The method {name}", "train with --method linear"
-    if name == "linear":
-        who, way_out = "With text settings, the method linear", "unset them with --set KEY="
+    if method_name(settings.method) != name:
+        way_out = "run with " + " ".join(f"--set {key}=" for key in choice.text)
+        warn(
+            f"The method linear takes no text settings, so with {', '.join(choice.text)} this "
+            f"trains {name} instead. That learns from the examples alone, over other terms and "
+            "weights: no pool, category names or encoder, and rules only act on its answers. It "
+            f"is slower, and with few examples often much worse. To go back to linear, {way_out}. "
+            f"To keep {name}, name it with --method {name}, and give the settings again."
+        )
     if settings.encoder or settings.keep_encoder:
         raise TrainingError(f"{who} takes no encoder. Unset the encoder, or {way_out}.")
     if not (knowledge.examples or has_nodes):

@@ -14,7 +14,7 @@ from fenlei.methods.settings import Limits, Settings
 from fenlei.model.matrix_scorer import method_class
 from fenlei.text.features import FeatureSettings
 
-METHODS = ("linear", *CLASSIC)
+METHODS = ("linear", *CLASSIC, "balanced-svm")
 _SHORT_TEXT = 250  # characters
 _WORD_SEPARATOR = re.compile("[,;，；、\t\r\n]|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
 _DICTIONARY_LINE = re.compile(r"^(\S+)[ \t]+\d+(?:[ \t]+[A-Za-z]+)?[ \t\r]*$", re.MULTILINE)
@@ -32,6 +32,7 @@ class Habits(NamedTuple):
 
 HABITS = {
     "linear": Habits(None, None, 3, 1000),
+    "balanced-svm": Habits(None, None, 3, 1000),
     "aram": Habits(5_000, 10_000, 5, 300),
     "knn": Habits(10_000, None, 3, 1000),
     "svm": Habits(10_000, None, 3, 300),
@@ -82,12 +83,14 @@ class Choice:
                     f"The method {name} has no setting '{key}'. {listed}"
                     f"Every method has: {', '.join(text_keys)}."
                 )
-        return cls(name, kind.parse(own), _text_settings(text))
+        chosen = _text_settings(text)
+        # `linear` has terms and weights of its own, which no text setting can reach.
+        return cls("balanced-svm" if name == "linear" and chosen else name, kind.parse(own), chosen)
 
     @property
     def is_default(self) -> bool:
         """Whether this is `linear` over its own terms, and not over a table of features."""
-        return self.name == "linear" and not self.text
+        return self.name == "linear"
 
     @property
     def habits(self) -> Habits:

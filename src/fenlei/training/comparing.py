@@ -80,7 +80,8 @@ def compare(
 
 def _fit_for(name: str, knowledge: Knowledge, settings: Settings) -> tuple[Knowledge, Settings]:
     """As much of the knowledge and settings as the method can use."""
-    options = settings.options if name == method_name(settings.method) else {}
+    own = Choice.parse(settings.method, settings.options).name
+    options = settings.options if name == own else {}
     settings = replace(settings, method=name, options=options)
     if Choice.parse(name, options).is_default:
         return knowledge, settings

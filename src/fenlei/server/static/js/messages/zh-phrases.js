@@ -80,6 +80,14 @@ export default [
     "要学会“都不是”，需要语料。请添加没有标注的文档，或取消勾选“有些文档不属于我的任何类别”。",
   ],
   [
+    /^The method linear takes no text settings, so with (.*) this trains .* run with (.*?)\. To keep.*/,
+    "linear 方法不接受文本设置；因为设置了 $1，这次训练的是 balanced-svm。它只从样例学习，不使用语料、类别名称和编码器，样例少时往往差得多。要回到 linear，请在命令行训练时加上 $2。",
+  ],
+  [
+    /^The method (\S+) doesn't learn from the pool, so its ([\d,]+) documents.*/,
+    "$1 方法不从语料学习，$2 篇语料没有用上。只有不带文本设置的 linear 方法会使用语料。",
+  ],
+  [
     /^No pool document or example holds (.*)\. Those keywords.*/,
     (_, listed) =>
       `这些关键词在语料和样例中都没有出现，请检查是否写错：${listed.replace(/ \(line (\d+)\)(, )?/g, "（第 $1 行）").replace(/ and (\d+) more$/, "等，另有 $1 个")}`,
