@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
+import numpy as np
+
 from fenlei.arrays import Floats, State
 from fenlei.encoder import Encoder, load_encoder
 from fenlei.encoder.head import Head
@@ -36,9 +38,11 @@ class EncoderScorer:
     def score(self, batch: Batch, keywords: Keywords) -> Scored:
         scored = self.terms.score(batch, keywords)
         vectors = self._embed(batch.strings[:: batch.fields])
+        has_meaning = np.asarray(vectors.any(axis=1))
         return scored._replace(
             margins=self.terms_part * scored.margins + self.head.margins(vectors),
-            known=scored.known | vectors.any(axis=1),
+            known=scored.known | has_meaning,
+            may_have_one_term=lambda: ~has_meaning,  # a meaning is evidence of its own
         )
 
     def explain(self, fields: Sequence[str], column: int) -> Evidence:

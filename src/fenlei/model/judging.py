@@ -6,6 +6,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.parts import Parts
+from fenlei.model.stray_characters import rests_on_one_character
 from fenlei.rules.ruleset import Effects
 from fenlei.text.terms import Batch
 
@@ -24,7 +25,9 @@ class Judgement(NamedTuple):
 
 def judge(parts: Parts, batch: Batch) -> Judgement:
     rules, calibration = parts.rules, parts.calibration
-    margins, known, lengths, hits = parts.scorer.score(batch, rules.keywords)
+    margins, known, lengths, hits, _ = scored = parts.scorer.score(batch, rules.keywords)
+    if parts.ignores_stray_characters:
+        known &= ~rests_on_one_character(parts.scorer, batch, scored)
     forced, forbidden = np.zeros((2, *margins.shape), bool)
     effects = Effects(hits[:, 0], hits[:, 1], hits[:, 2])
     allowed = margins

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from fenlei.arrays import Array, Floats, State
+from fenlei.arrays import Array, Flags, Floats, State
 from fenlei.model.scorer import Evidence, Scored
 from fenlei.records import Span, TermShare
 from fenlei.text.folding import Folding
 from fenlei.text.keywords import Keywords
 from fenlei.text.scanning import scan
-from fenlei.text.terms import FIELDS, Batch
+from fenlei.text.terms import FIELDS, TF_WEIGHTS, Batch
 from fenlei.text.weights import TermWeights
 
 
@@ -41,7 +42,18 @@ class LinearScorer:
         known = norms > 0
         margins: Floats = np.divide(sums, np.where(known, norms, 1)[:, None])
         margins += self.biases
-        return Scored(margins, known, lengths, hits)
+        return Scored(margins, known, lengths, hits, lambda: self._is_one_value(norms))
+
+    def _is_one_value(self, norms: Floats) -> Flags:
+        """The norm of a document with one known term is that term's value."""
+        values = self._values
+        return np.asarray(values[values.searchsorted(norms)] == norms)
+
+    @cached_property
+    def _values(self) -> Floats:
+        """Sorted, for terms met up to three times, and then infinity."""
+        values = np.outer(np.unique(self.weights.scales), TF_WEIGHTS[1:4])
+        return np.append(np.unique(values), np.float32(np.inf))
 
     def explain(self, fields: Sequence[str], column: int) -> Evidence:
         document = [self.folding.fold_with_offsets(field) for field in fields]

@@ -20,7 +20,8 @@ from fenlei.text.terms import Batch
 
 
 def method_class(name: str) -> type[Method[Any]]:
-    return BalancedSvm if name == "linear" else method_named(name)
+    """Stored models and experiments also know `balanced-svm` as `linear`."""
+    return BalancedSvm if name in ("balanced-svm", "linear") else method_named(name)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class MatrixScorer:
         lengths, hits = np.zeros(len(texts), np.int64), np.zeros((0, 3), np.int64)
         if keywords.folded:
             _, _, lengths, hits = scan(Batch(texts), keywords)
-        return Scored(self.method.margins(rows), np.diff(rows.indptr) > 0, lengths, hits)
+        terms = np.diff(rows.indptr)
+        return Scored(self.method.margins(rows), terms > 0, lengths, hits, lambda: terms == 1)
 
     def explain(self, fields: Sequence[str], column: int) -> Evidence:
         row, places = self.features.rows(fields[:1]), self.features.locate(fields[0])

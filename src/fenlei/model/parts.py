@@ -22,6 +22,7 @@ class Parts:
     calibration: Calibration
     review_below: float = 0.0  # a guess of lower confidence goes to review, unless a rule forces it
     amendments: Amendments = field(default_factory=Amendments)
+    ignores_stray_characters: bool = False  # see `stray_characters`
 
     def state(self) -> State:
         values = {
@@ -32,6 +33,8 @@ class Parts:
             "calibration": asdict(self.calibration),
             "review_below": self.review_below,
         }
+        if self.ignores_stray_characters:
+            values["ignores_stray_characters"] = True
         return (
             State(values)
             .add("folding", self.folding.state())
@@ -53,4 +56,5 @@ class Parts:
             Calibration(**values["calibration"]),
             values["review_below"],
             Amendments.from_state(state.part("amendments")),
+            values.get("ignores_stray_characters", False),
         )

@@ -1,6 +1,6 @@
 """What a method must do inside a model, and how documents reach it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import ClassVar, NamedTuple, Protocol, Self, cast
 
@@ -25,6 +25,7 @@ class Scored(NamedTuple):
     known: Flags  # whether a document has any known term
     lengths: Array  # as in `Scan`
     hits: Array
+    may_have_one_term: Callable[[], Flags]  # lazy, since most models never ask
 
 
 class Evidence(NamedTuple):

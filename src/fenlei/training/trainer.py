@@ -92,7 +92,13 @@ def learn(
             fitted = fit_classic(knowledge, settings, choice, progress)
         rules, calibration = _tune(knowledge, fitted, settings)
     parts = Parts(
-        knowledge.categories, choice.name, knowledge.folding, fitted.scorer, rules, calibration
+        knowledge.categories,
+        choice.name,
+        knowledge.folding,
+        fitted.scorer,
+        rules,
+        calibration,
+        ignores_stray_characters=knowledge.multi_label,
     )
     return Trained(Model(parts), fitted.facts)
 
