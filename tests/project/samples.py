@@ -36,6 +36,11 @@ def noise(count, seed=0):
     return [("".join(chance.choices(characters, k=16)), "甲乙"[n % 2]) for n in range(count)]
 
 
+def uneven():
+    """300 examples against 25, which have nothing in common."""
+    return [(text, "财经" if n < 25 else "体育") for n, (text, _) in enumerate(noise(325))]
+
+
 def trained(folder, examples=BASE, **settings):
     project = Project(folder / "news.fenlei")
     project.train(examples, **settings)

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import fenlei
+from tests.project.samples import uneven
 from tests.samples import bundled
 from tests.server.serving import PATIENCE, TOKEN, apart, eventually
 
@@ -342,3 +343,11 @@ def test_a_model_behind_a_token_and_the_api_page(browser, project, tmp_path):
         route.locator("summary").click()
         route.get_by_text("Send").click()
         expect(route.locator("pre")).to_contain_text('"status": "filed"')
+
+
+@pytest.mark.parametrize(("locale", "words"), [("en-US", "财经 is weak"), ("zh-CN", "“财经”较弱")])
+def test_quality_names_a_weak_category(browser, tmp_path, locale, words):
+    fenlei.Project(path := tmp_path / "uneven.fenlei").train(uneven())
+    with apart(path) as url, opened(browser, url, locale) as page:
+        page.locator("nav a[href='#quality']").click()
+        expect(page.locator("main .note.warning")).to_contain_text(words)

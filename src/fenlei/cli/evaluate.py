@@ -34,7 +34,10 @@ def evaluate(
     from fenlei.batch import classify_stream
     from fenlei.evaluation.report import write_report
     from fenlei.evaluation.terminal import print_evaluation
+    from fenlei.model.file import STAMP_REACH, is_model
     from fenlei.project import load
+    from fenlei.project.overlap import trained_on
+    from fenlei.project.store import transaction
     from fenlei.writers import refuse_input
 
     if report:
@@ -47,12 +50,20 @@ def evaluate(
     truths = [document.labels or () for document in documents]
     if unknown := sorted({label for labels in truths for label in labels} - {*loaded.categories}):
         warn(f"The model lacks {len(unknown)} of the test's categories: {', '.join(unknown[:10])}.")
-    measured = evaluation.evaluate(truths, decisions)
+    with model.open("rb") as file:
+        is_project = not is_model(file.read(STAMP_REACH))
+    learned = None
+    if is_project:
+        with transaction(model) as project:
+            learned = trained_on(project, documents, decisions)
+    measured = evaluation.evaluate(truths, decisions, learned)
     if as_json:
         print(json.dumps(measured.to_dict(), ensure_ascii=False))
     else:
         print_evaluation(measured, sys.stdout)
     if report:
         title = f"{model.name} on {', '.join(Path(source).name for source in examples)}"
-        write_report(report, documents, decisions, lambda d: loaded.classify(d, why=True), title)
+        write_report(
+            report, documents, decisions, lambda d: loaded.classify(d, why=True), title, learned
+        )
         say(f"Wrote {report}.")

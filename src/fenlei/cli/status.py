@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _QUICKLY_MEASURED = 3000  # examples and pool documents
 _CATEGORIES_SHOWN = 40
+_WEAK_SHOWN = 10
 
 
 def status(
@@ -89,6 +90,10 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
             f"On {measured.documents:,} {kind}: micro F1 {measured.micro_f1:.1%}, "
             f"macro F1 {measured.macro_f1:.1%}."
         )
+        if weak := state.weak_categories:
+            more = f" and {len(weak) - _WEAK_SHOWN:,} more" * (len(weak) > _WEAK_SHOWN)
+            listed = ", ".join(weak[:_WEAK_SHOWN])
+            yield f"Weak, with precision or recall under 50%: {listed}{more}."
     elif state.has_model:
         yield "Quality is not measured: that takes 30 audit labels, or 10 examples and --measure."
     if state.trust:

@@ -37,7 +37,11 @@ class Confusion:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """Measures from 0 to 1. Macro means are over the categories that the examples hold."""
+    """Measures from 0 to 1. Macro means are over the categories that the examples hold.
+
+    `trained_on` of the documents are ones that the model learned from, or near copies of them; it
+    is None where that is not known. `unseen` measures the rest, if some are and some are not.
+    """
 
     documents: int
     micro_f1: float
@@ -50,16 +54,21 @@ class Evaluation:
     statuses: dict[Status, int]
     categories: dict[str, CategoryScore]
     confusions: list[Confusion]
+    trained_on: int | None = None
+    unseen: "Evaluation | None" = None
 
     def to_dict(self) -> dict[str, Any]:
         """The evaluation as its JSON object."""
         return asdict(self)
 
 
-def evaluate(truths: Truths, decisions: Sequence[Decision]) -> Evaluation:
+def evaluate(
+    truths: Truths, decisions: Sequence[Decision], trained_on: Sequence[bool] | None = None
+) -> Evaluation:
     """Compare each decision with its document's true categories.
 
-    Guesses under review count; `none` and `unreadable` miss the true categories.
+    Guesses under review count; `none` and `unreadable` miss the true categories. `trained_on`
+    says of each document whether the model learned from it.
     """
     matrix = confusion_matrix(truths, decisions)
     if not matrix:
@@ -75,6 +84,10 @@ def evaluate(truths: Truths, decisions: Sequence[Decision]) -> Evaluation:
     statuses = Counter(decision.status for decision in decisions)
     confusions = [Confusion(*pair, count) for pair, count in matrix.items() if pair[0] != pair[1]]
     confusions.sort(key=lambda each: (-each.count, each.truth or "", each.predicted or ""))
+    rest = [row for row, seen in enumerate(trained_on or ()) if not seen]
+    unseen = None
+    if 0 < len(rest) < len(decisions):
+        unseen = evaluate([truths[row] for row in rest], [decisions[row] for row in rest])
     return Evaluation(
         documents=len(decisions),
         micro_f1=micro.f1,
@@ -87,6 +100,24 @@ def evaluate(truths: Truths, decisions: Sequence[Decision]) -> Evaluation:
         statuses={status: statuses[status] for status in get_args(Status)},
         categories=categories,
         confusions=confusions[:_CONFUSIONS_LISTED],
+        trained_on=None if trained_on is None else sum(trained_on),
+        unseen=unseen,
+    )
+
+
+def overlap_note(evaluation: Evaluation) -> str:
+    """What a reader must know of test documents that were trained on."""
+    count, rest = evaluation.trained_on, evaluation.unseen
+    if count is None:
+        return "Trained on: not known, as a model file holds no documents. Its project can tell."
+    if not count:
+        return "Trained on: none of these documents."
+    opening = f"Trained on: {count:,} of these documents, counting near copies"
+    if rest is None:
+        return f"{opening}. That is all of them, so the measures say nothing of new documents."
+    return (
+        f"{opening}, which flatters the measures. On the other {rest.documents:,}: "
+        f"micro F1 {rest.micro_f1:.1%}, macro F1 {rest.macro_f1:.1%}."
     )
 
 

@@ -13,6 +13,7 @@ from fenlei.evaluation.measures import (
     Evaluation,
     confusion_matrix,
     evaluate,
+    overlap_note,
 )
 from fenlei.files import PathLike, replacing
 from fenlei.records import Decision, Document, Why
@@ -32,10 +33,11 @@ def write_report(
     decisions: Sequence[Decision],
     explain: Explain,
     title: str,
+    trained_on: Sequence[bool] | None = None,
 ) -> None:
     """Report on labelled `documents`. `explain` gives decisions with `why` for a few of them."""
     truths = [_truth(document) for document in documents]
-    evaluation = evaluate(truths, decisions)
+    evaluation = evaluate(truths, decisions, trained_on)
     statuses = ", ".join(f"{n:,} {status}" for status, n in evaluation.statuses.items() if n)
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     page = f"""<!doctype html>
@@ -44,7 +46,9 @@ def write_report(
 <title>{_text(title)}</title><style>{style}</style></head>
 <body><main><h1>{_text(title)}</h1>
 <p class="note">Documents: {evaluation.documents:,} ({statuses})</p>
+<p class="note">{overlap_note(evaluation)}</p>
 {_figures(evaluation)}
+{_unseen(evaluation.unseen)}
 {_confidence(truths, decisions)}
 {_categories(evaluation)}
 {_confusions(evaluation, confusion_matrix(truths, decisions))}
@@ -106,6 +110,13 @@ def _figures(evaluation: Evaluation) -> str:
         if value is not None
     )
     return f'<div class="figures">{cards}</div>'
+
+
+def _unseen(rest: Evaluation | None) -> str:
+    if rest is None:
+        return ""
+    note = f"The {rest.documents:,} that are new to the model. The sections below count all."
+    return _section("Documents not trained on", note, _figures(rest))
 
 
 def _confidence(truths: Truths, decisions: Sequence[Decision]) -> str:

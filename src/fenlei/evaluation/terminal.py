@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from fenlei.evaluation.measures import Evaluation
+from fenlei.evaluation.measures import Evaluation, overlap_note
 from fenlei.writers.console import PlainConsole
 from fenlei.writers.display import category_name
 
@@ -29,11 +29,23 @@ def print_evaluation(evaluation: Evaluation, file: TextIO) -> None:
     micro = _percent(evaluation.micro_precision, evaluation.micro_recall, evaluation.micro_f1)
     macro = _percent(evaluation.macro_precision, evaluation.macro_recall, evaluation.macro_f1)
     means = [("micro", *micro), ("macro", *macro)]
+    if rest := evaluation.unseen:
+        means += [
+            (
+                "micro, not trained on",
+                *_percent(rest.micro_precision, rest.micro_recall, rest.micro_f1),
+            ),
+            (
+                "macro, not trained on",
+                *_percent(rest.macro_precision, rest.macro_recall, rest.macro_f1),
+            ),
+        ]
     console.print(_table(["mean"], ["precision", "recall", "F1"], means))
     counts = ", ".join(f"{n:,} {status}" for status, n in evaluation.statuses.items() if n)
     console.print(f"Documents: {evaluation.documents:,} ({counts})")
     if evaluation.expected_calibration_error is not None:
         console.print(f"Expected calibration error: {evaluation.expected_calibration_error:.1%}")
+    console.print(overlap_note(evaluation))
 
 
 def _percent(*values: float) -> list[str]:

@@ -42,10 +42,15 @@ class ModelRecord:
 
     def names(self, draft: Draft) -> dict[str, str]:
         """Each trained category's present name."""
-        names = {category: category for category in self.categories}
-        for old, new in draft.get(RENAMES, default=()):
-            names = {trained: new if name == old else name for trained, name in names.items()}
-        return names
+        return present_names(self.categories, draft)
+
+
+def present_names(categories: Iterable[str], draft: Draft) -> dict[str, str]:
+    """What each of these is called after the renames and merges since training."""
+    names = {category: category for category in categories}
+    for old, new in draft.get(RENAMES, default=()):
+        names = {first: new if name == old else name for first, name in names.items()}
+    return names
 
 
 class Answering:

@@ -12,7 +12,7 @@ from fenlei.files import PathLike
 from fenlei.model import Model
 from fenlei.model.scorer import as_document
 from fenlei.progress import Progress, quiet
-from fenlei.project import editing, history, quality, rule_preview, sheets
+from fenlei.project import editing, history, overlap, quality, rule_preview, sheets
 from fenlei.project.answering import Answering, as_trained, has_merges, uncorrected
 from fenlei.project.contents import (
     AUDIT,
@@ -130,9 +130,12 @@ class Project:
         return self.model.classify(texts, why=why, top=top)
 
     def evaluate(self, examples: Iterable[Example]) -> Evaluation:
-        """Measure the answers on labelled documents."""
+        """Measure the answers on labelled documents, and apart on those not trained on."""
         documents = [row for example in examples for row in distinct_examples([example])]
-        return evaluate([d.labels or () for d in documents], self.classify(documents))
+        decisions = self.classify(documents)
+        with self._reading() as project:
+            learned = overlap.trained_on(project, documents, decisions)
+        return evaluate([d.labels or () for d in documents], decisions, learned)
 
     def export(
         self, path: PathLike, *, quantize: bool = False, max_size: float | None = None

@@ -9,15 +9,16 @@ from typing import Any, Literal
 from fenlei.errors import StorageError
 from fenlei.evaluation import evaluate, precision_by_coverage
 from fenlei.model import Model
+from fenlei.model.amendments import Amendments
 from fenlei.progress import Progress
-from fenlei.project.answering import Answering, uncorrected
+from fenlei.project.answering import Answering, present_names, uncorrected
 from fenlei.project.contents import (
     AUDIT,
     EXAMPLE,
     MODEL,
-    RENAMES,
     Contents,
     Draft,
+    as_documents,
     stored_documents,
 )
 from fenlei.project.history import training_change
@@ -40,8 +41,8 @@ def known_quality(project: Transaction, model: Model) -> Quality | None:
     if len(unseen) >= _ENOUGH_AUDIT:
         documents = stored_documents(project, AUDIT, unseen)
         return _quality("audit", documents, uncorrected(model).classify(documents))
-    memo = json.loads(project.memo(_HELD_OUT, _stamp(project)) or "{}")
-    return _held_out_quality(project, memo)
+    memo = project.memo(_HELD_OUT, _stamp(project))
+    return _held_out_quality(project, json.loads(memo)) if memo else None
 
 
 def measure_quality(path: Path, answering: Answering, progress: Progress) -> Quality | None:
@@ -54,7 +55,8 @@ def measure_quality(path: Path, answering: Answering, progress: Progress) -> Qua
         contents, stamp = Contents.read(project), _stamp(project)
     if len(contents.examples) < FEWEST_DOCUMENTS:
         return None
-    memo = _cross_validated(path, contents, progress)
+    names = present_names(contents.get(MODEL)["categories"], contents)
+    memo = {"names": names, "decisions": _cross_validated(path, contents, progress)}
     with suppress(StorageError), transaction(path, write=True) as project:  # it may be read-only
         project.set_memo(_HELD_OUT, stamp, json.dumps(memo))
     with transaction(path) as project:
@@ -78,11 +80,24 @@ def _cross_validated(path: Path, contents: Contents, progress: Progress) -> dict
 
 
 def _held_out_quality(project: Transaction, memo: dict[str, Any]) -> Quality | None:
-    keys = [key for key in map(bytes.fromhex, memo) if project.fact(EXAMPLE, key)]
-    if len(keys) < FEWEST_DOCUMENTS:
+    """The decisions are given today's names, as the model's are, so that a rename moves nothing."""
+    draft = Draft(project)
+    named = {name for decision in memo["decisions"].values() for name in decision["scores"]}
+    names = present_names(named - {*memo["names"].values()}, draft)
+    for trained, name in present_names(memo["names"], draft).items():
+        if names.setdefault(memo["names"][trained], name) != name:
+            return None  # measured under a merge that has been undone
+    amendments, documents, decisions = Amendments(names), [], []
+    for written, answer in memo["decisions"].items():
+        key, decision = bytes.fromhex(written), Decision(**answer)
+        if example := draft.get(EXAMPLE, key):
+            amendments.rename(decision, len(decision.scores))
+            rows = as_documents(project.text(key), example)
+            documents += rows
+            decisions += [decision] * len(rows)
+    if len(documents) < FEWEST_DOCUMENTS:
         return None
-    decisions = [Decision(**memo[key.hex()]) for key in keys]
-    return _quality("held-out", stored_documents(project, EXAMPLE, keys), decisions)
+    return _quality("held-out", documents, decisions)
 
 
 def _quality(
@@ -96,4 +111,4 @@ def _quality(
 
 
 def _stamp(project: Transaction) -> str:
-    return f"{Draft(project).get(MODEL)['key']} {project.fact(RENAMES)}"
+    return str(Draft(project).get(MODEL)["key"])

@@ -101,7 +101,7 @@ class TrainingSummary:
 class Step:
     """The most useful thing to do next. `command` follows `fenlei`, with PROJECT for the path."""
 
-    kind: Literal["start", "discover", "train", "recheck", "audit", "label", "classify"]
+    kind: Literal["start", "discover", "train", "recheck", "audit", "label", "measure", "classify"]
     reason: str
     command: str
 
@@ -118,7 +118,8 @@ class ProjectStatus:
     """`stale` says that `train` has something new to learn or judge.
 
     `trust` is None without a target and an audit. `evaluation` is that of `Project.quality`, where
-    it takes no training to get.
+    it takes no training to get. By it, `weak_categories` have a precision or recall under a half;
+    the worst comes first.
     """
 
     categories: tuple[CategoryCount, ...]
@@ -136,6 +137,7 @@ class ProjectStatus:
     evaluation: Evaluation | None
     evaluated_on: Literal["audit", "held-out"] | None
     next_step: Step
+    weak_categories: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

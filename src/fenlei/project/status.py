@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from fenlei.evaluation import Evaluation
 from fenlei.model import Model
 from fenlei.project.answering import ModelRecord
 from fenlei.project.contents import (
@@ -19,6 +20,7 @@ from fenlei.project.contents import (
 from fenlei.project.quality import known_quality
 from fenlei.project.results import CategoryCount, ProjectStatus, Step, Trust
 from fenlei.project.store import Transaction
+from fenlei.project.weakness import weak_categories, weakness_step
 from fenlei.rules.parser import parse_rules
 from fenlei.wording import plural
 
@@ -37,6 +39,7 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
     stale = record.knowledge != contents.digest() if record else bool(categories)
     trust = Trust(**record.trust) if record and record.trust else None
     quality = known_quality(project, model) if model else None
+    evaluation = quality.evaluation if quality else None
     return ProjectStatus(
         categories=categories,
         examples=len(labels),
@@ -50,14 +53,19 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         has_model=model is not None,
         stale=stale,
         trust=trust,
-        evaluation=quality.evaluation if quality else None,
+        evaluation=evaluation,
         evaluated_on=quality.source if quality else None,
-        next_step=_next_step(contents, categories, stale, trust),
+        next_step=_next_step(contents, categories, stale, trust, evaluation),
+        weak_categories=weak_categories(evaluation),
     )
 
 
 def _next_step(
-    contents: Contents, categories: Sequence[CategoryCount], stale: bool, trust: Trust | None
+    contents: Contents,
+    categories: Sequence[CategoryCount],
+    stale: bool,
+    trust: Trust | None,
+    evaluation: Evaluation | None,
 ) -> Step:
     facts = contents.original
     unlabelled = facts[POOL].keys() - facts[EXAMPLE].keys() - facts[AUDIT].keys()
@@ -85,4 +93,5 @@ def _next_step(
         if unlabelled:
             reason = f"Label more: {thinnest.name} has {plural(thinnest.examples, 'example')}."
             return Step("label", reason, "label PROJECT")
-    return Step("classify", "The model is ready to use.", "classify PROJECT INPUT")
+    ready = Step("classify", "The model is ready to use.", "classify PROJECT INPUT")
+    return weakness_step(categories, evaluation, bool(unlabelled)) or ready

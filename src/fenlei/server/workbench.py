@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from fenlei.errors import RuleError
 from fenlei.project.results import Change, RulePreview
+from fenlei.project.weakness import weak_categories
 from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import format_rule
@@ -183,7 +184,8 @@ def _quality(router: APIRouter, served: Served) -> None:
             for (truth, given), places in found.confusions().items()
         ]
         measured = {"source": found.source, "evaluation": found.evaluation, "curve": found.curve}
-        return Json(measured | {"cells": cells})
+        weak = weak_categories(found.evaluation)
+        return Json(measured | {"cells": cells, "weak_categories": weak})
 
     @router.get("/suspects")
     def suspects() -> Json:

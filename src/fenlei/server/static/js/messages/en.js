@@ -280,6 +280,8 @@ export default {
   "quality.microHint": "With one category each, about the share that is right.",
   "quality.macro": "Mean of the categories (macro F1)",
   "quality.macroHint": "Small categories count as much as large ones.",
+  "quality.weak": "{name} is weak: recall {recall}, precision {precision}.",
+  "quality.weakHint": "More examples or rules help a weak category most.",
   "quality.audit": "Audit documents measured",
   "quality.auditHint": "Drawn at random, and never trained on.",
   "quality.held-out": "Held-out examples measured",

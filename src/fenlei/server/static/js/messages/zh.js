@@ -270,6 +270,8 @@ export default {
   "quality.microHint": "单类别时，约等于分对的比例。",
   "quality.macro": "各类平均（宏平均 F1）",
   "quality.macroHint": "小类别与大类别同等计分。",
+  "quality.weak": "“{name}”较弱：召回率 {recall}，准确率 {precision}。",
+  "quality.weakHint": "给较弱的类别补充样例或规则，效果最明显。",
   "quality.audit": "用于评估的抽检文档",
   "quality.auditHint": "随机抽取，从未参与训练。",
   "quality.held-out": "用于评估的留出样例",

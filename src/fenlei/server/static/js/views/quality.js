@@ -2,12 +2,14 @@
 
 import { get } from "../api.js";
 import { h, heading, meter } from "../dom.js";
-import { action, empty, goTo, panel, toast } from "../feedback.js";
+import { action, empty, goTo, note, panel, toast } from "../feedback.js";
 import { change, on, project } from "../project.js";
 import { named, number, percent, t } from "../wording.js";
 import { confusionMatrix, coverageChart } from "./charts.js";
 import history from "./history.js";
 import { targetCard } from "./target.js";
+
+const WEAK_SHOWN = 5;
 
 export default function quality(signal) {
   const measured = panel(() => get("private/quality"), measures, t("quality.busy"));
@@ -54,6 +56,7 @@ function measures(found) {
       tile(percent(evaluation.macro_f1, 1), t("quality.macro"), t("quality.macroHint")),
       tile(number(evaluation.documents), t(`quality.${source}`), t(`quality.${source}Hint`)),
     ),
+    weakNote(found.weak_categories, evaluation.categories),
     targetCard(),
     h(
       "div.columns",
@@ -62,6 +65,23 @@ function measures(found) {
     ),
     section("matrix", confusionMatrix(found.cells)),
   ];
+}
+
+function weakNote(names, scores) {
+  const line = (name) => {
+    const [recall, precision] = [percent(scores[name].recall), percent(scores[name].precision)];
+    return h("p", t("quality.weak", { name, recall, precision }));
+  };
+  const more = names.length - WEAK_SHOWN;
+  return (
+    names.length > 0 &&
+    note(
+      "warning",
+      names.slice(0, WEAK_SHOWN).map(line),
+      more > 0 && h("p", t("andMore", { n: more })),
+      h("p", t("quality.weakHint")),
+    )
+  );
 }
 
 function scoreTable(categories) {

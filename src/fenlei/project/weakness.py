@@ -1,0 +1,45 @@
+"""Which categories the model serves badly, and what to do about the worst."""
+
+from collections.abc import Sequence
+
+from fenlei.evaluation import Evaluation
+from fenlei.project.results import CategoryCount, Step
+from fenlei.wording import plural
+
+_WEAK = 0.5  # precision or recall
+_FEWEST_MEASURED = 3  # documents of a category
+_OUTNUMBERED = 10  # times fewer examples than the largest category has
+
+
+def weak_categories(evaluation: Evaluation | None) -> tuple[str, ...]:
+    """Lowest F1 first."""
+    scores = evaluation.categories if evaluation else {}
+    weak = [
+        (score.f1, -score.support, name)
+        for name, score in scores.items()
+        if score.support >= _FEWEST_MEASURED and min(score.precision, score.recall) < _WEAK
+    ]
+    return tuple(name for *_, name in sorted(weak))
+
+
+def weakness_step(
+    categories: Sequence[CategoryCount], evaluation: Evaluation | None, can_label: bool
+) -> Step | None:
+    """Until there are measures, the counts of examples say which category may be weak."""
+    if evaluation is None:
+        ranked = sorted(categories, key=lambda category: category.examples)
+        small, large = ranked[0], ranked[-1]
+        if not 0 < small.examples * _OUTNUMBERED <= large.examples:
+            return None
+        reason = (
+            f"{small.name} may be weak: it has {plural(small.examples, 'example')}, and "
+            f"{large.name} has {large.examples:,}. Measure it."
+        )
+        return Step("measure", reason, "status PROJECT --measure")
+    if not (weak := weak_categories(evaluation)):
+        return None
+    score = evaluation.categories[weak[0]]
+    reason = f"{weak[0]} is weak: recall {score.recall:.0%}, precision {score.precision:.0%}."
+    if can_label:
+        return Step("label", f"{reason} Label more.", "label PROJECT")
+    return Step("start", f"{reason} Give it more examples, or rules.", "train PROJECT EXAMPLES")
