@@ -11,9 +11,11 @@ from fenlei.model.model import model_bytes
 from fenlei.progress import quiet
 from fenlei.text.terms import Batch
 from fenlei.training.knowledge import gather
-from fenlei.training.linear import fit_linear
+from fenlei.training.learner import fit_linear
+from fenlei.training.parameters import Parameters
 from fenlei.training.pool import sampling
 from fenlei.training.settings import Settings
+from fenlei.training.teachers import Teacher
 
 SUBJECTS = ("sport", "money", "farm", "film")
 pytestmark = pytest.mark.filterwarnings("ignore::fenlei.FenleiWarning")
@@ -145,9 +147,16 @@ def test_order_repeats_and_overlap_change_no_byte(other):
 def test_a_teacher_alone_can_label_the_pool():
     settings = Settings(categories={"1": "", "2": ""})
     knowledge = gather([], "", pool_of(SUBJECTS[:2]), settings)
-    teacher = np.array([["sport" in d.text, "money" in d.text] for d in knowledge.pool], np.float32)
-    teacher[::2] = 0
-    scorer = fit_linear(knowledge, settings, quiet, teacher).scorer
+    scores = 4 * np.array([["sport" in d.text, "money" in d.text] for d in knowledge.pool], "f4")
+    scores[::2] = 0
+
+    class Outsider(Teacher):
+        kind, speaks, persistence = "encoder", np.ones(2, bool), 0.5
+
+        def scores(self, taught, asked):
+            return scores[asked]
+
+    scorer = fit_linear(knowledge, settings, Parameters(), quiet, [Outsider()]).scorer
     batch = Batch(["sport7 sport8", "money7 money8"])
     assert scorer.score(batch, knowledge.ruleset.keywords).margins.argmax(axis=1).tolist() == [0, 1]
 

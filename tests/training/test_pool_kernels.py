@@ -3,7 +3,6 @@ import pytest
 from scipy.sparse import csr_array
 
 from fenlei.training.pool.bayes import leave_one_out_scores
-from fenlei.training.pool.sizes import resized
 
 
 def plain_scores(rows, shares):
@@ -25,14 +24,3 @@ def test_the_kernel_equals_leaving_each_document_out(seed):
     shares = (rng.uniform(0.1, 1, (40, 4)) * (rng.random((40, 4)) < 0.5)).astype(np.float32)
     scores = leave_one_out_scores(csr_array(rows), shares)
     np.testing.assert_allclose(scores, plain_scores(rows, shares), atol=1e-4)
-
-
-def beliefs_of(sizes):
-    columns = np.repeat(np.arange(len(sizes)), sizes)
-    return np.where(columns[:, None] == np.arange(len(sizes)), 0.91, 0.03).astype(np.float32)
-
-
-def test_small_differences_in_size_shrink_and_large_ones_stay():
-    even, skewed = beliefs_of([90, 100, 100, 120]), beliefs_of([20, 50, 300, 900])
-    assert np.ptp(resized(even).sum(axis=0)) < 0.6 * np.ptp(even.sum(axis=0))
-    assert np.ptp(resized(skewed).sum(axis=0)) >= np.ptp(skewed.sum(axis=0))

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from fenlei.arrays import Array
+from fenlei.training.pool.bayes import leave_one_out_scores
 
 _DIMENSIONS_PER_GROUP = 2
 _ROUNDS = 10
@@ -35,14 +36,5 @@ def merge_alike(rows: csr_array, groups: Array) -> Array:
 
 
 def leave_one_out_fits(rows: csr_array, groups: Array, count: int) -> Array:
-    """Smoothed Bayes scores (rows, groups). A row's own terms don't count for its group."""
-    totals = rows.T @ np.eye(count, dtype=np.float32)[groups]
-    masses = np.maximum(totals.sum(axis=0), 1e-9)
-    background = np.maximum(totals.sum(axis=1) / masses.sum(), 1e-30)
-    fits = rows @ np.log(0.7 * totals / masses / background[:, None] + 0.3)
-    owners = np.repeat(np.arange(len(groups)), np.diff(rows.indptr))
-    others = (totals[rows.indices, groups[owners]] - rows.data).clip(0)
-    rest = np.maximum(masses[groups] - rows.sum(axis=1), 1e-9)
-    own = rows.data * np.log(0.7 * others / rest[owners] / background[rows.indices] + 0.3)
-    fits[np.arange(len(groups)), groups] = np.bincount(owners, own, len(groups))
-    return np.asarray(fits)
+    """Bayes scores (rows, groups). A row's own terms don't count for its group."""
+    return leave_one_out_scores(rows, np.eye(count, dtype=np.float32)[groups])

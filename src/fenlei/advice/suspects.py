@@ -6,20 +6,21 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import LinearTask, unit_rows
+from fenlei.methods.linear import spread
 from fenlei.progress import Progress, quiet
 from fenlei.records import Document
-from fenlei.training.calibrating import calibrate
-from fenlei.training.corpus import build_corpus
+from fenlei.training.calibration import calibrate
+from fenlei.training.dataset import build_dataset
 from fenlei.training.folds import held_out_folds
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.linear import SCALE, held_out_margins
+from fenlei.training.parameters import Parameters
 from fenlei.training.settings import Settings
 
 CUT = 0.5
 
 _FEWEST_IN_CATEGORY = 3  # with fewer, the others can't vouch for an example
 _COST = 0.3  # low, so that wrong labels bend the fit little
-_SCALE = 3.0
 _SLIP_RATE = 0.1  # the share of labels taken to be wrong before looking
 
 
@@ -69,21 +70,10 @@ def find_suspects(
 def _held_out_margins(
     knowledge: Knowledge, folds: list[Array], seed: int, progress: Progress
 ) -> Floats:
-    corpus = build_corpus(replace(knowledge, pool=[]), progress)
-    targets = np.vstack([knowledge.targets, corpus.keyword_targets])
-    weights = np.ones(len(targets), np.float32)
-    task = LinearTask(corpus.rows, targets, weights, knowledge.multi_label)
-    margins = []
-    for done, fold in enumerate(folds):
-        progress("Checking labels", done, len(folds))
-        rest = task.subset(np.setdiff1d(np.arange(len(targets)), fold))
-        scales = rest.term_scales()
-        rows, blocks = unit_rows(task.rows[fold], scales), rest.blocks(scales, _COST, seed)
-        margins.append(np.dstack([(rows @ b.svm + b.biases, rows @ b.bayes) for b in blocks]))
-    progress("Checking labels", len(folds), len(folds))
-    svm, bayes = both = np.concatenate(margins, axis=1, dtype=np.float32)
-    spreads = (both - both.mean(axis=2, keepdims=True)).std(axis=(1, 2))
-    share = 0 if knowledge.multi_label else spreads[0] / max(spreads[1], 1e-3)
+    dataset = build_dataset(replace(knowledge, pool=[]), {}, Parameters(), progress)
+    task = dataset.task(np.ones(len(dataset.phrase_columns), np.float32))
+    ((svm, bayes),) = held_out_margins(task, folds, [_COST], seed, progress, "Checking labels")
+    share = 0 if knowledge.multi_label else spread(svm) / spread(bayes)
     return np.asarray(svm + share * bayes, np.float32)
 
 
@@ -92,7 +82,7 @@ def _judge(
 ) -> tuple[Array, Flags]:
     """The probability that each example's labels are a slip, and its likeliest labels."""
     at_least_one = bool(targets.any(axis=1).all())
-    calibration = calibrate(margins[trusted], targets[trusted], multi_label, _SCALE, at_least_one)
+    calibration = calibrate(margins[trusted], targets[trusted], multi_label, SCALE, at_least_one)
     probabilities = calibration.probabilities(margins).astype(np.float64)
     suggested = np.arange(margins.shape[1]) == probabilities.argmax(axis=1)[:, None]
     if multi_label:

@@ -1,7 +1,7 @@
 """The default method: entropy-weighted terms, a linear SVM and, on short texts, some Bayes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,10 +36,11 @@ class LinearTask:
 
     def term_scales(self) -> Floats:
         """sqrt(idf × (e + 0.01)), with e = 1 − a term's entropy over size-balanced categories."""
+        terms, task = self._compact()
         targets = self.targets
         if not targets.any(axis=1).all():
             targets = np.column_stack([targets, ~targets.any(axis=1)])
-        present = _with_values(self.rows, np.ones(self.rows.nnz, np.float32))
+        present = _with_values(task.rows, np.ones(self.rows.nnz, np.float32))
         frequencies = present.T @ np.ones(len(targets), np.float32)
         shares = targets * self.weights[:, None]
         shares /= np.maximum(shares.sum(axis=0), 1e-9)
@@ -52,11 +53,12 @@ class LinearTask:
         entropy = (np.log(totals) - logs / totals) / np.log(max(shares.shape[1], 2))
         idf = 1 + np.log((1 + len(targets)) / (1 + frequencies))
         scales = np.sqrt(idf * (np.clip(1 - entropy, 0, 1) + 0.01)) * (frequencies > 0)
-        return np.asarray(scales, np.float32)
+        return self._for_all_terms(scales.astype(np.float32), terms)
 
     def blocks(self, scales: Floats, cost: float, seed: int) -> Iterator[Block]:
         """Train on the rows under `scales`, a few columns at a time."""
-        rows = unit_rows(self.rows, scales)
+        terms, task = self._compact()
+        rows = unit_rows(task.rows, scales if terms is None else scales[terms])
         shares = self.targets * self.weights[:, None]
         sizes = np.maximum(shares.sum(axis=0), 1e-9)
         balance = np.maximum(sizes.mean() / sizes, 1 if self.multi_label else 0)
@@ -66,7 +68,22 @@ class LinearTask:
             targets = self.targets[:, columns]
             costs = cost * self.weights[:, None] * np.where(targets, balance[columns], 1)
             bayes = np.log(0.7 / 0.3 * (rows.T @ shares[:, columns]) / background + 1)
-            yield Block(*solve(rows, targets, costs, seed), bayes)
+            svm, biases = solve(rows, targets, costs, seed)
+            yield Block(self._for_all_terms(svm, terms), biases, self._for_all_terms(bayes, terms))
+
+    def _compact(self) -> tuple[Array | None, "LinearTask"]:
+        """A few examples hold few of a pool's terms: those, and the task on them alone."""
+        if self.rows.nnz > self.rows.shape[1]:
+            return None, self
+        terms = np.unique(self.rows.indices)
+        return terms, replace(self, rows=self.rows[:, terms])
+
+    def _for_all_terms(self, values: Floats, terms: Array | None) -> Floats:
+        if terms is None:
+            return values
+        whole = np.zeros((self.rows.shape[1], *values.shape[1:]), np.float32)
+        whole[terms] = values
+        return whole
 
 
 def unit_rows(rows: csr_array, scales: Floats) -> csr_array:
@@ -75,6 +92,12 @@ def unit_rows(rows: csr_array, scales: Floats) -> csr_array:
     squares = _with_values(rows, values * values) @ np.ones(rows.shape[1], np.float32)
     values /= np.repeat(np.sqrt(np.maximum(squares, 1e-30)), np.diff(rows.indptr))
     return _with_values(rows, values)
+
+
+def spread(scores: Floats) -> float:
+    """The standard deviation within rows or, with one column, among them."""
+    centred = scores - scores.mean(axis=1, keepdims=True) if scores.shape[1] > 1 else scores
+    return max(float(centred.std()), 1e-3)
 
 
 def _with_values(rows: csr_array, values: Floats) -> csr_array:

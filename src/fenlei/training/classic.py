@@ -16,7 +16,7 @@ from fenlei.model.matrix_scorer import MatrixScorer, method_class
 from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.text.features import Features, TermCounts
-from fenlei.training.calibrating import FEWEST_HELD_OUT
+from fenlei.training.calibration import FEWEST_HELD_OUT
 from fenlei.training.classic_options import Choice, method_name
 from fenlei.training.classic_rules import RuleNode, keywords_of, rule_nodes, rule_pairs
 from fenlei.training.fitted import Fitted, HeldOut

@@ -9,7 +9,7 @@ from fenlei.arrays import Array, Flags, Floats
 from fenlei.encoder.encoder import STORED
 from fenlei.encoder.head import Head, likeness
 from fenlei.model.scorer import as_batch
-from fenlei.training.calibrating import calibrate
+from fenlei.training.calibration import calibrate
 from fenlei.training.encoded_meanings import Meanings
 from fenlei.training.fitted import Fitted, HeldOut, widened
 from fenlei.training.knowledge import Knowledge

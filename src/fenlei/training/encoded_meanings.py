@@ -9,9 +9,8 @@ from fenlei.encoder import Encoder, VectorCache, embed_cached
 from fenlei.encoder.encoder import unit
 from fenlei.encoder.space import Space
 from fenlei.progress import Progress
-from fenlei.rules.syntax import literals
+from fenlei.training.dataset import keywords_of, name_words
 from fenlei.training.knowledge import Knowledge
-from fenlei.training.pool.names import name_words
 from fenlei.training.settings import Settings
 
 MOST_EXAMPLES = 12_000
@@ -65,14 +64,9 @@ def _chosen_examples(targets: Flags) -> Array:
 
 def _phrases(knowledge: Knowledge, settings: Settings) -> list[tuple[int, str, float]]:
     """(column, text, weight): a name, its sentence, and its keywords together, weigh the same."""
-    keywords: dict[str, set[str]] = {category: set() for category in knowledge.categories}
-    for rule in knowledge.rules:
-        for target in rule.targets:
-            if not target.negated:
-                keywords[target.category] |= {k for k, helps in literals(rule.condition) if helps}
-    phrases = []
+    keywords, phrases = keywords_of(knowledge), []
     for column, category in enumerate(knowledge.categories):
-        chosen = sorted(keywords[category])[:_MOST_KEYWORDS]
+        chosen = keywords.get(category, [])[:_MOST_KEYWORDS]
         phrases += [(column, name_words(category), 1.0)]
         if sentence := settings.categories.get(category):
             phrases += [(column, sentence, 1.0)]

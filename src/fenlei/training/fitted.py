@@ -8,6 +8,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.scorer import Scorer
+from fenlei.training.report import Learning
 
 
 class HeldOut(NamedTuple):
@@ -15,6 +16,10 @@ class HeldOut(NamedTuple):
 
     rows: Array
     margins: Floats
+
+    @classmethod
+    def empty(cls, width: int) -> "HeldOut":
+        return cls(np.zeros(0, int), np.zeros((0, width), np.float32))
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Fitted:
     scale: float  # the calibration's scale where examples are too few to set it
     hint_weight: float  # a hint's worth in log-odds before examples are heard; 0 ignores hints
     facts: Mapping[str, Any] = field(default_factory=dict)  # worth showing after training
+    learning: Learning = field(default_factory=Learning)
 
 
 def widened(targets: Flags, categories: int, width: int) -> Flags:

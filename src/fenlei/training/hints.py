@@ -6,10 +6,25 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.calibration import Calibration
+from fenlei.model.scorer import as_batch
 from fenlei.rules.ruleset import Effects, RuleSet
+from fenlei.text.scanning import scan
+from fenlei.training.knowledge import Knowledge
 
 _PRIOR_VARIANCE = 2.0
 _STEPS = 30
+
+
+def hint_strengths(knowledge: Knowledge, rows: Array) -> Floats:
+    """What the rules would add to these examples' margins, if each were a hint of weight 1."""
+    rules = knowledge.ruleset
+    strengths = np.zeros((len(rows), len(knowledge.categories)), np.float32)
+    if knowledge.rules:
+        signs = np.where(rules.targets.negated, -1, 1).astype(np.float32)
+        rules = replace(rules, targets=rules.targets._replace(weights=signs))
+        found = scan(as_batch([knowledge.examples[row] for row in rows]), rules.keywords)
+        rules.add_bonuses(strengths, rules.effects(found.hits), found.lengths)
+    return strengths
 
 
 def weigh_hints(

@@ -1,7 +1,7 @@
 """Training from end to end, whatever the method."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,23 +18,28 @@ from fenlei.records import Document
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import literals
 from fenlei.text.scanning import scan
-from fenlei.training.calibrating import calibrate, refined
+from fenlei.training.calibration import calibrate, refined
 from fenlei.training.classic import fit_classic
 from fenlei.training.classic_options import Choice
 from fenlei.training.encoded import fit_with_encoder
 from fenlei.training.fitted import Fitted, widened
 from fenlei.training.hints import weigh_hints
 from fenlei.training.knowledge import Example, Knowledge, gather
-from fenlei.training.linear import fit_linear
+from fenlei.training.learner import fit_linear
+from fenlei.training.parameters import Parameters
+from fenlei.training.report import Learning, starved_message
 from fenlei.training.settings import Settings, named_categories
+from fenlei.training.starvation import starved_categories
 
 _KEYWORDS_SHOWN = 10
+_TUNED = Parameters()
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
     facts: Mapping[str, Any]  # about the method, worth showing
+    learning: Learning
 
 
 def train(
@@ -71,7 +76,10 @@ def train(
         keep_encoder=keep_encoder,
         seed=seed,
     )
-    return learn(gather(examples, rules or "", pool, settings), settings, progress).model
+    trained = learn(gather(examples, rules or "", pool, settings), settings, progress)
+    if trained.learning.starved:
+        warn(starved_message(trained.learning.starved))
+    return trained.model
 
 
 def learn(
@@ -79,15 +87,17 @@ def learn(
     settings: Settings,
     progress: Progress = quiet,
     cache: VectorCache | None = None,
+    parameters: Parameters = _TUNED,
 ) -> Trained:
     choice = Choice.parse(settings.method, settings.options)
     _report_absent_keywords(knowledge)
     # BLAS adds in an order that depends on its threads.
     with threadpool_limits(1):
         if choice.is_default and (settings.encoder or settings.keep_encoder):
-            fitted = fit_with_encoder(knowledge, settings, progress, cache or MemoryCache())
+            vectors = cache or MemoryCache()
+            fitted = fit_with_encoder(knowledge, settings, parameters, progress, vectors)
         elif choice.is_default:
-            fitted = fit_linear(knowledge, settings, progress)
+            fitted = fit_linear(knowledge, settings, parameters, progress)
         else:
             fitted = fit_classic(knowledge, settings, choice, progress)
         rules, calibration = _tune(knowledge, fitted, settings)
@@ -100,7 +110,11 @@ def learn(
         calibration,
         ignores_stray_characters=knowledge.multi_label,
     )
-    return Trained(Model(parts), fitted.facts)
+    model = Model(parts)
+    # A kept encoder would have to embed the pool again.
+    pool = knowledge.pool if choice.is_default and not settings.keep_encoder else []
+    starved = starved_categories(model, knowledge, pool, fitted.held_out)
+    return Trained(model, fitted.facts, replace(fitted.learning, starved=starved))
 
 
 def _tune(knowledge: Knowledge, fitted: Fitted, settings: Settings) -> tuple[RuleSet, Calibration]:

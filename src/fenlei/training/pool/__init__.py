@@ -1,1 +1,1 @@
-"""Labelling a pool from rules, names, examples and a teacher: `labelling.label_pool`."""
+"""Labelling a pool from what the teachers say: `self_training.SelfTraining`."""

@@ -18,7 +18,7 @@ def leave_one_out_scores(rows: csr_array, shares: Floats) -> Floats:
     shares = np.where(shares > _FAINT * shares.max(axis=1, keepdims=True), shares, np.float32(0))
     counts = rows.T @ shares
     column_factors = 1 / np.maximum(counts.sum(axis=0), np.float32(1e-9))
-    overall = rows.sum(axis=0) / max(rows.sum(), 1e-9)
+    overall = rows.sum(axis=0) / max(rows.data.sum(), 1e-9)
     background = 0.9 * (counts @ column_factors) / shares.shape[1] + 0.1 * overall
     term_factors = (_TRUST / (1 - _TRUST) / np.maximum(background, 1e-12)).astype(np.float32)
     scores = rows @ np.log1p(counts * column_factors * term_factors[:, None])

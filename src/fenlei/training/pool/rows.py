@@ -1,51 +1,45 @@
-"""The documents as the labeller sees them."""
+"""The documents as self-training sees them."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.arrays import Array, Floats
+from fenlei.arrays import Floats
 from fenlei.methods.linear import unit_rows
-from fenlei.training.corpus import Corpus
-
-_MOST_TERMS = 300  # in a document
+from fenlei.training.dataset import Dataset
 
 
 class Views(NamedTuple):
-    """Unit tf-idf rows of each document's weightiest terms, among those that another holds too."""
+    """Unit rows of each document's weightiest terms, among those that another holds too."""
 
     whole: csr_array
     blind: csr_array  # to the keywords' terms, so that it can be a second opinion on them
 
 
-def views_of(corpus: Corpus, documents: int) -> Views:
-    rows = corpus.rows[:documents]
-    idf, frequencies = inverse_frequencies(rows)
-    rows.data = rows.data * (idf * ((frequencies > 1) & ~corpus.terms.short_only))[rows.indices]
-    for row in np.flatnonzero(np.diff(rows.indptr) > _MOST_TERMS):
+def views_of(dataset: Dataset, most_terms: int) -> Views:
+    rows = dataset.rows[: dataset.documents]
+    rows.data = rows.data * (np.sqrt(dataset.idf()) * (dataset.frequencies > 1))[rows.indices]
+    for row in np.flatnonzero(np.diff(rows.indptr) > most_terms):
         values = rows.data[rows.indptr[row] : rows.indptr[row + 1]]
-        values[np.argsort(-values, kind="stable")[_MOST_TERMS:]] = 0
+        values[np.argsort(-values, kind="stable")[most_terms:]] = 0
     rows.eliminate_zeros()
     terms = np.flatnonzero(np.bincount(rows.indices, minlength=rows.shape[1]))
-    rows, of_keywords = rows[:, terms], np.isin(terms, corpus.rows[documents:].indices)
-    return Views(
-        unit_rows(rows, np.ones(len(terms), np.float32)),
-        unit_rows(rows, (~of_keywords).astype(np.float32)),
-    )
-
-
-def inverse_frequencies(rows: csr_array) -> tuple[Floats, Array]:
-    """Each term's idf, and the number of rows that hold it."""
-    frequencies = np.bincount(rows.indices, minlength=rows.shape[1])
-    return 1 + np.log((1 + rows.shape[0]) / (1 + frequencies), dtype=np.float32), frequencies
+    rows = rows[:, terms]
+    # The views share their indices, and SciPy sorts those in place for some operations.
+    rows.sort_indices()
+    whole = unit_rows(rows, np.ones(len(terms), np.float32))
+    of_keywords = np.isin(terms, dataset.phrases("rules")[0].indices)
+    if not of_keywords.any():
+        return Views(whole, whole)
+    return Views(whole, unit_rows(rows, (~of_keywords).astype(np.float32)))
 
 
 def focused(rows: csr_array, shares: Floats) -> csr_array:
     """The rows with more weight on the terms that tell the columns apart."""
     rates = rows.T @ (shares / np.maximum(shares.sum(axis=0), np.float32(1e-9)))
     rates = shares_of_one(rates + np.float32(0.3 * rates.mean() + 1e-12))
-    entropy = -(rates * np.log(rates)).sum(axis=1) / np.log(shares.shape[1])
+    entropy = -(rates * np.log(rates)).sum(axis=1) / np.log(max(shares.shape[1], 2))
     return unit_rows(rows, np.sqrt(1.01 - entropy, dtype=np.float32))
 
 

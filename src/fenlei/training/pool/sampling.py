@@ -15,4 +15,5 @@ def sampled(knowledge: Knowledge) -> Knowledge:
     """The pool's first documents by content hash, a fair sample, until a limit is passed."""
     pool = knowledge.pool[: min(MOST_DOCUMENTS, MOST_CELLS // len(knowledge.categories))]
     characters = np.cumsum([len(document.text) for document in pool])
-    return replace(knowledge, pool=pool[: int(characters.searchsorted(MOST_CHARACTERS)) + 1])
+    pool = pool[: int(characters.searchsorted(MOST_CHARACTERS)) + 1]
+    return knowledge if len(pool) == len(knowledge.pool) else replace(knowledge, pool=pool)

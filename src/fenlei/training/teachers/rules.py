@@ -1,4 +1,4 @@
-"""What the rules say of each document, keyword by keyword."""
+"""The rules as a teacher: what they say of each document, keyword by keyword."""
 
 from dataclasses import dataclass
 
@@ -9,32 +9,49 @@ from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.scorer import as_batch
 from fenlei.text.scanning import scan
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.parameters import Parameters
+from fenlei.training.teachers import Teacher
 
 
 @dataclass(frozen=True)
-class Clues:
-    """A clue is one keyword of a rule, for one category that the rule points to.
+class KeywordHits:
+    """An entry is one keyword of a rule, for one category that the rule points to.
 
     The last three have a row for each document and a column for each category.
     """
 
-    counts: csr_array  # (documents, clues): the keyword's hits, where its rule fires
+    counts: csr_array  # (documents, entries): the keyword's hits, where its rule fires
     keywords: Array
     rules: Array
     columns: Array
-    binding: Flags  # whether a clue's rule is a `=>`
-    doubted: Flags  # by `-> not`
+    binding: Flags  # whether an entry's rule is a `=>`
+    discouraged: Flags  # by `-> not`
     forced: Flags
     forbidden: Flags
 
     def votes(self, trust: Floats) -> Floats:
-        """The hits (documents, categories), each times its clue's `trust`."""
+        """The hits (documents, categories), each times its entry's `trust`."""
         cells = (np.arange(len(trust)), self.columns)
         by_column = csr_array((trust, cells), shape=(len(trust), self.forced.shape[1]))
         return np.asarray((self.counts @ by_column).toarray(), np.float32)
 
 
-def find_clues(knowledge: Knowledge) -> Clues:
+class RulesTeacher(Teacher):
+    """More hits are more evidence. It is silent on a category whose rules never fire."""
+
+    kind = "rules"
+
+    def __init__(self, hits: KeywordHits, parameters: Parameters, trust: Floats | None = None):
+        votes = hits.votes(np.ones(len(hits.columns), np.float32) if trust is None else trust)
+        self.speaks = np.asarray(votes.any(axis=0))
+        self.persistence = parameters.rules_persistence
+        self._scores = np.float32(parameters.rules_weight) * np.log1p(votes)
+
+    def scores(self, taught: Array, asked: Array) -> Floats:
+        return np.asarray(self._scores[asked])
+
+
+def find_keyword_hits(knowledge: Knowledge) -> KeywordHits:
     """In the examples, then the pool."""
     rules, documents = knowledge.ruleset, knowledge.examples + knowledge.pool
     targets, keywords = rules.targets, len(rules.keywords.folded)
@@ -55,11 +72,11 @@ def find_clues(knowledge: Knowledge) -> Clues:
     helping = np.isin(
         targets.rules[reached] * keywords + found.col, rules.programs.helped * keywords + helpers
     )
-    clues, numbers = np.unique((reached * keywords + found.col)[helping], return_inverse=True)
+    entries, numbers = np.unique((reached * keywords + found.col)[helping], return_inverse=True)
     counts = (found.data[helping].astype(np.float32), (places[helping], numbers))
-    of_target, of_keyword = np.divmod(clues, max(keywords, 1))
-    return Clues(
-        csr_array(counts, shape=(len(documents), len(clues))),
+    of_target, of_keyword = np.divmod(entries, max(keywords, 1))
+    return KeywordHits(
+        csr_array(counts, shape=(len(documents), len(entries))),
         of_keyword,
         targets.rules[of_target],
         targets.columns[of_target],

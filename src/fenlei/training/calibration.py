@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import logsumexp
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.calibration import Calibration
@@ -27,26 +26,46 @@ def calibrate(
         return Calibration(multi_label, scale, at_least_one=at_least_one)
     if not multi_label:
         return Calibration(False, fit_scale(margins, targets, scale), calibrated=True)
+    cut = max(_CUTS, key=_f1_at(margins, targets, at_least_one))
+    return Calibration(True, *_fit_sigmoid(margins, targets, scale), float(cut), at_least_one, True)
+
+
+def log_loss(margins: Floats, targets: Flags, multi_label: bool, scale: float) -> float:
+    """Of all the rows together, once the margins are calibrated on them."""
+    if multi_label:
+        scale, shift = _fit_sigmoid(margins, targets, scale)
+        return _sigmoid_loss(scale * margins + shift, targets)
+    return softmax_loss(fit_scale(margins, targets, scale) * margins, targets)
+
+
+def softmax_loss(logits: Array, targets: Flags) -> float:
+    """A row with several true columns is right in any of them, and one with none is left out."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    right = (odds * targets).sum(axis=1) / odds.sum(axis=1)
+    return float(-np.log(right[targets.any(axis=1)] + 1e-300).sum())
+
+
+def _sigmoid_loss(logits: Array, targets: Flags) -> float:
+    return float(np.logaddexp(0, np.where(targets, -logits, logits)).sum(dtype=np.float64))
+
+
+def _fit_sigmoid(margins: Floats, targets: Flags, prior: float) -> tuple[float, float]:
+    """The scale and the shift."""
 
     def loss(numbers: Array) -> float:
-        logits = np.exp(numbers[0]) * margins + numbers[1]
-        prior = (numbers[0] - np.log(scale)) ** 2 + numbers[1] ** 2 / 4
-        return float(np.logaddexp(0, np.where(targets, -logits, logits)).sum() + prior)
+        doubt = (numbers[0] - np.log(prior)) ** 2 + numbers[1] ** 2 / 4
+        return _sigmoid_loss(np.exp(numbers[0]) * margins + numbers[1], targets) + float(doubt)
 
-    log_scale, shift = minimize(loss, [np.log(scale), 0], method="Nelder-Mead", tol=0.01).x
-    cut = max(_CUTS, key=_f1_at(margins, targets, at_least_one))
-    return Calibration(True, float(np.exp(log_scale)), float(shift), float(cut), at_least_one, True)
+    log_scale, shift = minimize(loss, [np.log(prior), 0], method="Nelder-Mead", tol=0.01).x
+    return float(np.exp(log_scale)), float(shift)
 
 
 def fit_scale(margins: Floats, targets: Flags, prior: float) -> float:
-    """The softmax's scale. A row with several true columns is right in any of them."""
-    possible = targets.any(axis=1)
-    margins, targets = margins[possible], targets[possible]
+    """The softmax's scale."""
 
     def loss(log_scale: float) -> float:
-        logits = np.exp(log_scale) * margins.astype(np.float64)
-        misses = logsumexp(logits, axis=1) - logsumexp(np.where(targets, logits, -np.inf), axis=1)
-        return float(misses.sum() + (log_scale - np.log(prior)) ** 2)
+        doubt = (log_scale - np.log(prior)) ** 2
+        return softmax_loss(np.exp(log_scale) * margins, targets) + float(doubt)
 
     bounds = (np.log(prior) - 9, np.log(prior) + 9)
     return float(np.exp(minimize_scalar(loss, bounds=bounds, options={"xatol": 0.005}).x))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fenlei.training.calibrating import calibrate, refined
+from fenlei.training.calibration import calibrate, refined
 
 
 def fitted(margins, labels, none=False):

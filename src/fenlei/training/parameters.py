@@ -1,0 +1,72 @@
+"""The tuned constants of the default learner, each with its reason.
+
+They were chosen on held-out parts of training splits. The benchmark suite `ablation` takes out each
+heuristic in turn, by changing one of these, and shows what that costs.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Parameters:
+    # Up to this median length in characters, texts get pairs and pieces of words as terms, and a
+    # tuned SVM. On longer ones both cost much time and gain nothing.
+    short_text: int = 250
+
+    # Teachers, in log-odds. Held-out examples may lower these, and raise only the first.
+    examples_weight: float = 2.0  # for a standard deviation of the SVM's margins
+    rules_weight: float = 4.0  # for the log of 1 + hits
+    names_weight: float = 4.0  # for a cosine that nine in ten matching documents stay under
+    encoder_weight: float = 2.0  # for a standard deviation of the cosines
+    weight_doubt: float = 0.5  # the standard deviation of the prior on each, as a share of it
+    # The score that equals silence lies so far from a category's outsiders towards its members.
+    silence: float = 0.4
+
+    # The part of a teacher's scores that stays through self-training. Weak examples would pin
+    # their own mistakes, so theirs is this times the cube of their held-out accuracy.
+    examples_persistence: float = 1.5
+    rules_persistence: float = 0.7
+    names_persistence: float = 0.5
+    encoder_persistence: float = 0.5
+
+    # Self-training.
+    rounds: int = 10
+    sharpness: float = 3.0  # log-odds for a standard deviation of the Bayes scores
+    guess_share: float = 0.15  # what a sure pool document counts for in Bayes, against an example
+    most_terms: int = 150  # of a document, the weightiest: more cost time and gain nothing
+    focuses_terms: bool = True  # on those that tell the categories apart
+    centres_on_outsiders: bool = True  # or a large category would pay for its own members
+    # A category may grow to `growth` times the size that the teachers gave it: a small one less,
+    # a large one more. Otherwise small categories fill up with parts of the large ones.
+    growth: float = 2.0
+    growth_power: float = 0.7
+    # Beside 1 for Bayes: the encoder's class means, and each document's neighbours.
+    prototypes_weight: float = 0.4
+    neighbours_weight: float = 0.4
+
+    # Keywords. One whose documents agree with it so little, against the best keyword of its
+    # category, counts from not at all to in full.
+    checks_keywords: bool = True
+    keyword_agreement: tuple[float, float] = (0.45, 0.75)
+
+    # Background topics, for `--other`. Richer documents fall into sharper topics.
+    topics_by_terms: float = 1.4  # times the root of a document's terms
+    topics_by_category: float = 1.5  # at least
+    first_members: float = 0.7  # of an even share of the pool: what a category starts with
+    head_start: float = 50  # over a document's terms: the rounds before the topics join
+    topic_overlap: float = 0.33  # with more of a category's evidence than this, a topic is dropped
+    none_discount: float = 0.3  # in margins, since the topics' probabilities add up
+
+    # The final fit.
+    pool_weight: float = 0.4  # of a sure pool document, against an example
+    pool_halving: float = 10  # the examples a category at which that has halved
+    pool_bayes: float = 0.6  # the share of Bayes beside the SVM
+    # The model mixes a fit with the pool and one without. Even true labels for a pool that lacks
+    # some categories harm those, and the second fit protects them.
+    pool_share: float = 0.45
+    # Where a category has no example, the second fit knows little of it, and no guard can tell.
+    unexampled_share: float = 0.8
+    pool_shares: tuple[float, ...] = (0.8, 0.6, 0.3, 0.15)  # what the guard may choose instead
+    none_discounts: tuple[float, ...] = (0.1, 0.5, 0.75, 1.0)  # likewise
+    guard_caution: float = 15  # the log loss that a choice must save, times its distance squared
+    guards: bool = True

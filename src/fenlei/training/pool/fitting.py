@@ -1,0 +1,127 @@
+"""From the teachers and a pool to the weights of a linear model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from fenlei.arrays import Array, Flags, Floats
+from fenlei.methods.linear import LinearTask, unit_rows
+from fenlei.progress import Progress, quiet
+from fenlei.training.dataset import Dataset
+from fenlei.training.fitted import widened
+from fenlei.training.linear import BAYES_SHARE, Blocks, margins_of, weights_of
+from fenlei.training.parameters import Parameters
+from fenlei.training.pool.background import coordinates, with_background
+from fenlei.training.pool.rows import Views
+from fenlei.training.pool.self_training import SelfTraining
+from fenlei.training.settings import Settings
+from fenlei.training.teachers import Opinion, Teacher
+from fenlei.training.teachers.rules import KeywordHits
+
+_PROBE = 1000  # pool documents
+_SECOND_LABEL = 0.2  # the teachers' belief that gives a document a further label
+
+
+class Fits(NamedTuple):
+    """Two fits over the same term scales, so that any mix of them is one linear model."""
+
+    scales: Floats
+    width: int
+    with_pool: Blocks
+    without_pool: Blocks
+
+    def mixed(self, share: float) -> Blocks:
+        part, rest = np.float32(share), np.float32(1 - share)
+        for one, other in zip(self.with_pool, self.without_pool, strict=True):
+            yield part * one[0] + rest * other[0], part * one[1] + rest * other[1]
+
+    def discounted(self, categories: int, discount: float) -> Blocks:
+        """The fit with the pool, with the topics' margins lowered."""
+        first = 0
+        for weights, biases in self.with_pool:
+            is_topic = first + np.arange(len(biases)) >= categories
+            yield weights, np.where(is_topic, biases - np.float32(discount), biases)
+            first += len(biases)
+
+    def margins(self, rows: csr_array, *, with_pool: bool) -> Floats:
+        blocks = self.with_pool if with_pool else self.without_pool
+        return margins_of(unit_rows(rows, self.scales), blocks)
+
+
+@dataclass(frozen=True)
+class PoolLearner:
+    dataset: Dataset
+    views: Views
+    hits: KeywordHits
+    teachers: Sequence[Teacher]
+    weights: Mapping[str, Floats]  # for each kind of teacher, in each category
+    task: LinearTask  # the examples and phrases
+    cost: float
+    settings: Settings
+    parameters: Parameters
+
+    def self_training(self, taught: Array) -> SelfTraining:
+        everyone = np.arange(self.dataset.documents)
+        opinions = [
+            Opinion(teacher, teacher.scores(taught, everyone), self.weights[teacher.kind])
+            for teacher in self.teachers
+        ]
+        labels = self.dataset.classes[taught, : len(self.dataset.knowledge.categories)]
+        return SelfTraining(self.views, opinions, taught, labels, self.hits, self.parameters)
+
+    def fit(self, held: Array, progress: Progress = quiet) -> Fits:
+        """Without the `held` rows, which may be examples or pool documents.
+
+        The pool is labelled anew, or it would pass on the held examples' labels.
+        """
+        dataset, parameters, seed = self.dataset, self.parameters, self.settings.seed
+        kept = np.setdiff1d(np.arange(dataset.documents), held)
+        taught, pool = np.split(kept, [kept.searchsorted(dataset.examples)])
+        targets, confidences = self._label(self.self_training(taught), progress)
+        direct = self.task.without(held[held < dataset.examples])
+        categories = len(dataset.knowledge.categories)
+        if not direct.multi_label:
+            known = widened(direct.targets, categories, targets.shape[1])
+            known[: len(taught)] = targets[taught]
+            direct = replace(direct, targets=known)
+        weight = parameters.pool_weight / (1 + len(taught) / categories / parameters.pool_halving)
+        pooled = LinearTask(
+            vstack([direct.rows, dataset.rows[pool]], format="csr"),
+            np.vstack([direct.targets, targets[pool]]),
+            np.append(direct.weights, weight * confidences[pool] ** 2).astype(np.float32),
+            direct.multi_label,
+        )
+        scales = pooled.term_scales()
+        probe, bayes = unit_rows(dataset.rows[pool[:_PROBE]], scales), not direct.multi_label
+        return Fits(
+            scales,
+            targets.shape[1],
+            weights_of(pooled, scales, self.cost, parameters.pool_bayes * bayes, probe, seed),
+            weights_of(direct, scales, self.cost, BAYES_SHARE * bayes, probe, seed),
+        )
+
+    def _label(self, training: SelfTraining, progress: Progress) -> tuple[Flags, Floats]:
+        """Each document's columns, and the belief in them."""
+        categories = training.labels.shape[1]
+        if self.settings.other:
+            beliefs = with_background(training, self._points, self.settings.seed, progress)
+        else:
+            beliefs = training.closed(self.dataset.classes.shape[1], progress)
+        beliefs = training.settled(beliefs)
+        targets = beliefs.argmax(axis=1)[:, None] == np.arange(beliefs.shape[1])
+        none = targets[:, categories:].any(axis=1)
+        confidences = np.where(none, beliefs[:, categories:].sum(axis=1), beliefs.max(axis=1))
+        if self.task.multi_label:
+            also = self.hits.forced | (training.start(beliefs.shape[1]) > _SECOND_LABEL)[
+                :, :categories
+            ] & (self.hits.votes(np.ones(len(self.hits.columns), np.float32)) > 0)
+            targets = targets[:, :categories] | also & ~none[:, None]
+        return targets, confidences
+
+    @cached_property
+    def _points(self) -> Floats:
+        return coordinates(self.views.whole, self.settings.seed)

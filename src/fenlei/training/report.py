@@ -1,0 +1,60 @@
+"""What a training used, and what that was worth."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+SourceKind = Literal["rules", "names", "encoder", "pool"]
+Verdict = Literal["helps", "used", "reduced", "left_out", "unmeasured"]
+
+_NEARLY_USUAL = 0.9  # of a source's weight
+_LEAST_GAIN = 0.05  # the pool is measured on only a few hundred examples, however many there are
+_STARVED_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Source:
+    """A kind of knowledge beside the examples.
+
+    `weight` runs from 0, not used, to 1, as much as usual. `before` and `after` are shares on
+    held-out examples without and with it, or None where that was not measured. For the pool they
+    are the model's micro F1; for the others, the accuracy of the first guess, before any pool.
+    """
+
+    kind: SourceKind
+    weight: float
+    before: float | None = None
+    after: float | None = None
+
+
+@dataclass(frozen=True)
+class Learning:
+    """`held_out` examples weighed the `sources`. `starved` categories get next to no documents."""
+
+    held_out: int = 0
+    sources: tuple[Source, ...] = ()
+    starved: tuple[str, ...] = ()
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        sources = tuple(Source(**source) for source in stored["sources"])
+        return cls(stored["held_out"], sources, tuple(stored["starved"]))
+
+    def verdict(self, source: Source) -> Verdict:
+        """What may be said of a source. It helps only if it gains more than chance would."""
+        if not source.weight:
+            return "left_out"
+        if source.before is None or source.after is None:
+            return "unmeasured"
+        if source.weight < _NEARLY_USUAL:
+            return "reduced"
+        chance = max(self.held_out, 1) ** -0.5  # two standard errors of a share, at the most
+        return "helps" if source.after - source.before >= max(chance, _LEAST_GAIN) else "used"
+
+
+def starved_message(names: Sequence[str]) -> str:
+    shown, more = ", ".join(names[:_STARVED_SHOWN]), len(names) - _STARVED_SHOWN
+    return (
+        f"Next to no documents are filed under {shown}{f' and {more:,} more' * (more > 0)}. "
+        "Add examples or keywords, or ignore this if such documents really are rare."
+    )
