@@ -41,6 +41,14 @@ def uneven():
     return [(text, "财经" if n < 25 else "体育") for n, (text, _) in enumerate(noise(325))]
 
 
+def starving(rare="医疗"):
+    """Arguments of `train`, whose pool holds nothing of the category `rare`."""
+    examples = headlines("体育", 20) + headlines("财经", 20)
+    examples += [(text, rare) for text, _ in headlines("医疗", 3)]
+    pool = [text for name in ("体育", "财经") for text, _ in headlines(name, 40, 1)]
+    return {"examples": examples, "rules": "球队 -> 体育", "pool": pool}
+
+
 def trained(folder, examples=BASE, **settings):
     project = Project(folder / "news.fenlei")
     project.train(examples, **settings)

@@ -9,6 +9,7 @@ import fenlei
 from fenlei.server import shapes
 from fenlei.server.batching import Batcher
 from fenlei.server.served import Served
+from tests.project.samples import starving
 from tests.samples import BASE, bundled
 from tests.server.serving import eventually, finished, in_process
 
@@ -108,6 +109,16 @@ def test_other_programs_changes_show_without_a_restart(client, project, monkeypa
     project.teach([("球队赢得比赛", "娱乐")])
     assert labels(client, "球队赢得比赛") == ["娱乐"]
     assert client.get("/v1/status").json()["corrections"] == 1
+
+
+def test_a_training_says_what_it_used(tmp_path):
+    learning = fenlei.Project(path := tmp_path / "news.fenlei").train(**starving()).learning
+    with in_process(path) as client:
+        assert client.post("/v1/train").json()["learning"] is None
+        run = finished(client)
+    sources = [vars(source) for source in learning.sources]
+    assert run["learning"] == {"held_out": 43, "sources": sources, "starved": ["医疗"]}
+    assert shapes.Training(**run).model_dump() == run
 
 
 def test_training_in_the_background(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import fenlei
-from tests.project.samples import uneven
+from tests.project.samples import starving, uneven
 from tests.samples import bundled
 from tests.server.serving import PATIENCE, TOKEN, apart, eventually
 
@@ -350,4 +350,27 @@ def test_quality_names_a_weak_category(browser, tmp_path, locale, words):
     fenlei.Project(path := tmp_path / "uneven.fenlei").train(uneven())
     with apart(path) as url, opened(browser, url, locale) as page:
         page.locator("nav a[href='#quality']").click()
-        expect(page.locator("main .note.warning")).to_contain_text(words)
+        expect(page.locator("main .panel .note.warning")).to_contain_text(words)
+
+
+def test_what_a_training_used_and_a_starved_category(browser, tmp_path):
+    knowledge, project = starving(MARKUP), fenlei.Project(tmp_path / "news.fenlei")
+    project.add(knowledge["examples"], pool=knowledge["pool"])
+    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+        visit(page, "Use")
+        page.keyboard.press("t")
+        banner, report = page.locator("#banners .note.warning"), page.locator("main .learning")
+        expect(banner).to_contain_text(f"filed under {MARKUP}")
+        visit(page, "Start")
+        expect(report).to_contain_text(re.compile("on 43 held-out examples.*Pool: "))
+        expect(banner).to_be_hidden()
+        visit(page, "Rules")
+        banner.get_by_role("button", name="Close").click()
+        expect(banner).to_have_count(0)
+
+        project.rename(MARKUP, "健康")
+        visit(page, "Quality")
+        page.reload()
+        page.get_by_role("button", name="中文").click()
+        expect(report.locator(".warning strong")).to_have_text("几乎没有文档被分到：健康")
+        expect(report).to_contain_text(re.compile("43 篇留出样例.*语料："))

@@ -9,6 +9,7 @@ from typer import Option
 from typer.core import TyperCommand
 
 from fenlei.cli.console import progress_bar, say
+from fenlei.cli.learning import learning_lines
 from fenlei.cli.listing import moved_lines
 from fenlei.cli.reading import ProjectPath, examples_in, pool_in, reads_documents
 from fenlei.cli.status import trust_lines
@@ -171,6 +172,8 @@ def report(project: Path, summary: "TrainingSummary", model: "Model") -> None:
             ", ".join(f"{k} {v}" for k, v in value.items()) if isinstance(value, dict) else value
         )
         say(f"  {name.replace('_', ' ')}: {shown}")
+    for line in learning_lines(summary.learning):
+        say(line)
     if not model.calibrated:
         say("Confidence is uncalibrated: that takes about 30 examples, at least 2 a category.")
     if moves := summary.movement:

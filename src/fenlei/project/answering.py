@@ -19,8 +19,10 @@ from fenlei.model.parts import Parts
 from fenlei.project.contents import CORRECTION, EXAMPLE, MODEL, RENAMES, Draft
 from fenlei.project.store import Transaction, transaction
 from fenlei.records import Document
+from fenlei.training.report import Learning
 
 _SETTLED_SECONDS = 3  # file times can be as coarse as 2 seconds
+LEARNING = "learning"  # among a record's facts, since earlier releases refuse a further field
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,19 @@ class ModelRecord:
     def names(self, draft: Draft) -> dict[str, str]:
         """Each trained category's present name."""
         return present_names(self.categories, draft)
+
+    @property
+    def method_facts(self) -> dict[str, Any]:
+        return {name: fact for name, fact in self.facts.items() if name != LEARNING}
+
+    def learning(self, draft: Draft) -> Learning:
+        """Under today's names. A merged category is starved only if all of its parts were."""
+        if LEARNING not in self.facts:
+            return Learning()
+        learning, names = Learning.from_dict(self.facts[LEARNING]), self.names(draft)
+        others = {new for old, new in names.items() if old not in learning.starved}
+        starved = dict.fromkeys(names[old] for old in learning.starved)
+        return replace(learning, starved=tuple(name for name in starved if name not in others))
 
 
 def present_names(categories: Iterable[str], draft: Draft) -> dict[str, str]:

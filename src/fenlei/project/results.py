@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fenlei.evaluation.confidence import CoveragePoint
 from fenlei.evaluation.measures import Evaluation, confusion_matrix
 from fenlei.records import Decision, Document, Span
+from fenlei.training.report import Learning
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class TrainingSummary:
 
     `trained` is false if the model was up to date, or if there are no `categories` yet.
     `rechecks` counts the documents labelled none that this training sent back to review.
+    `learning` says what the model was taught by, and what that was worth.
     """
 
     trained: bool
@@ -95,6 +97,7 @@ class TrainingSummary:
     movement: Movement | None = None
     trust: Trust | None = None
     rechecks: int = 0
+    learning: Learning = field(default_factory=Learning)
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class ProjectStatus:
 
     `trust` is None without a target and an audit. `evaluation` is that of `Project.quality`, where
     it takes no training to get. By it, `weak_categories` have a precision or recall under a half;
-    the worst comes first.
+    the worst comes first. `learning` is that of the last training, under today's names.
     """
 
     categories: tuple[CategoryCount, ...]
@@ -138,6 +141,7 @@ class ProjectStatus:
     evaluated_on: Literal["audit", "held-out"] | None
     next_step: Step
     weak_categories: tuple[str, ...] = ()
+    learning: Learning = field(default_factory=Learning)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from fenlei.project.results import CategoryCount, ProjectStatus, Step, Trust
 from fenlei.project.store import Transaction
 from fenlei.project.weakness import weak_categories, weakness_step
 from fenlei.rules.parser import parse_rules
+from fenlei.training.report import Learning
 from fenlei.wording import plural
 
 _ENOUGH_EXAMPLES = 20  # a category
@@ -57,6 +58,7 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         evaluated_on=quality.source if quality else None,
         next_step=_next_step(contents, categories, stale, trust, evaluation),
         weak_categories=weak_categories(evaluation),
+        learning=record.learning(contents) if record else Learning(),
     )
 
 

@@ -12,7 +12,7 @@ from fenlei.errors import warn
 from fenlei.model import Model
 from fenlei.model.model import model_bytes
 from fenlei.progress import Progress
-from fenlei.project.answering import Answering, ModelRecord
+from fenlei.project.answering import LEARNING, Answering, ModelRecord
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
@@ -137,7 +137,8 @@ def _prepare(
         progress("Checking", 0, None)
         data, categories = model_bytes(trained.model), trained.model.categories
         judged = _judged(trained.model, contents)
-        record = ModelRecord(model_key(data).hex(), *origin, categories, trained.facts, *judged)
+        facts = {**trained.facts, LEARNING: asdict(trained.learning)}
+        record = ModelRecord(model_key(data).hex(), *origin, categories, facts, *judged)
         new = set(categories) - set(last.names(contents).values()) if last else ()
         rechecks = unsettled(contents, new)
         for key, category in rechecks.items():
@@ -150,8 +151,8 @@ def _prepare(
     for key in contents.facts(CORRECTION).keys() - contents.facts(AUDIT).keys():
         contents.set(CORRECTION, key, None)
     trust = Trust(**record.trust) if record.trust else None
-    categories = tuple(record.categories)
-    return replace(summary, facts=record.facts, categories=categories, trust=trust), data
+    summary = replace(summary, facts=record.method_facts, learning=record.learning(contents))
+    return replace(summary, categories=tuple(record.categories), trust=trust), data
 
 
 def _judged(model: Model, contents: Contents) -> tuple[float, dict[str, Any] | None]:

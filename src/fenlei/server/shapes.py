@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from fenlei import records
+from fenlei.training.report import SourceKind
 
 MOST_TEXTS = 10_000
 MOST_SCORES = 10_000
@@ -85,6 +86,24 @@ class Settings(Body):
     multi_label: bool | None = Field(None, description="A document may have several categories.")
 
 
+class Source(BaseModel):
+    """A kind of knowledge beside the examples."""
+
+    kind: SourceKind
+    weight: float = Field(description="From 0, left out of learning, to 1, as much as usual.")
+    before: float | None = Field(
+        description="Without it, on held-out examples: for the pool the model's micro F1, and for "
+        "the others the accuracy of the first guess, before any pool. Null if not measured."
+    )
+    after: float | None = Field(description="The same, with it.")
+
+
+class Learning(BaseModel):
+    held_out: int = Field(description="Examples that checked the sources; 0 if there are too few.")
+    sources: list[Source]
+    starved: list[str] = Field(description="Categories that get next to no documents.")
+
+
 class Training(BaseModel):
     state: Literal["idle", "running", "done", "failed"]
     stage: str | None = Field(description="For people to read; the names may change.")
@@ -92,6 +111,7 @@ class Training(BaseModel):
     total: int | None
     warnings: Warnings
     error: str | None
+    learning: Learning | None = Field(description="What the model was taught by, once it is done.")
 
 
 class Status(BaseModel):

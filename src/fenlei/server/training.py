@@ -13,6 +13,7 @@ from fenlei.errors import FenleiError
 from fenlei.project import Project
 from fenlei.project.results import TrainingSummary
 from fenlei.server import notices
+from fenlei.training.report import Learning
 
 _ENDED = "Training ended early, perhaps for lack of memory. The old model stands; see the log."
 
@@ -29,6 +30,7 @@ class Run:
     warnings: tuple[str, ...] = ()
     error: str | None = None
     outcome: Mapping[str, int] | None = None
+    learning: Learning | None = None
 
 
 class Trainer:
@@ -122,4 +124,4 @@ def _finished(summary: TrainingSummary) -> dict[str, Any]:
         "fixed": len(moves.fixed),
         "broken": len(moves.broken),
     }
-    return {"state": "done", "outcome": outcome}
+    return {"state": "done", "outcome": outcome, "learning": summary.learning}

@@ -20,6 +20,7 @@ from fenlei.server.api import public_status
 from fenlei.server.replies import Json, problem
 from fenlei.server.served import Served
 from fenlei.server.shapes import Body, Rules, Text
+from fenlei.training.report import Learning
 from fenlei.writers.evidence import strongest_terms
 
 _SHOWN_CHARACTERS = 20_000
@@ -82,6 +83,7 @@ def routes(served: Served) -> APIRouter:
             status = served.project.status()
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
             held["keywords"] = _keywords(served.project.rules)
+            held["learning"] = _with_verdicts(status.learning)
         return Json(held | {"name": served.path.name, "read_only": served.read_only})
 
     @router.post("/try")
@@ -236,6 +238,11 @@ def _keywords(rules: str) -> list[tuple[str, list[str]]]:
             if not target.negated:
                 found[target.category] |= wanted
     return [(category, list(keywords)) for category, keywords in found.items()]
+
+
+def _with_verdicts(learning: Learning) -> dict[str, Any]:
+    sources = [vars(each) | {"verdict": learning.verdict(each)} for each in learning.sources]
+    return vars(learning) | {"sources": sources}
 
 
 def _hint(keyword: str, category: str) -> dict[str, str]:

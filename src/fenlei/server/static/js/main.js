@@ -3,6 +3,7 @@
 import { hasToken, setToken } from "./api.js";
 import { button, field, fill, form, h, onKeys } from "./dom.js";
 import { busy, dialog, failed, note } from "./feedback.js";
+import { starvedNews } from "./learning.js";
 import { on, project, refresh } from "./project.js";
 import { startTraining, trainingControl, trainingNews } from "./training.js";
 import quality from "./views/quality.js";
@@ -63,7 +64,7 @@ function show() {
   const showTrouble = () =>
     fill(trouble, project.trouble && note("error", project.trouble.message));
   on("trouble", signal, showTrouble);
-  fill(banners, showTrouble(), trainingNews(signal));
+  fill(banners, showTrouble(), trainingNews(signal), starvedNews(signal));
   view.className = name;
   fill(view, VIEWS[name](signal));
   onKeys(signal, (key) => {

@@ -74,6 +74,30 @@ export default {
   "stage.Checking": "Checking…",
   "stage.Saving": "Saving…",
 
+  "learning.rules": "Rules",
+  "learning.names": "Category names",
+  "learning.encoder": "Encoder",
+  "learning.pool": "Pool",
+  "learning.used": "The last training used, unchecked: {names}",
+  "learning.few": "Checking what each is worth takes about 30 examples. Review adds them.",
+  "learning.checked": "The last training, checked on {n:held-out example/held-out examples}",
+  "learning.as.helps": "{name}: a clear gain. {figures}",
+  "learning.as.used": "{name}: used. {figures}",
+  "learning.as.reduced": "{name}: used at {weight} of the usual weight. {figures}",
+  "learning.as.unmeasured": "{name}: used, but not measured.",
+  "learning.left_out.rules":
+    "{name}: left out of learning, except for categories without examples. They still fire on new texts.",
+  "learning.left_out.names": "{name}: left out, except for categories without examples.",
+  "learning.left_out.encoder":
+    "{name}: left out of learning, except for categories without examples.",
+  "learning.left_out.pool": "{name}: left out, since the examples did better without it.",
+  "learning.f1": "Micro F1 is {before} without, {after} with.",
+  "learning.guess": "The first guess is right for {before} without, {after} with.",
+  "starved.title": "Next to no documents are filed under {names}",
+  "starved.many": "Next to no documents are filed under {names} and {n} more",
+  "starved.hint":
+    "Click “Add keywords” under Start, or give examples under Review, and train again. Ignore this if such documents really are rare.",
+
   "file.formats": "Excel, CSV, JSON Lines, text, web pages, or a zip of them",
   "file.reading": "Reading…",
   "file.large": "The file is larger than the limit of {n} MB. Split it, or use the command line.",

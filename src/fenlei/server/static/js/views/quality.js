@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { h, heading, meter } from "../dom.js";
 import { action, empty, goTo, note, panel, toast } from "../feedback.js";
+import { learningReport } from "../learning.js";
 import { change, on, project } from "../project.js";
 import { named, number, percent, t } from "../wording.js";
 import { confusionMatrix, coverageChart } from "./charts.js";
@@ -30,6 +31,7 @@ export default function quality(signal) {
   const reload = () => [measured, suspected].forEach((each) => each.reload({ quietly: true }));
   on("trained", signal, reload);
   return [
+    learningReport(signal),
     measured.element,
     h("div.columns", section("suspects", suspected.element), history(signal, reload)),
   ];

@@ -3,6 +3,7 @@
 import { checkbox, fill, form, h, heading } from "../dom.js";
 import { action, attempt, goTo, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
+import { learningReport } from "../learning.js";
 import { on, project, refresh, train } from "../project.js";
 import { number, t } from "../wording.js";
 import categoryList from "./categories.js";
@@ -26,7 +27,7 @@ export default function start(signal) {
       h(
         "div.stack.wide",
         step(3, "categories", categoryList(signal)),
-        step(4, "train", settings(signal)),
+        step(4, "train", settings(signal), learningReport(signal)),
       ),
     ),
   ];
