@@ -13,7 +13,7 @@ from fenlei.training.knowledge import gather
 from fenlei.training.settings import Settings
 
 PACKAGES = ("scikit-learn", "numba", "rjieba")
-METHODS = ("linear", "aram", "knn", "svm", "bayes", "perceptron", "mlp", "rbf")
+METHODS = ("linear", "aram", "knn", "svm", "bayes", "perceptron", "mlp", "rbf", "balanced-svm")
 TARGETS = {"aram": "84 / 61"}
 
 
