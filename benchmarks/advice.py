@@ -1,4 +1,4 @@
-"""How good the advice is: suspects, picks and suggested keywords."""
+"""How good the advice is: suspects and suggested keywords."""
 
 import random
 import warnings
@@ -12,9 +12,7 @@ from benchmarks.harness import corpora
 from benchmarks.harness.tables import Rows, markdown, percent
 from fenlei import Document
 from fenlei.advice.keywords import suggest_keywords
-from fenlei.advice.picking import teaching_order
 from fenlei.advice.suspects import CUT, find_suspects
-from fenlei.project.review import SAMPLE
 from fenlei.text.keywords import Keywords
 from fenlei.text.scanning import scan
 from fenlei.text.terms import Batch
@@ -23,7 +21,7 @@ from fenlei.training.settings import Settings
 
 FLIPPED_CORPORA = ("thucnews", "fudan", "ynat", "20news", "banking77", "reuters90", "tnews")
 RULED_CORPORA = ("thucnews", "ynat", "20news")
-DRAWS, BATCHES, BATCH, POOL, EXAMPLES_EACH = 5, 4, 25, 3000, 2
+POOL, EXAMPLES_EACH = 3000, 2
 
 
 def suspects(corpus: corpora.Corpus) -> dict[str, object]:
@@ -57,29 +55,6 @@ def start(corpus: corpora.Corpus, draw: int) -> tuple[list[Document], list[Docum
     return examples, pool
 
 
-def picks(corpus: corpora.Corpus) -> dict[str, object]:
-    def accuracy(examples: list[Document], pool: list[Document]) -> float:
-        decisions = fenlei.train(examples, rules=corpus.rules, pool=pool).classify(corpus.test)
-        return corpora.f1(corpus.test, [decision.labels for decision in decisions])[0]
-
-    at_random, picked = [], []
-    for draw in range(DRAWS):
-        examples, pool = start(corpus, draw)
-        at_random.append(accuracy(examples + pool[: BATCHES * BATCH], pool))
-        for _ in range(BATCHES):
-            model = fenlei.train(examples, rules=corpus.rules, pool=pool)
-            places = {pick.place for pick in teaching_order(model, pool[:SAMPLE], BATCH)}
-            examples += [pool[place] for place in places]
-            pool = [document for place, document in enumerate(pool) if place not in places]
-        picked.append(accuracy(examples, pool))
-    return {
-        "100 random labels": percent(mean(at_random)),
-        "100 picked": percent(mean(picked)),
-        "gain": percent(mean(picked) - mean(at_random)),
-        "draws won": f"{sum(p > r for p, r in zip(picked, at_random, strict=True))} of {DRAWS}",
-    }
-
-
 def keywords(corpus: corpora.Corpus) -> dict[str, object]:
     """Each suggestion's estimate, beside its precision as a rule on the test split."""
     examples, pool = start(corpus, 0)
@@ -103,7 +78,6 @@ def measure(data: Path) -> dict[str, Rows]:
             table: {name: trial(corpora.load(data, name)) for name in names}
             for table, trial, names in (
                 ("suspects", suspects, FLIPPED_CORPORA),
-                ("picks", picks, (*RULED_CORPORA, "banking77")),
                 ("suggestions", keywords, RULED_CORPORA),
             )
         }

@@ -1,16 +1,15 @@
 """F1 with the default encoder: as a teacher of the pool, and kept in the model."""
 
 import random
-import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.harness import corpora
-from benchmarks.harness.cache import work_folder
+from benchmarks.harness.cache import DiskCache
 from benchmarks.harness.tables import Rows, percent
 from fenlei import Document
 from fenlei.training.knowledge import gather
@@ -24,32 +23,15 @@ DRAWS = 5
 class Task(NamedTuple):
     corpus: str
     examples: int | None  # of each category; None is all of them, with the encoder kept
-    target: float
 
 
 TASKS = {
-    "banking77, all examples, encoder kept": Task("banking77", None, 93.5),
-    "tnews, all examples, encoder kept": Task("tnews", None, 51),
-    "thucnews, names and pool, taught": Task("thucnews", 0, 74),
-    "banking77, names and pool, taught": Task("banking77", 0, 72),
-    "banking77, 5 examples a category and pool, taught": Task("banking77", 5, 79),
+    "banking77, all examples, encoder kept": Task("banking77", None),
+    "tnews, all examples, encoder kept": Task("tnews", None),
+    "thucnews, names and pool, taught": Task("thucnews", 0),
+    "banking77, names and pool, taught": Task("banking77", 0),
+    "banking77, 5 examples a category and pool, taught": Task("banking77", 5),
 }
-
-
-class DiskCache:
-    """The vectors of earlier runs."""
-
-    def __init__(self) -> None:
-        self._file = sqlite3.connect(work_folder() / "vectors.sqlite", timeout=60)
-        self._file.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-
-    def get_many(self, keys: Sequence[bytes]) -> Mapping[bytes, bytes]:
-        query = "SELECT key, vector FROM vectors WHERE key = ?"
-        return dict(row for key in keys for row in self._file.execute(query, (key,)))
-
-    def put_many(self, vectors: Mapping[bytes, bytes]) -> None:
-        with self._file:
-            self._file.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
 
 
 def drawn(documents: Sequence[Document], count: int, seed: int) -> list[Document]:
@@ -81,5 +63,5 @@ def measure(data: Path) -> Rows:
                 float(np.mean([accuracy(corpus, task.examples, encoder, draw) for draw in draws]))
             )
             for column, encoder in (("no encoder", None), ("with the encoder", "default"))
-        } | {"target": task.target}
+        }
     return rows

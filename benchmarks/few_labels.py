@@ -1,84 +1,76 @@
-"""Rules and a pool, with five examples a category. The training texts are the pool."""
+"""Accuracy by the number of examples, with rules and a pool or not, beside equal peers."""
 
-import random
-import warnings
-from collections import Counter
-from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from statistics import mean, stdev
-from typing import Any
 
-import fenlei
-from benchmarks.harness import corpora, peers
-from benchmarks.harness.cache import remembered
-from benchmarks.harness.corpora import Corpus
-from benchmarks.harness.tables import Rows, percent
-from fenlei import Document
+from benchmarks.harness import peers, trials
+from benchmarks.harness.corpora import CHINESE, RULED
+from benchmarks.harness.shapes import Shape
+from benchmarks.harness.tables import markdown
+from benchmarks.harness.trials import Trial
 
-PACKAGES = ("scikit-learn", "rjieba")
-TARGETS = {"thucnews": 79, "ynat": 66, "20news": 79, "fudan": 81}
-DRAWS = 10
+PACKAGES = peers.PACKAGES
+DRAWS = 3
+SIZES = (0, 5, 20, 100)
+PLOT = Path(__file__).parents[1] / "docs" / "images" / "few-labels.png"
 
-load = cache(corpora.load)
+Curves = dict[str, dict[int, float]]
 
 
-def drawn(documents: Sequence[Document], each: int, seed: int) -> list[Document]:
-    """Up to `each` random examples of every category. A larger draw holds a smaller one."""
-    counts: Counter[tuple[str, ...] | None] = Counter()
-    chosen = []
-    for document in random.Random(seed).sample(documents, len(documents)):
-        counts[document.labels] += 1
-        if counts[document.labels] <= each:
-            chosen.append(document)
-    return chosen
-
-
-def train_quietly(examples: Sequence[Document] = (), **knowledge: Any) -> fenlei.Model:
-    with warnings.catch_warnings(action="ignore", category=fenlei.FenleiWarning):
-        return fenlei.train(examples, **knowledge)
-
-
-def micro_f1(model: fenlei.Model, test: Sequence[Document]) -> float:
-    return corpora.f1(test, [decision.labels for decision in model.classify(test)])[0]
-
-
-@cache
-def ours(data: Path, name: str, each: int, seed: int, rules: bool, pool: bool) -> float:
-    corpus = load(data, name)
-    model = train_quietly(
-        drawn(corpus.train, each, seed),
-        rules=corpus.rules if rules else "",
-        pool=corpora.texts(corpus.train) if pool else (),
-    )
-    return micro_f1(model, corpus.test)
-
-
-def theirs(peer: peers.Peer, train: Sequence[Document], corpus: Corpus) -> float:
-    def compute() -> dict[str, float]:
-        return {"f1": corpora.f1(corpus.test, peer.answer(train, corpora.texts(corpus.test)))[0]}
-
-    labelled = Corpus(corpus.name, list(train), corpus.test)
-    return float(remembered([labelled.fingerprint, repr(peer)], compute)["f1"])
-
-
-def few_shot_peer(corpus: Corpus) -> peers.Peer:
-    """Characters on headlines, where a few examples share hardly a word with a new text."""
-    terms = "characters" if corpus.name in ("thucnews", "ynat") else "words"
-    return peers.ScikitLearn(corpus.chinese, terms)
-
-
-def measure(data: Path) -> Rows:
-    five: Rows = {}
-    for name, target in TARGETS.items():
-        corpus = load(data, name)
-        scores = [ours(data, name, 5, seed, True, True) for seed in range(DRAWS)]
-        draws = [drawn(corpus.train, 5, seed) for seed in range(3)]
-        five[name] = {
-            "scikit-learn, 3 draws": percent(
-                mean(theirs(few_shot_peer(corpus), draw, corpus) for draw in draws)
-            ),
-            f"fenlei, {DRAWS} draws": f"{percent(mean(scores))} ± {percent(stdev(scores))}",
-            "target": target,
+def systems(name: str) -> dict[str, dict[int, Trial]]:
+    # Characters on headlines, where a few examples share hardly a word with a new text.
+    terms = "characters" if name in ("thucnews", "ynat") else "words"
+    scikit, fasttext = peers.ScikitLearn(name in CHINESE, terms), peers.FastText(name in CHINESE)
+    rows = {
+        "rules and pool: fenlei": ("all", "large", None),
+        "rules and pool: scikit-learn, labelled by keywords": ("all", "large", scikit),
+        "pool: fenlei": ("", "large", None),
+        "pool: scikit-learn, self-training": ("", "large", scikit),
+        "rules: fenlei": ("all", "", None),
+        "examples alone: fenlei": ("", "", None),
+        "examples alone: scikit-learn": ("", "", scikit),
+        "examples alone: fastText": ("", "", fasttext),
+    }
+    return {
+        system: {
+            size: Trial(Shape(name, examples=size, rules=rules, pool=pool), peer=peer)
+            for size in SIZES
+            if size or rules
         }
-    return five
+        for system, (rules, pool, peer) in rows.items()
+    }
+
+
+def plot(results: dict[str, Curves]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    for axes, (name, found) in zip(figure.subplots(1, len(results)), results.items(), strict=True):
+        for system, curve in found.items():
+            style = "o-" if system.endswith("fenlei") else "s--"
+            axes.plot(list(map(SIZES.index, curve)), curve.values(), style, ms=4, label=system)
+        axes.set_xticks(range(len(SIZES)), map(str, SIZES))
+        axes.set(title=name, xlabel="examples a category", ylim=(5, 95))
+        axes.grid(alpha=0.3)
+    figure.axes[0].set_ylabel("accuracy, %")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.savefig(PLOT, dpi=100)
+
+
+def measure(data: Path) -> dict[str, Curves]:
+    plans = {name: systems(name) for name in RULED}
+    every = [trial for plan in plans.values() for row in plan.values() for trial in row.values()]
+    scores = trials.run(data, every, DRAWS, held_out=False)
+    results = {
+        name: {system: {n: scores[t] for n, t in row.items()} for system, row in plan.items()}
+        for name, plan in plans.items()
+    }
+    plot(results)
+    return results
+
+
+def tables(results: dict[str, Curves]) -> dict[str, str]:
+    each = [
+        markdown({s: {str(n): f"{v:.1f}" for n, v in c.items()} for s, c in found.items()}, name)
+        for name, found in results.items()
+    ]
+    return {"few_labels": "\n\n".join(each)}

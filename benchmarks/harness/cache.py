@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import sqlite3
 import tarfile
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,3 +40,19 @@ def unpacked(archive: Path) -> Path:
             tar.extractall(draft, filter="data")
             (Path(draft) / name).rename(folder)
     return folder
+
+
+class DiskCache:
+    """The vectors of earlier runs."""
+
+    def __init__(self) -> None:
+        self._file = sqlite3.connect(work_folder() / "vectors.sqlite", timeout=60)
+        self._file.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+
+    def get_many(self, keys: Sequence[bytes]) -> Mapping[bytes, bytes]:
+        query = "SELECT key, vector FROM vectors WHERE key = ?"
+        return dict(row for key in keys for row in self._file.execute(query, (key,)))
+
+    def put_many(self, vectors: Mapping[bytes, bytes]) -> None:
+        with self._file:
+            self._file.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())

@@ -13,6 +13,7 @@ from benchmarks.harness.cache import unpacked
 from fenlei import Document
 
 CHINESE = frozenset({"fudan", "thucnews", "tnews"})
+RULED = ("thucnews", "ynat", "20news", "fudan")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import cycle
 from pathlib import Path
+from statistics import median
 from typing import Literal, NamedTuple
 
 from benchmarks.harness import corpora, peers
@@ -15,6 +16,7 @@ from benchmarks.harness.corpora import Corpus
 from fenlei import Document
 
 TEXTS, TESTS, TINY_POOL = 3000, 2000, 200
+LONGEST = 1500  # characters
 _SIZES = {"uneven": [2, 5, 20, 60], "half": [20, 0]}
 _ONE_WANTED_IN = {"foreign": 2, "mostly foreign": 6}
 _KEYWORDS = 4  # a category, where the corpus has no rules
@@ -26,14 +28,14 @@ class Shape:
 
     A `skewed` feed's categories fall in size as 1, 1/2, 1/3... Of a `foreign` feed's categories
     half are wanted, and of a `mostly foreign` one's a sixth. The pool `skewed`, `half` or `foreign`
-    differs so from the feed.
+    differs so from the feed. `thin` rules have one keyword, and `spoiled` ones a wrong one too.
     """
 
     corpus: str
     categories: int | None = None
     feed: Literal["", "skewed", "foreign", "mostly foreign"] = ""
     examples: int | Literal["uneven", "half"] = 0  # a category; `half` of them have 20
-    rules: Literal["", "half", "thin", "all"] = ""
+    rules: Literal["", "half", "thin", "all", "spoiled"] = ""
     names: bool = False
     pool: Literal["", "tiny", "large", "whole", "skewed", "half", "foreign"] = ""
     other: bool = False
@@ -59,8 +61,17 @@ class Draw(NamedTuple):
 
 @cache
 def load(data: Path, name: str, held_out: bool) -> Corpus:
-    """With `held_out`, a part of the training split stands in for the test split."""
+    """With `held_out`, a part of the training split stands in for the test split.
+
+    Where most texts are longer than `LONGEST`, they are cut there, to save time.
+    """
     corpus = corpora.load(data, name)
+    if median(len(document.text) for document in corpus.train) > LONGEST:
+        train, test = (
+            [replace(document, text=document.text[:LONGEST]) for document in split]
+            for split in (corpus.train, corpus.test)
+        )
+        corpus = replace(corpus, train=train, test=test)
     if not held_out:
         return corpus
     mixed = random.Random(0).sample(corpus.train, len(corpus.train))
@@ -93,6 +104,8 @@ def draw(corpus: Corpus, shape: Shape, seed: int) -> Draw:
     }
     ruled = {"": [], "half": half}.get(shape.rules, wanted)
     known = keywords(corpus) if ruled else {}
+    if shape.rules == "spoiled":
+        known = {name: [*known[name], word] for name, word in wrong_keywords(corpus).items()}
     return Draw(
         _labelled(examples, wanted),
         {
@@ -119,6 +132,21 @@ def keywords(corpus: Corpus) -> dict[str, list[str]]:
             name: words[:_KEYWORDS] for name, words in typical_words(corpus).items()
         }
     return _keywords[key]
+
+
+def wrong_keywords(corpus: Corpus) -> dict[str, str]:
+    """For each category, one of the ten words most typical of another, and in no rule."""
+    rng, typical, chosen = random.Random(0), typical_words(corpus), dict[str, str]()
+    taken = {word.lower() for words in keywords(corpus).values() for word in words}
+    for name in typical:
+        free = [
+            [word for word in words if word not in taken][:10]
+            for other, words in typical.items()
+            if other != name
+        ]
+        chosen[name] = rng.choice(rng.choice([words for words in free if words]))
+        taken.add(chosen[name])
+    return chosen
 
 
 def typical_words(corpus: Corpus) -> dict[str, list[str]]:

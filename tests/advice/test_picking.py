@@ -1,8 +1,7 @@
-import numpy as np
 import pytest
 
 import fenlei
-from fenlei.advice.picking import _cover, teaching_order
+from fenlei.advice.picking import teaching_order
 from tests.advice.samples import LANGUAGES, documents
 
 
@@ -28,13 +27,3 @@ def test_a_batch_is_not_spent_on_reprints():
 @pytest.mark.parametrize(("texts", "count"), [([], 0), (["", " "], 0), (["!"], 1), (["a", "a"], 1)])
 def test_tiny_pools_give_each_readable_text_once(texts, count):
     assert len(teaching_order(fenlei.train(rules="a -> A"), texts)) == count
-
-
-def test_lazy_covering_is_plain_greedy():
-    rng = np.random.default_rng(0)
-    likeness, weights = rng.random((40, 40), np.float32) ** 8, rng.random(40, np.float32)
-    covered, order = np.zeros(40, np.float32), []
-    for _ in range(10):
-        order.append(int((np.maximum(likeness, covered) @ weights).argmax()))
-        covered = np.maximum(covered, likeness[order[-1]])
-    assert _cover(likeness, weights, 10) == order

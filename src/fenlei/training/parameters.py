@@ -16,8 +16,9 @@ class Parameters:
     # Teachers, in log-odds. Held-out examples may lower these, and raise only the first.
     examples_weight: float = 2.0  # for a standard deviation of the SVM's margins
     rules_weight: float = 4.0  # for the log of 1 + hits
-    names_weight: float = 4.0  # for a cosine that nine in ten matching documents stay under
+    names_weight: float = 3.0  # for a cosine that nine in ten matching documents stay under
     encoder_weight: float = 2.0  # for a standard deviation of the cosines
+    contrast: int = 500  # pool documents, as a class for what the examples don't cover
     weight_doubt: float = 0.5  # the standard deviation of the prior on each, as a share of it
     # The score that equals silence lies so far from a category's outsiders towards its members.
     silence: float = 0.4
@@ -27,10 +28,11 @@ class Parameters:
     examples_persistence: float = 1.5
     rules_persistence: float = 0.7
     names_persistence: float = 0.5
-    encoder_persistence: float = 0.5
+    encoder_persistence: float = 0.2
 
     # Self-training.
     rounds: int = 10
+    checking_rounds: int = 6  # in each fold, to save time
     sharpness: float = 3.0  # log-odds for a standard deviation of the Bayes scores
     guess_share: float = 0.15  # what a sure pool document counts for in Bayes, against an example
     most_terms: int = 150  # of a document, the weightiest: more cost time and gain nothing
@@ -42,11 +44,12 @@ class Parameters:
     growth_power: float = 0.7
     # Beside 1 for Bayes: the encoder's class means, and each document's neighbours.
     prototypes_weight: float = 0.4
-    neighbours_weight: float = 0.4
+    neighbours_weight: float = 0.3
 
     # Keywords. One whose documents agree with it so little, against the best keyword of its
     # category, counts from not at all to in full.
     checks_keywords: bool = True
+    compares_keywords: bool = True  # first, with the others of their category
     keyword_agreement: tuple[float, float] = (0.45, 0.75)
 
     # Background topics, for `--other`. Richer documents fall into sharper topics.
@@ -58,6 +61,7 @@ class Parameters:
     none_discount: float = 0.3  # in margins, since the topics' probabilities add up
 
     # The final fit.
+    second_label: float = 0.2  # the belief that gives a rule's category as a further label
     pool_weight: float = 0.4  # of a sure pool document, against an example
     pool_halving: float = 10  # the examples a category at which that has halved
     pool_bayes: float = 0.6  # the share of Bayes beside the SVM
@@ -66,7 +70,7 @@ class Parameters:
     pool_share: float = 0.45
     # Where a category has no example, the second fit knows little of it, and no guard can tell.
     unexampled_share: float = 0.8
-    pool_shares: tuple[float, ...] = (0.8, 0.6, 0.3, 0.15)  # what the guard may choose instead
+    pool_shares: tuple[float, ...] = (1, 0.8, 0.6, 0.3, 0.15)  # what the guard may choose instead
     none_discounts: tuple[float, ...] = (0.1, 0.5, 0.75, 1.0)  # likewise
     guard_caution: float = 15  # the log loss that a choice must save, times its distance squared
     guards: bool = True

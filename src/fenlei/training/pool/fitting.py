@@ -23,7 +23,6 @@ from fenlei.training.teachers import Opinion, Teacher
 from fenlei.training.teachers.rules import KeywordHits
 
 _PROBE = 1000  # pool documents
-_SECOND_LABEL = 0.2  # the teachers' belief that gives a document a further label
 
 
 class Fits(NamedTuple):
@@ -81,7 +80,11 @@ class PoolLearner:
         dataset, parameters, seed = self.dataset, self.parameters, self.settings.seed
         kept = np.setdiff1d(np.arange(dataset.documents), held)
         taught, pool = np.split(kept, [kept.searchsorted(dataset.examples)])
-        targets, confidences = self._label(self.self_training(taught), progress)
+        training = self.self_training(taught)
+        if len(held):
+            rounds = min(parameters.rounds, parameters.checking_rounds)
+            training = replace(training, parameters=replace(parameters, rounds=rounds))
+        targets, confidences = self._label(training, progress)
         direct = self.task.without(held[held < dataset.examples])
         categories = len(dataset.knowledge.categories)
         if not direct.multi_label:
@@ -116,10 +119,13 @@ class PoolLearner:
         none = targets[:, categories:].any(axis=1)
         confidences = np.where(none, beliefs[:, categories:].sum(axis=1), beliefs.max(axis=1))
         if self.task.multi_label:
-            also = self.hits.forced | (training.start(beliefs.shape[1]) > _SECOND_LABEL)[
-                :, :categories
-            ] & (self.hits.votes(np.ones(len(self.hits.columns), np.float32)) > 0)
-            targets = targets[:, :categories] | also & ~none[:, None]
+            # Self-training gives one label each; only rules can add more.
+            fired = self.hits.votes(np.ones(len(self.hits.columns), np.float32)) > 0
+            believed = (
+                training.start(beliefs.shape[1])[:, :categories] > self.parameters.second_label
+            )
+            further = self.hits.forced | fired & believed & ~none[:, None]
+            targets = targets[:, :categories] | further
         return targets, confidences
 
     @cached_property

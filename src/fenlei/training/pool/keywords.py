@@ -45,7 +45,9 @@ def checked_rules(knowledge: Knowledge, training: SelfTraining, width: int) -> R
     def trusting(trust: Floats) -> RulesTeacher:
         return RulesTeacher(hits, parameters, np.where(hits.binding, np.float32(1), trust**2))
 
-    teacher = trusting(_first_trust(hits, training.views.blind))
+    teacher = RulesTeacher(hits, parameters)
+    if parameters.compares_keywords:
+        teacher = trusting(_first_trust(hits, training.views.blind))
     for _ in range(_CHECKS):
         scores = teacher.scores(training.taught, np.arange(hits.counts.shape[0]))
         opinions = [

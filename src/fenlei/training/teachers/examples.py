@@ -13,8 +13,6 @@ from fenlei.training.linear import BAYES_SHARE, margins_of, weights_of
 from fenlei.training.parameters import Parameters
 from fenlei.training.teachers import Teacher
 
-_CONTRAST = 500  # pool documents
-
 
 class ExamplesTeacher(Teacher):
     """It is silent on a category that has no example.
@@ -30,16 +28,17 @@ class ExamplesTeacher(Teacher):
     ) -> None:
         targets = dataset.knowledge.targets
         self.speaks = np.asarray(targets[:, : len(dataset.knowledge.categories)].any(axis=0))
-        self._contrasts = bool(dataset.knowledge.pool) and (other or not self.speaks.all())
+        is_open = other or not self.speaks.all()
+        self._contrast = min(parameters.contrast, len(dataset.knowledge.pool)) * is_open
         # Held-out examples show skill only at telling their own categories apart.
-        skill = 0 if self._contrasts else _skill(dataset, held_out)
+        skill = 0 if self._contrast else _skill(dataset, held_out)
         self.persistence = parameters.examples_persistence * skill**3
         self._dataset, self._held_out = dataset, held_out
         self._weight, self._seed = parameters.examples_weight, seed
 
     def scores(self, taught: Array, asked: Array) -> Floats:
         task, rows = self._dataset.task().subset(taught), self._dataset.rows[asked]
-        if self._contrasts:
+        if self._contrast:
             task = self._against_the_pool(task)
         scales = task.term_scales()
         rows = unit_rows(rows, scales)
@@ -47,21 +46,21 @@ class ExamplesTeacher(Teacher):
         return self._as_log_odds(margins_of(rows, blocks))
 
     def held_out_scores(self, examples: int, folds: Sequence[Array]) -> Floats:
-        if self._contrasts:
+        if self._contrast:
             return super().held_out_scores(examples, folds)
         return self._as_log_odds(self._held_out.margins[: sum(map(len, folds))])
 
     def _as_log_odds(self, margins: Floats) -> Floats:
         margins = margins[:, : len(self.speaks)]
-        if not self._contrasts and margins.shape[1] > 1:
+        if not self._contrast and margins.shape[1] > 1:
             margins = margins - margins.mean(axis=1, keepdims=True)
         spoken = margins[:, self.speaks]
-        size = max(float(spoken.std()), 1e-3) if self._contrasts else spread(spoken)
+        size = max(float(spoken.std()), 1e-3) if self._contrast else spread(spoken)
         return np.asarray(np.float32(self._weight / size) * margins)
 
     def _against_the_pool(self, task: LinearTask) -> LinearTask:
         dataset = self._dataset
-        pool = dataset.rows[dataset.examples : min(dataset.documents, dataset.examples + _CONTRAST)]
+        pool = dataset.rows[dataset.examples : dataset.examples + self._contrast]
         count, (examples, width) = pool.shape[0], task.targets.shape
         targets = np.pad(task.targets, ((0, count), (0, 1)))
         targets[examples:, width] = True

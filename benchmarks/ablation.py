@@ -1,0 +1,86 @@
+"""What each heuristic of the learner is worth, where it acts. No test split is read."""
+
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from benchmarks.harness import trials
+from benchmarks.harness.shapes import Shape
+from benchmarks.harness.tables import Rows
+from benchmarks.harness.trials import Trial
+from fenlei.training.parameters import Parameters
+
+DRAWS = 2
+
+
+def on(corpora: str, *, encoder: str | None = None, **known: Any) -> list[Trial]:
+    known = {"pool": "large"} | known
+    return [Trial(Shape(name, **known), encoder=encoder) for name in corpora.split()]
+
+
+EXAMPLES = on("thucnews 20news fudan reuters90", examples=5)
+RULES = on("thucnews 20news fudan reuters90", rules="all")
+PARTIAL_POOL = on("thucnews 20news fudan", examples=5, pool="half")
+SOME_SILENT = on("thucnews 20news banking77", names=True, rules="half")
+SOME_EXAMPLES = on("thucnews 20news", names=True, examples="half")
+SPOILED = on("thucnews ynat 20news fudan", rules="spoiled")
+OTHER = [
+    *on("thucnews ynat", examples=5, feed="foreign", other=True),
+    *on("20news", categories=4, examples=5, feed="foreign", other=True),
+    *on("20news banking77", rules="all", feed="mostly foreign", other=True),
+]
+OTHER_CHECKED = on("ynat webkb", examples=20, feed="foreign", other=True)
+ENCODER = [
+    *on("thucnews banking77", names=True, encoder="default"),
+    *on("banking77", examples=2, encoder="default"),
+]
+SHORT, LONG = (on(c, examples=20, pool="") for c in ("banking77 clinc150", "20news fudan webkb"))
+
+ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
+    "self-training": ({"rounds": 0}, EXAMPLES + RULES),
+    "centring on outsiders": ({"centres_on_outsiders": False}, EXAMPLES + RULES),
+    "focusing on telling terms": ({"focuses_terms": False}, EXAMPLES + RULES),
+    "the limit on growth": ({"growth": 1e6}, EXAMPLES + RULES),
+    "the examples' persistence": ({"examples_persistence": 0}, EXAMPLES),
+    "the rules' persistence": ({"rules_persistence": 0}, RULES),
+    "the names' persistence": ({"names_persistence": 0}, SOME_SILENT),
+    "the level of silence": ({"silence": 0}, SOME_SILENT + SOME_EXAMPLES),
+    "the pool as a contrast to examples": ({"contrast": 0}, SOME_EXAMPLES + OTHER[:3]),
+    "the guard": ({"guards": False}, EXAMPLES + PARTIAL_POOL + OTHER_CHECKED),
+    "the guard and the fit without the pool": ({"guards": False, "pool_share": 1}, PARTIAL_POOL),
+    "Bayes in the final fit": ({"pool_bayes": 0}, RULES[:3]),
+    "further labels from rules": ({"second_label": 1}, on("reuters90", examples=2, rules="all")),
+    "checking keywords": ({"checks_keywords": False}, SPOILED),
+    "comparing keywords first": ({"compares_keywords": False}, SPOILED),
+    "more topics for richer texts": ({"topics_by_terms": 0}, OTHER),
+    "more topics for more categories": ({"topics_by_category": 0}, OTHER),
+    "the categories' head start": ({"head_start": 0}, OTHER),
+    "dropping topics": ({"topic_overlap": 1e6}, OTHER),
+    "the discount on none": ({"none_discount": 0}, OTHER),
+    "the encoder's class means": ({"prototypes_weight": 0}, ENCODER),
+    "the encoder's neighbours": ({"neighbours_weight": 0}, ENCODER),
+    "short texts' terms and tuning": ({"short_text": 0}, SHORT),
+    "leaving those out for long texts": ({"short_text": 10**9}, LONG),
+}
+
+
+def measure(data: Path) -> Rows:
+    pairs = {
+        name: [(trial, trial._replace(parameters=replace(Parameters(), **change))) for trial in of]
+        for name, (change, of) in ABLATIONS.items()
+    }
+    every = (trial for listed in pairs.values() for pair in listed for trial in pair)
+    scores = trials.run(data, every, DRAWS, held_out=True)
+    rows: Rows = {}
+    for name, listed in pairs.items():
+        worth = {usual.shape: scores[usual] - scores[without] for usual, without in listed}
+        most = max(worth, key=worth.__getitem__)
+        rows[name] = {
+            "shapes": len(worth),
+            "mean": f"{mean(worth.values()):+.1f}",
+            "least": f"{min(worth.values()):+.1f}",
+            "most": f"{worth[most]:+.1f}",
+            "most on": most.corpus,
+        }
+    return rows
