@@ -11,7 +11,7 @@ from benchmarks.harness.tables import Rows
 from benchmarks.harness.trials import Trial
 from fenlei.training.parameters import Parameters
 
-DRAWS = 2
+DRAWS = 1
 
 
 def on(corpora: str, *, encoder: str | None = None, **known: Any) -> list[Trial]:
@@ -20,6 +20,7 @@ def on(corpora: str, *, encoder: str | None = None, **known: Any) -> list[Trial]
 
 
 EXAMPLES = on("thucnews 20news fudan reuters90", examples=5)
+UNEVEN = on("thucnews ynat", examples="uneven") + on("thucnews", examples="random", feed="skewed")
 RULES = on("thucnews 20news fudan reuters90", rules="all")
 PARTIAL_POOL = on("thucnews 20news fudan", examples=5, pool="half")
 SOME_SILENT = on("thucnews 20news banking77", names=True, rules="half")
@@ -45,6 +46,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "the examples' persistence": ({"examples_persistence": 0}, EXAMPLES),
     "the rules' persistence": ({"rules_persistence": 0}, RULES),
     "the names' persistence": ({"names_persistence": 0}, SOME_SILENT),
+    "evening out the examples' counts": ({"evens_counts": False}, UNEVEN),
     "the level of silence": ({"silence": 0}, SOME_SILENT + SOME_EXAMPLES),
     "the pool as a contrast to examples": ({"contrast": 0}, SOME_EXAMPLES + OTHER[:3]),
     "the guard": ({"guards": False}, EXAMPLES + PARTIAL_POOL + OTHER_CHECKED),

@@ -26,7 +26,7 @@ FIVE, POOL, RULES = {"examples": 5}, {"pool": "large"}, {"rules": "all"}
 OTHER = POOL | {"other": True}
 # For each kind of addition: what is known before, and what is added.
 ADDITIONS = {
-    "a pool, to examples": [({"examples": n}, POOL) for n in (2, 5, 20, 100, "uneven")],
+    "a pool, to examples": [({"examples": n}, POOL) for n in (2, 5, 20, 100, "uneven", "random")],
     "a tiny, skewed or partial pool, to examples": [
         (FIVE, {"pool": pool}) for pool in ("tiny", "skewed", "half")
     ],

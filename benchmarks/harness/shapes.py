@@ -17,7 +17,7 @@ from fenlei import Document
 
 TEXTS, TESTS, TINY_POOL = 3000, 2000, 200
 LONGEST = 1500  # characters
-_SIZES = {"uneven": [2, 5, 20, 60], "half": [20, 0]}
+_SIZES = {"uneven": [2, 5, 20, 60], "half": [20, 0], "random": [0]}
 _ONE_WANTED_IN = {"foreign": 2, "mostly foreign": 6}
 _KEYWORDS = 4  # a category, where the corpus has no rules
 
@@ -34,7 +34,7 @@ class Shape:
     corpus: str
     categories: int | None = None
     feed: Literal["", "skewed", "foreign", "mostly foreign"] = ""
-    examples: int | Literal["uneven", "half"] = 0  # a category; `half` of them have 20
+    examples: int | Literal["uneven", "half", "random"] = 0  # a category; `half` of them have 20
     rules: Literal["", "half", "thin", "all", "spoiled"] = ""
     names: bool = False
     pool: Literal["", "tiny", "large", "whole", "skewed", "half", "foreign"] = ""
@@ -92,6 +92,8 @@ def draw(corpus: Corpus, shape: Shape, seed: int) -> Draw:
     examples = _first(train, dict(zip(wanted, cycle(sizes))))
     if shape.feed == "skewed":
         train, test = _skewed(train, order), _skewed(test, order)
+    if shape.examples == "random":
+        examples = _holding(train, wanted)[: 8 * len(wanted)]
     half = rng.sample(wanted, len(wanted) // 2)
     pools = {
         "": [],

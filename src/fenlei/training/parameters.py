@@ -19,9 +19,10 @@ class Parameters:
     names_weight: float = 3.0  # for a cosine that nine in ten matching documents stay under
     encoder_weight: float = 2.0  # for a standard deviation of the cosines
     contrast: int = 500  # pool documents, as a class for what the examples don't cover
+    evens_counts: bool = True  # or a category of few examples would start with no documents
     weight_doubt: float = 0.5  # the standard deviation of the prior on each, as a share of it
     # The score that equals silence lies so far from a category's outsiders towards its members.
-    silence: float = 0.4
+    silence: float = 0.3
 
     # The part of a teacher's scores that stays through self-training. Weak examples would pin
     # their own mistakes, so theirs is this times the cube of their held-out accuracy.
@@ -65,6 +66,8 @@ class Parameters:
     pool_weight: float = 0.4  # of a sure pool document, against an example
     pool_halving: float = 10  # the examples a category at which that has halved
     pool_bayes: float = 0.6  # the share of Bayes beside the SVM
+    hint_weight: float = 3.0  # a `->` rule's log-odds, before examples weigh it
+    pool_hint_weight: float = 1.25  # less, as a pool has already taught its keywords
     # The model mixes a fit with the pool and one without. Even true labels for a pool that lacks
     # some categories harm those, and the second fit protects them.
     pool_share: float = 0.45

@@ -1,7 +1,7 @@
 """Spreading what the teachers say of some documents over all of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,6 +18,7 @@ from fenlei.training.teachers.rules import KeywordHits
 STAGE = "Labelling the pool"
 _RULED_OUT, _DISCOURAGED = -1e3, -3.0  # log-odds
 _SIZING_STEPS = 10
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,7 @@ class SelfTraining:
 
     def closed(self, width: int, progress: Progress = quiet) -> Floats:
         """The beliefs, where each document belongs to one of `width` known classes."""
-        beliefs = self.start(width)
-        sizes, parameters = beliefs.sum(axis=0) + 1, self.parameters
-        # No teacher speaks of none, so its first size says nothing.
-        limits = parameters.growth * sizes * (sizes / sizes.mean()) ** parameters.growth_power
-        limits[self.labels.shape[1] :] = np.inf
+        beliefs, limits, parameters = self.start(width), self._size_limits(width), self.parameters
         for done in range(parameters.rounds):
             beliefs = _within(self.round(beliefs), limits)
             progress(STAGE, done + 1, parameters.rounds)
@@ -81,6 +78,17 @@ class SelfTraining:
         beliefs = beliefs.copy()
         beliefs[self.taught] = shares_of_one(np.hstack([self.labels, topics]))
         return beliefs
+
+    def _size_limits(self, width: int) -> Floats:
+        """By the teachers that speak on nearly all categories: others can't compare their sizes."""
+        limits = np.full(width, np.inf, np.float32)
+        if opinions := [o for o in self.opinions if o.teacher.speaks.mean() > _NEARLY_ALL]:
+            sizes = replace(self, opinions=opinions).start(width).sum(axis=0) + 1
+            growths = (
+                self.parameters.growth * (sizes / sizes.mean()) ** self.parameters.growth_power
+            )
+            limits[: self.labels.shape[1]] = (growths * sizes)[: self.labels.shape[1]]
+        return limits
 
     def _shares(self, beliefs: Floats) -> Floats:
         """How much each document teaches each column."""

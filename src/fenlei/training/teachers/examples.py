@@ -34,6 +34,7 @@ class ExamplesTeacher(Teacher):
         skill = 0 if self._contrast else _skill(dataset, held_out)
         self.persistence = parameters.examples_persistence * skill**3
         self._dataset, self._held_out = dataset, held_out
+        self._evens_counts = parameters.evens_counts
         self._weight, self._seed = parameters.examples_weight, seed
 
     def scores(self, taught: Array, asked: Array) -> Floats:
@@ -51,10 +52,13 @@ class ExamplesTeacher(Teacher):
         return self._as_log_odds(self._held_out.margins[: sum(map(len, folds))])
 
     def _as_log_odds(self, margins: Floats) -> Floats:
-        margins = margins[:, : len(self.speaks)]
+        margins = margins[:, : len(self.speaks)].copy()
         if not self._contrast and margins.shape[1] > 1:
-            margins = margins - margins.mean(axis=1, keepdims=True)
+            margins -= margins.mean(axis=1, keepdims=True)
         spoken = margins[:, self.speaks]
+        if self._evens_counts:
+            counts = self._dataset.classes[:, : len(self.speaks)].sum(axis=0)[self.speaks]
+            spoken = margins[:, self.speaks] = spoken - _bias_by_count(spoken, counts)
         size = max(float(spoken.std()), 1e-3) if self._contrast else spread(spoken)
         return np.asarray(np.float32(self._weight / size) * margins)
 
@@ -67,6 +71,12 @@ class ExamplesTeacher(Teacher):
         each = examples / self.speaks.sum() / count  # together, as much as a category
         weights = np.append(task.weights, np.full(count, each, np.float32))
         return LinearTask(vstack([task.rows, pool], format="csr"), targets, weights, False)
+
+
+def _bias_by_count(margins: Floats, counts: Array) -> Floats:
+    """The part of each column's mean that goes with the log of its number of examples."""
+    logs = np.log(counts) - np.log(counts).mean()
+    return np.asarray(logs * (logs @ margins.mean(axis=0)) / (logs @ logs + 1e-3), np.float32)
 
 
 def _skill(dataset: Dataset, held_out: HeldOut) -> float:

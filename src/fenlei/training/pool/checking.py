@@ -1,0 +1,110 @@
+"""Learning from the pool, under the guard of held-out examples."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fenlei.arrays import Array, Floats
+from fenlei.progress import Progress
+from fenlei.training.fitted import HeldOut
+from fenlei.training.guard import Judge, choose_none_discount, choose_pool_share
+from fenlei.training.hints import hint_strengths
+from fenlei.training.linear import SCALE, Blocks
+from fenlei.training.pool.fitting import PoolLearner
+from fenlei.training.pool.keywords import checked_rules
+from fenlei.training.report import Source
+
+_ENOUGH_HELD_OUT = 400  # examples: each fold labels the pool anew
+_ONE_HELD_IN = 16  # pool documents, in each fold, to see how many are filed
+
+
+class Weights(NamedTuple):
+    scales: Floats
+    blocks: Blocks
+    width: int
+    held_out: HeldOut
+
+
+def learn_from_pool(
+    learner: PoolLearner, alone: HeldOut, folds: Sequence[Array], progress: Progress
+) -> tuple[Weights | None, Source]:
+    """The weights that the pool gives, or None if the examples do better `alone`."""
+    learner = _checking_keywords(learner)
+    knowledge, parameters = learner.dataset.knowledge, learner.parameters
+    folds = folds[: int(np.cumsum([0, *map(len, folds)]).searchsorted(_ENOUGH_HELD_OUT))]
+    held = alone.rows[: sum(map(len, folds))]
+    hints = hint_strengths(knowledge, held) * np.float32(parameters.pool_hint_weight / SCALE)
+    judge = Judge(knowledge.targets[held], hints, knowledge.multi_label)
+    if learner.settings.other:
+        return _with_other(learner, folds, judge, progress), Source("pool", 1)
+    judged = bool(learner.dataset.classes.any(axis=0).all())
+    share = parameters.pool_share if judged else parameters.unexampled_share
+    source, held_out = Source("pool", 1), HeldOut.empty(knowledge.targets.shape[1])
+    if folds:
+        pooled, direct = _held_out_margins(learner, folds, progress)
+        margins = {s: s * pooled + (1 - s) * direct for s in (share, *parameters.pool_shares)}
+        margins[0] = alone.margins[: len(held)]
+        share = choose_pool_share(margins, judge, parameters) if judged else share
+        weight = round(min(share / parameters.pool_share, 1), 2)
+        source = Source("pool", weight, judge.f1(margins[0]), judge.f1(margins[share]))
+        held_out = HeldOut(held, margins[share])
+    if not share:
+        return None, source
+    fits = learner.fit(np.zeros(0, int), progress)
+    return Weights(fits.scales, fits.mixed(share), fits.width, held_out), source
+
+
+def _checking_keywords(learner: PoolLearner) -> PoolLearner:
+    dataset = learner.dataset
+    checkable = learner.hits.counts.nnz and learner.views.blind.nnz
+    if not (checkable and learner.parameters.checks_keywords and dataset.classes.shape[1] > 1):
+        return learner
+    training = learner.self_training(np.arange(dataset.examples))
+    rules = checked_rules(dataset.knowledge, training, dataset.classes.shape[1])
+    teachers = [rules if each.kind == "rules" else each for each in learner.teachers]
+    return replace(learner, teachers=teachers)
+
+
+def _held_out_margins(learner: PoolLearner, folds: Sequence[Array], progress: Progress) -> Floats:
+    """(with the pool or without, held-out examples, columns)."""
+    margins = []
+    for done, fold in enumerate(folds):
+        progress("Cross-validating", done, len(folds))
+        fits, rows = learner.fit(fold), learner.dataset.rows[fold]
+        margins.append([fits.margins(rows, with_pool=flag) for flag in (True, False)])
+    return np.concatenate(margins, axis=1)
+
+
+def _with_other(
+    learner: PoolLearner, folds: Sequence[Array], judge: Judge, progress: Progress
+) -> Weights:
+    """Only the pool knows what none is like, so the guard chooses how readily to answer so."""
+    dataset, parameters = learner.dataset, learner.parameters
+    categories, multi_label = len(dataset.knowledge.categories), judge.multi_label
+    fits = learner.fit(np.zeros(0, int), progress)
+    discount, held_out = parameters.none_discount, HeldOut.empty(fits.width)
+    of_examples, of_pool = [], []
+    for done, fold in enumerate(folds):
+        progress("Cross-validating", done, len(folds))
+        pool = np.arange(dataset.examples + done, dataset.documents, _ONE_HELD_IN)
+        rows = np.append(fold, pool[:-1])  # at least one stays to learn from
+        margins = learner.fit(rows).margins(dataset.rows[rows], with_pool=True)
+        margins = _as_wide_as(margins, categories, fits.width)
+        of_examples.append(margins[: len(fold)])
+        of_pool.append(margins[len(fold) :])
+    if folds:
+        margins = np.vstack(of_examples)
+        if not multi_label:
+            discount = choose_none_discount(margins, np.vstack(of_pool), judge, parameters)
+        margins[:, categories:] -= discount
+        held_out = HeldOut(np.concatenate(folds), margins)
+    return Weights(fits.scales, fits.discounted(categories, discount), fits.width, held_out)
+
+
+def _as_wide_as(margins: Floats, categories: int, width: int) -> Floats:
+    """Each fold finds topics of its own: keep a document's best, and make up the number."""
+    topics = -np.sort(-margins[:, categories:], axis=1)[:, : width - categories]
+    margins = np.hstack([margins[:, :categories], topics])
+    return np.pad(margins, ((0, 0), (0, width - margins.shape[1])), "edge")

@@ -1,0 +1,135 @@
+"""True knowledge never makes the model worse: the grid in small, on made-up subjects."""
+
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+
+import fenlei
+from fenlei.model.model import model_bytes
+from fenlei.training.knowledge import gather
+from fenlei.training.settings import Settings, named_categories
+from fenlei.training.trainer import learn
+
+SUBJECTS = tuple(f"subject{letter}" for letter in "abcdefgh")
+HALF = SUBJECTS[:4]
+pytestmark = pytest.mark.filterwarnings("ignore::fenlei.FenleiWarning")
+
+
+@cache
+def vocabulary(subject):
+    rng = random.Random(subject)
+    return [subject, *("".join(rng.choices("bcdfghklmnpqrstvwxz", k=6)) for _ in range(149))]
+
+
+def texts(subject, count, seed):
+    """Words fall in frequency, and some come from other subjects, so a few examples miss many."""
+    rng, weights = random.Random(f"{subject}{seed}"), [1 / (rank + 8) for rank in range(150)]
+
+    def text():
+        sources = [subject] * 5 + ["common"] * 4 + rng.sample(SUBJECTS, 2)
+        return " ".join(rng.choices(vocabulary(source), weights)[0] for source in sources)
+
+    return [text() for _ in range(count)]
+
+
+def examples(subjects=SUBJECTS, count=5):
+    return [(text, subject) for subject in subjects for text in texts(subject, count, "example")]
+
+
+def pool(subjects=SUBJECTS, sizes=(80,) * 8):
+    return [
+        text for s, size in zip(subjects, sizes, strict=False) for text in texts(s, size, "pool")
+    ]
+
+
+def rules(subjects=SUBJECTS, keywords=3):
+    return "\n".join(f"{' or '.join(vocabulary(s)[:keywords])} -> {s}" for s in subjects)
+
+
+def f1(model, subjects=SUBJECTS):
+    """On new texts of every subject, where only `subjects` are wanted."""
+    truths = [subject for subject in SUBJECTS for _ in range(100)]
+    answers = model.classify([text for subject in SUBJECTS for text in texts(subject, 100, "test")])
+    right = sum(truth in answer.labels for truth, answer in zip(truths, answers, strict=True))
+    return 2 * right / (100 * len(subjects) + sum(len(answer.labels) for answer in answers))
+
+
+def trained(given=(), rules="", pool=(), categories=(), **settings):
+    settings = Settings(categories=named_categories(categories), **settings)
+    return learn(gather(given, rules, pool, settings), settings)
+
+
+FIVE, POOL = {"examples": examples()}, {"pool": pool()}
+# What is known, what is added, and the least gain.
+ADDITIONS = {
+    "pool": (FIVE, POOL, 0.1),
+    "tiny pool": (FIVE, {"pool": pool(sizes=(4,) * 8)}, -0.01),
+    "pool of half": (FIVE, {"pool": pool(HALF)}, -0.01),
+    "skewed pool": (FIVE, {"pool": pool(sizes=(400, 150, 60, 20, 8, 4, 2, 1))}, -0.01),
+    "foreign pool": (FIVE, {"pool": pool(["one", "two", "three"])}, -0.01),
+    "pool, several labels": (FIVE | {"multi_label": True}, POOL, 0.05),
+    "pool, uneven examples": ({"examples": examples(HALF, 30) + examples(count=2)}, POOL, 0.1),
+    "rules for half": (FIVE, {"rules": rules(HALF)}, -0.01),
+    "rules for half, with a pool": (FIVE | POOL, {"rules": rules(HALF)}, -0.01),
+    "thin rules, with a pool": (FIVE | POOL, {"rules": rules(keywords=1)}, -0.01),
+    "names, with a pool": (FIVE | POOL, {"categories": SUBJECTS}, -0.01),
+    "rules for half, to names": (POOL | {"categories": SUBJECTS}, {"rules": rules(HALF)}, -0.01),
+    "examples of half": (POOL | {"rules": rules()}, {"examples": examples(HALF, 20)}, -0.01),
+}
+
+
+@pytest.mark.parametrize(("known", "added", "gain"), ADDITIONS.values(), ids=ADDITIONS)
+def test_more_knowledge_never_hurts(known, added, gain):
+    assert f1(fenlei.train(**known, **added)) >= f1(fenlei.train(**known)) + gain
+
+
+@pytest.mark.parametrize("count", [3, 10])
+def test_other_with_examples_alone_helps(count):
+    with_other = fenlei.train(examples(HALF, count), pool=pool(), other=True)
+    assert f1(with_other, HALF) >= f1(fenlei.train(examples(HALF, count)), HALF) + 0.2
+
+
+def test_under_other_a_category_of_few_examples_and_keywords_keeps_its_documents():
+    given = examples(HALF[:3], 40) + examples(HALF[3:], 7)
+    keywords = f"{rules(HALF[:3], 10)}\n{rules(HALF[3:], 2)}"
+    model = fenlei.train(given, rules=keywords, pool=pool(), other=True)
+    answers = model.classify(texts(HALF[3], 100, "test"))
+    assert np.mean([answer.labels == [HALF[3]] for answer in answers]) >= 0.7
+
+
+def test_held_out_examples_show_what_the_pool_and_rules_are_worth():
+    learning = trained(examples(), rules(), pool()).learning
+    assert (learning.held_out, learning.starved) == (40, ())
+    assert [source.kind for source in learning.sources] == ["rules", "pool"]
+    assert all(s.weight > 0.5 and s.after > s.before for s in learning.sources)
+
+
+def test_examples_outweigh_rules_that_are_all_wrong():
+    wrong = "\n".join(
+        f"{' or '.join(vocabulary(one)[:8])} -> {other}"
+        for one, other in zip(SUBJECTS, SUBJECTS[::-1], strict=True)
+    )
+    result = trained(examples(count=20), wrong, pool())
+    assert result.learning.sources[0].weight == 0
+    assert f1(result.model) >= f1(trained(examples(count=20), "", pool()).model) - 0.02
+
+
+def test_a_pool_that_misleads_is_left_out():
+    """Each of its texts is of two subjects, so that their words seem to belong together."""
+    pairs = zip(pool(sizes=(200,) * 8), pool(SUBJECTS[::-1], (200,) * 8), strict=True)
+    given = examples(count=30)
+    result = trained(given, pool=[f"{one} {other}" for one, other in pairs])
+    assert result.learning.sources[0].weight < 1
+    assert f1(result.model) >= f1(trained(given).model) - 0.01
+
+
+def test_one_character_more_moves_little_at_the_edge_of_short_texts():
+    def padded(length):
+        given = [(text.ljust(length, "."), label) for text, label in examples()]
+        return fenlei.train(given, pool=[text.ljust(length, ".") for text in pool()])
+
+    short, long = padded(250), padded(251)
+    assert model_bytes(short) != model_bytes(long)
+    assert abs(f1(short) - f1(long)) <= 0.06
