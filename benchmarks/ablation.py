@@ -21,6 +21,7 @@ def on(corpora: str, *, encoder: str | None = None, **known: Any) -> list[Trial]
 
 EXAMPLES = on("thucnews 20news fudan reuters90", examples=5)
 UNEVEN = on("thucnews ynat", examples="uneven") + on("thucnews", examples="random", feed="skewed")
+SKEWED = on("thucnews", examples=5, feed="skewed")
 RULES = on("thucnews 20news fudan reuters90", rules="all")
 PARTIAL_POOL = on("thucnews 20news fudan", examples=5, pool="half")
 SOME_SILENT = on("thucnews 20news banking77", names=True, rules="half")
@@ -43,6 +44,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "centring on outsiders": ({"centres_on_outsiders": False}, EXAMPLES + RULES),
     "focusing on telling terms": ({"focuses_terms": False}, EXAMPLES + RULES),
     "the limit on growth": ({"growth": 1e6}, EXAMPLES + RULES),
+    "evening out sizes": ({"evening_rounds": 0}, EXAMPLES[:2] + RULES[:2] + SKEWED),
     "the examples' persistence": ({"examples_persistence": 0}, EXAMPLES),
     "the rules' persistence": ({"rules_persistence": 0}, RULES),
     "the names' persistence": ({"names_persistence": 0}, SOME_SILENT),

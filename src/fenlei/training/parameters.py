@@ -41,8 +41,13 @@ class Parameters:
     centres_on_outsiders: bool = True  # or a large category would pay for its own members
     # A category may grow to `growth` times the size that the teachers gave it: a small one less,
     # a large one more. Otherwise small categories fill up with parts of the large ones.
-    growth: float = 2.0
+    growth: float = 1.5
     growth_power: float = 0.7
+    # A broad category loses its edges to sharper ones. So in the last rounds, when the sizes have
+    # had time to show, nearly even ones are evened out, and less so as their spread crosses the
+    # range: that of their logs, between the quartiles.
+    evening_rounds: int = 2
+    evening_range: tuple[float, float] = (0.3, 0.45)
     # Beside 1 for Bayes: the encoder's class means, and each document's neighbours.
     prototypes_weight: float = 0.4
     neighbours_weight: float = 0.3

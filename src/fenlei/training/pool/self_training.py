@@ -40,7 +40,9 @@ class SelfTraining:
         """The beliefs, where each document belongs to one of `width` known classes."""
         beliefs, limits, parameters = self.start(width), self._size_limits(width), self.parameters
         for done in range(parameters.rounds):
-            beliefs = _within(self.round(beliefs), limits)
+            beliefs = _resized(self.round(beliefs), limits, most=1)
+            if parameters.rounds - done <= parameters.evening_rounds:
+                beliefs = _resized(beliefs, _evened(beliefs, parameters), most=1e4)
             progress(STAGE, done + 1, parameters.rounds)
         return beliefs
 
@@ -122,10 +124,18 @@ def _standardised(scores: Floats, beliefs: Floats, parameters: Parameters) -> Fl
     return np.asarray(scores / np.float32(spread(scores)))
 
 
-def _within(beliefs: Floats, limits: Floats) -> Floats:
-    """The beliefs, with a factor below 1 on each column that would pass its limit in size."""
-    factors = np.ones(len(limits), np.float32)
+def _evened(beliefs: Floats, parameters: Parameters) -> Floats:
+    """The columns' sizes, evened out as far as they are nearly even already."""
+    sizes = beliefs.sum(axis=0) + 1e-3
+    unevenness = np.ptp(np.quantile(np.log(sizes), (0.25, 0.75)))
+    wanted = sizes ** np.interp(unevenness, parameters.evening_range, (0, 1))
+    return np.asarray(wanted * len(beliefs) / wanted.sum(), np.float32)
+
+
+def _resized(beliefs: Floats, sizes: Floats, most: float) -> Floats:
+    """The beliefs, with a factor of at `most` on each column that brings it to its size."""
+    factors = np.ones(len(sizes), np.float32)
     for _ in range(_SIZING_STEPS):
         reached = 1 / (beliefs @ factors) @ beliefs
-        factors = (limits / np.maximum(reached, 1e-9)).clip(1e-4, 1).astype(np.float32)
+        factors = (sizes / np.maximum(reached, 1e-9)).clip(1e-4, most).astype(np.float32)
     return shares_of_one(beliefs * factors)
