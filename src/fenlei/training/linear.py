@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import LinearTask, spread, unit_rows
+from fenlei.methods.linear import Block, LinearTask, spread, unit_rows
 from fenlei.model.calibration import Calibration
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.progress import Progress
@@ -36,7 +36,7 @@ class Recipe(NamedTuple):
 
     def blocks(self, task: LinearTask, scales: Floats, seed: int) -> Blocks:
         for block in task.blocks(scales, self.cost, seed):
-            yield block.svm + np.float32(self.bayes) * block.bayes, block.biases
+            yield _added(block, self.bayes)
 
 
 def choose_recipe(
@@ -104,7 +104,15 @@ def weights_of(
     for block in task.blocks(scales, cost, seed):
         if factor is None:
             factor = bayes_share * spread(probe @ block.svm) / spread(probe @ block.bayes)
-        yield block.svm + np.float32(factor) * block.bayes, block.biases
+        yield _added(block, factor)
+
+
+def _added(block: Block, bayes_factor: float) -> tuple[Floats, Floats]:
+    """In the block's own array of Bayes weights, to save memory."""
+    weights = block.bayes
+    weights *= np.float32(bayes_factor)
+    weights += block.svm
+    return weights, block.biases
 
 
 def margins_of(rows: csr_array, blocks: Blocks) -> Floats:

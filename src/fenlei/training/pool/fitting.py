@@ -15,7 +15,6 @@ from fenlei.training.dataset import Dataset
 from fenlei.training.fitted import widened
 from fenlei.training.linear import BAYES_SHARE, Blocks, margins_of, weights_of
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.background import coordinates, with_background
 from fenlei.training.pool.rows import Views
 from fenlei.training.pool.self_training import SelfTraining
 from fenlei.training.settings import Settings
@@ -35,8 +34,11 @@ class Fits(NamedTuple):
 
     def mixed(self, share: float) -> Blocks:
         part, rest = np.float32(share), np.float32(1 - share)
-        for one, other in zip(self.with_pool, self.without_pool, strict=True):
-            yield part * one[0] + rest * other[0], part * one[1] + rest * other[1]
+        for (one, biases), (other, more) in zip(self.with_pool, self.without_pool, strict=True):
+            one *= part  # in place: these are the largest arrays in training
+            other *= rest
+            one += other
+            yield one, part * biases + rest * more
 
     def discounted(self, categories: int, discount: float) -> Blocks:
         """The fit with the pool, with the topics' margins lowered."""
@@ -111,6 +113,8 @@ class PoolLearner:
         """Each document's columns, and the belief in them."""
         categories = training.labels.shape[1]
         if self.settings.other:
+            from fenlei.training.pool.background import with_background  # it loads scikit-learn
+
             beliefs = with_background(training, self._points, self.settings.seed, progress)
         else:
             beliefs = training.closed(self.dataset.classes.shape[1], progress)
@@ -130,4 +134,6 @@ class PoolLearner:
 
     @cached_property
     def _points(self) -> Floats:
+        from fenlei.training.pool.background import coordinates
+
         return coordinates(self.views.whole, self.settings.seed)
