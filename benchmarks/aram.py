@@ -9,7 +9,7 @@ from benchmarks.harness import corpora
 from benchmarks.harness.tables import Rows, times
 from benchmarks.harness.timing import best_seconds
 from fenlei.arrays import Array
-from fenlei.methods.aram import Aram, AramSettings, Network
+from fenlei.classic.methods.aram import Aram, AramSettings, Network
 
 PACKAGES = ("artlib", "numba")
 LEARNED, ASKED, FEATURES = 1500, 500, 2000

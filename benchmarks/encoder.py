@@ -13,7 +13,7 @@ from benchmarks.harness.cache import DiskCache
 from benchmarks.harness.tables import Rows, percent
 from fenlei import Document
 from fenlei.training.knowledge import gather
-from fenlei.training.settings import Settings, named_categories
+from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
 
 PACKAGES = ("sentence-transformers", "torch")
@@ -43,8 +43,8 @@ def drawn(documents: Sequence[Document], count: int, seed: int) -> list[Document
 
 def accuracy(corpus: corpora.Corpus, count: int | None, encoder: str | None, draw: int) -> float:
     names = {label for labels in corpora.labels(corpus.train) for label in labels}
-    settings = Settings(
-        categories=named_categories(names if count == 0 else ()),
+    settings = Settings().changed(
+        categories=names if count == 0 else (),
         encoder=encoder,
         keep_encoder=encoder is not None and count is None,
     )

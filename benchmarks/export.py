@@ -6,7 +6,7 @@ import fenlei
 from benchmarks.harness import corpora
 from benchmarks.harness.tables import Rows, markdown, percent
 from fenlei.model.model import model_bytes
-from fenlei.training.shrinking import shrink, vocabulary_size
+from fenlei.model.shrinking import shrink, vocabulary_size
 
 CORPUS = "fudan"
 MEGABYTES = (9.9, 5, 2)

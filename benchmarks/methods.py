@@ -8,7 +8,7 @@ import fenlei
 from benchmarks.harness import corpora
 from benchmarks.harness.tables import Rows, markdown, percent, times
 from benchmarks.harness.timing import in_child
-from fenlei.training.extraction import extract_rules
+from fenlei.classic.extraction.rules import extract_rules
 from fenlei.training.knowledge import gather
 from fenlei.training.settings import Settings
 

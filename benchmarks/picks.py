@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.harness import shapes, trials
 from benchmarks.harness.shapes import Shape
 from benchmarks.harness.tables import Rows, percent
-from fenlei.advice.picking import teaching_order
+from fenlei.advice.picking import labelling_order
 from fenlei.project.review import SAMPLE
 
 DRAWS, BATCHES, BATCH = 3, 2, 50
@@ -26,7 +26,7 @@ def after_labelling(data: Path, shape: Shape, seed: int, picked: bool) -> tuple[
         waiting = [document for document in drawn.pool if document.key not in labelled][:SAMPLE]
         if picked:
             model = trials.trained(drawn, trials.Trial(shape))
-            waiting = [pick.document for pick in teaching_order(model, waiting, BATCH)]
+            waiting = [pick.document for pick in labelling_order(model, waiting, BATCH)]
         drawn.examples.extend(truths[document.key] for document in waiting[:BATCH])
     return trials.f1(trials.trained(drawn, trials.Trial(shape)), drawn.test)
 

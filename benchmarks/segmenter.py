@@ -14,8 +14,8 @@ import rjieba
 from benchmarks.harness import corpora
 from benchmarks.harness.tables import Rows
 from benchmarks.harness.timing import best_seconds
-from fenlei.text.segmenter import Segmenter
-from fenlei.text.segmenter_learning import learn_raw, learn_segmented
+from fenlei.classic.segmenter.adapting import learn_raw, learn_segmented
+from fenlei.classic.segmenter.segmenter import Segmenter
 
 PACKAGES = ("jieba", "rjieba", "numba")
 TIMED_CHARACTERS = 500_000

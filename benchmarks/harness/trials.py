@@ -15,7 +15,7 @@ from benchmarks.harness.cache import DiskCache, remembered
 from benchmarks.harness.shapes import Draw, Shape
 from fenlei.training.knowledge import gather
 from fenlei.training.parameters import Parameters
-from fenlei.training.settings import Settings, named_categories
+from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
 
 T = TypeVar("T")
@@ -29,8 +29,8 @@ class Trial(NamedTuple):
 
 
 def trained(drawn: Draw, trial: Trial) -> fenlei.Model:
-    settings = Settings(
-        other=trial.shape.other, categories=named_categories(drawn.names), encoder=trial.encoder
+    settings = Settings().changed(
+        other=trial.shape.other, categories=drawn.names, encoder=trial.encoder
     )
     with warnings.catch_warnings(action="ignore", category=fenlei.FenleiWarning):
         knowledge = gather(drawn.examples, drawn.rules, drawn.pool, settings)

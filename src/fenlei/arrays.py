@@ -29,3 +29,8 @@ class State:
         prefix = f"{name}."
         arrays = {k.removeprefix(prefix): a for k, a in self.arrays.items() if k.startswith(prefix)}
         return State(self.values[name], arrays)
+
+
+def shares_of_one(values: Floats) -> Floats:
+    """Each row over its sum; a row of zeros stays so."""
+    return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30), np.float32)

@@ -28,6 +28,10 @@ class StorageError(FenleiError):
     """A project, model or output file can't be opened or written."""
 
 
+class ConflictError(FenleiError):
+    """The project has changed since the caller looked at it."""
+
+
 class FenleiWarning(UserWarning):
     """Something that the user should know, though the work goes on."""
 

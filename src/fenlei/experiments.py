@@ -12,18 +12,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fenlei.arrays import Floats
+from fenlei.classic.choice import Choice
+from fenlei.classic.features.table import FeatureCounts, Features, FeatureSettings
+from fenlei.classic.fitting import Fitter
+from fenlei.classic.methods.base import Rows
+from fenlei.classic.rule_nodes import rule_nodes
+from fenlei.classic.segmenter.adapting import learn_raw
+from fenlei.classic.segmenter.segmenter import Segmenter
 from fenlei.errors import TrainingError
-from fenlei.methods.base import Rows
 from fenlei.progress import Progress, quiet
 from fenlei.readers.reuters import split as reuters_split
 from fenlei.records import Document
 from fenlei.rules.parser import parse_rules
-from fenlei.text.features import Features, FeatureSettings, TermCounts
-from fenlei.text.segmenter import Segmenter
-from fenlei.text.segmenter_learning import learn_raw
-from fenlei.training.classic import Learner
-from fenlei.training.classic_options import Choice
-from fenlei.training.classic_rules import keywords_of, rule_nodes
+from fenlei.rules.syntax import helping_keywords
 
 __all__ = ["Experiment", "Run", "reuters_split"]
 
@@ -66,10 +67,10 @@ class Experiment:
         settings = choice.feature_settings(self._texts)
         self._text = {**choice.text, **{key: getattr(settings, key) for key in _TOKENISING}}
         segmenter = None
-        if settings.terms == "segmenter":  # taught here, or it would see the test texts
+        if settings.terms == "segmenter":  # adapted here, or it would see the test texts
             segmenter = learn_raw(Segmenter.default(), self._texts)
         texts = self._texts + [document.content for document in test]
-        counts = TermCounts.of(texts, settings, keywords_of(self._rules), segmenter)
+        counts = FeatureCounts.of(texts, settings, helping_keywords(self._rules), segmenter)
         self._train = counts.take(np.arange(len(train)))
         self._test = counts.take(np.arange(len(train), len(texts)))
         self._last: tuple[object, tuple[Features, Rows, Rows]] | None = None
@@ -104,15 +105,15 @@ class Experiment:
             self._rules if insert_rules else [], True, features.analyser.folding.fold
         )
         own = [node for node in nodes if not node.categories.isdisjoint(names)]
-        learner = Learner(choice, names, own, True, seed)
+        fitter = Fitter(choice, names, own, True, seed)
         targets = self._targets[np.ix_(chosen, [self.categories.index(name) for name in names])]
         with threadpool_limits(1):
             start = time.process_time()
-            fitted = learner.fit(features, known, targets, progress)
+            fitted = fitter.fit(features, known, targets, progress)
             trained = time.process_time()
             margins = fitted.margins(asked)
             scoring = time.process_time() - trained
-        return Run(margins, learner.facts(features, fitted), trained - start, scoring)
+        return Run(margins, fitter.facts(features, fitted), trained - start, scoring)
 
     def _table(
         self, settings: FeatureSettings, chosen: list[int], keywords: bool

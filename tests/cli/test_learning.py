@@ -2,7 +2,7 @@ import pytest
 
 from fenlei import Project
 from fenlei.cli.learning import learning_lines
-from fenlei.training.report import Learning, Source
+from fenlei.training.report import Contribution, Learning
 from tests.cli.running import run_here
 from tests.project.samples import starving
 
@@ -22,14 +22,32 @@ def test_train_says_what_it_used_and_warns_once(capfd, tmp_path):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        (Source("pool", 1, 0.41, 0.68), "pool helps: micro F1 is 41% without it, 68% with it."),
-        (Source("pool", 1, 0.60, 0.64), "pool was used: micro F1 is 60% without it, 64% with it."),
-        (Source("pool", 1, 0.64, 0.60), "pool was used: micro F1 is 64% without it, 60% with it."),
-        (Source("pool", 0, 0.64, 0.64), "pool was left out: the examples did better without it."),
-        (Source("pool", 1), "pool was used, but not measured."),
-        (Source("rules", 0.99, 0.4, 0.8), "rules help: the first guess is right for 40% without"),
-        (Source("rules", 0, 0.5, 0.5), "They still fire on new texts."),
-        (Source("names", 0.4, 0.5, 0.52), "names count at 40% of the usual weight: the first"),
+        (
+            Contribution("pool", 1, 0.41, 0.68),
+            "pool helps: micro F1 is 41% without it, 68% with it.",
+        ),
+        (
+            Contribution("pool", 1, 0.60, 0.64),
+            "pool was used: micro F1 is 60% without it, 64% with it.",
+        ),
+        (
+            Contribution("pool", 1, 0.64, 0.60),
+            "pool was used: micro F1 is 64% without it, 60% with it.",
+        ),
+        (
+            Contribution("pool", 0, 0.64, 0.64),
+            "pool was left out: the examples did better without it.",
+        ),
+        (Contribution("pool", 1), "pool was used, but not measured."),
+        (
+            Contribution("rules", 0.99, 0.4, 0.8),
+            "rules help: the first guess is right for 40% without",
+        ),
+        (Contribution("rules", 0, 0.5, 0.5), "They still fire on new texts."),
+        (
+            Contribution("names", 0.4, 0.5, 0.52),
+            "names count at 40% of the usual weight: the first",
+        ),
     ],
 )
 def test_a_source_is_said_to_help_only_beyond_chance(source, words):
@@ -38,7 +56,7 @@ def test_a_source_is_said_to_help_only_beyond_chance(source, words):
 
 
 def test_unchecked_sources_and_a_long_list():
-    sources = (Source("rules", 1), Source("names", 1), Source("pool", 1))
+    sources = (Contribution("rules", 1), Contribution("names", 1), Contribution("pool", 1))
     used, starved = learning_lines(Learning(0, sources, tuple("ABCDEFGHIJKL")))
     assert used.startswith("Used the rules, the names and the pool unchecked")
     assert "I, J and 2 more. Add examples or keywords" in starved

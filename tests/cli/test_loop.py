@@ -135,13 +135,13 @@ def test_from_a_pool_to_a_trusted_model(run, tmp_path):
 
 def test_the_label_loop(run, tmp_path, monkeypatch):
     project = trained(tmp_path, BASE, pool=POOL)
-    keys = ["u", "2", "u", "", "s", "?", "n", "c", "医疗", "t", "3", "q"]
+    keys = ["u", "2", "u", "", "s", "?", "c", "医疗", "t", "3", "n", "q"]
     monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(keys) + "\n"))
     said = run("label", project.path).err
     assert "no label of this run" in said
     assert "Stored 4 labels" in said
     status = project.status()
-    assert (status.examples, status.none_examples, status.corrections) == (8, 1, 1)
+    assert (status.examples, status.none_examples, status.corrections) == (8, 1, 2)
     monkeypatch.setattr("sys.stdin", io.StringIO("\n1\n"))
     said = run("label", project.path, "--audit").err
     assert "Enter accepts" not in said

@@ -1,6 +1,6 @@
 import pytest
 
-from fenlei.encoder import load_encoder
+from fenlei.pretrained.encoder import load_encoder
 
 
 @pytest.fixture(scope="session")

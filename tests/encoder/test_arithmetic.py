@@ -1,8 +1,8 @@
 import numpy as np
 
-from fenlei.encoder.encoder import unit
-from fenlei.encoder.head import likeness
-from fenlei.training.encoded_head import regress
+from fenlei.pretrained.encoder.encoder import unit
+from fenlei.pretrained.encoder.head import likeness
+from fenlei.training.encoder.head import regress
 
 
 def test_held_out_misses_are_those_of_fitting_again():

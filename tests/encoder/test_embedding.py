@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from fenlei.encoder import MemoryCache, embed_cached, load_encoder
-from fenlei.encoder.encoder import TEXTS_A_STEP
-from fenlei.encoder.loading import DEFAULT, full_name, load_model
 from fenlei.errors import FenleiError
+from fenlei.pretrained.encoder import MemoryCache, embed_cached, load_encoder
+from fenlei.pretrained.encoder.encoder import TEXTS_A_STEP
+from fenlei.pretrained.encoder.loading import DEFAULT, full_name, load_model
 
 TEXTS = ["a", "猫", "球队赢得比赛", "银行下调利率", "My card has not arrived yet.", "bad \ud800"]
 

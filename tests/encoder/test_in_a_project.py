@@ -1,7 +1,7 @@
 import pytest
 
 import fenlei
-from fenlei.encoder import Encoder
+from fenlei.pretrained.encoder import Encoder
 from tests.cli.running import run_here
 from tests.samples import ROOT
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import fenlei
-from fenlei.encoder import MemoryCache
 from fenlei.errors import FenleiWarning, StorageError
 from fenlei.model.model import model_bytes, parts_of
-from fenlei.training import encoded_meanings, trainer
+from fenlei.pretrained.encoder import MemoryCache
+from fenlei.training import meanings, trainer
 from tests.samples import BASE, bundled
 
 POOL = [text for text, _ in bundled("zh", "pool")]
@@ -148,8 +148,8 @@ def test_a_sentence_gives_meaning_to_a_code():
 
 
 def test_only_so_much_is_embedded(monkeypatch):
-    monkeypatch.setattr(encoded_meanings, "MOST_DOCUMENTS", 3)
-    monkeypatch.setattr(encoded_meanings, "MOST_EXAMPLES", 3)
+    monkeypatch.setattr(meanings, "MOST_DOCUMENTS", 3)
+    monkeypatch.setattr(meanings, "MOST_EXAMPLES", 3)
     totals = {}
     train(
         BASE,

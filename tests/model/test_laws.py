@@ -13,9 +13,9 @@ import pytest
 
 import fenlei
 from fenlei import Document
+from fenlei.classic.choice import METHODS
 from fenlei.errors import TrainingError
 from fenlei.model.model import model_bytes
-from fenlei.training.classic_options import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore::fenlei.FenleiWarning")
 

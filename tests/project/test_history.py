@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from fenlei import FenleiError, Project
-from fenlei.project.history import MODELS_KEPT
+from fenlei.project.models import MODELS_KEPT
 from tests.project.samples import BASE, headlines, trained
 
 pytestmark = pytest.mark.filterwarnings("ignore::fenlei.FenleiWarning")

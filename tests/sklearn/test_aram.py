@@ -6,10 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fenlei.methods.aram import AramSettings
+from fenlei.classic.methods.aram import AramSettings
 from fenlei.sklearn import aram
 from fenlei.sklearn.aram import ARAMClassifier
-from tests.methods.samples import topics
+from tests.classic.methods.samples import topics
 
 
 @parametrize_with_checks([ARAMClassifier()])

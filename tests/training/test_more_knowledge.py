@@ -9,7 +9,7 @@ import pytest
 import fenlei
 from fenlei.model.model import model_bytes
 from fenlei.training.knowledge import gather
-from fenlei.training.settings import Settings, named_categories
+from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
 
 SUBJECTS = tuple(f"subject{letter}" for letter in "abcdefgh")
@@ -57,7 +57,7 @@ def f1(model, subjects=SUBJECTS):
 
 
 def trained(given=(), rules="", pool=(), categories=(), **settings):
-    settings = Settings(categories=named_categories(categories), **settings)
+    settings = Settings().changed(categories=categories, **settings)
     return learn(gather(given, rules, pool, settings), settings)
 
 

@@ -25,8 +25,8 @@ def covered_groups(
     membership = np.eye(groups.max() + 1, dtype=np.float32)[groups].T
     of_pool, of_examples = membership[:, : len(pool)], membership[:, len(pool) :]
     filed = _flags([decision.labels for decision in model.classify(pool, top=1)], model)
-    taught = _flags([example.labels or () for example in examples], model)
-    anchors = of_pool @ _rule_hits(model, pool) + of_examples @ taught
+    labelled = _flags([example.labels or () for example in examples], model)
+    anchors = of_pool @ _rule_hits(model, pool) + of_examples @ labelled
     anchors = np.where(anchors.any(axis=0), anchors, of_pool @ filed)
     densities = anchors / np.maximum(membership.sum(axis=1, keepdims=True), 1)
     # Categories differ in how often their rules fire: measure each against its own usual group.

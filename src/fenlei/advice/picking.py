@@ -7,12 +7,12 @@ import numpy as np
 
 from fenlei.advice.sampling import opening, sample_by_content
 from fenlei.arrays import Floats
-from fenlei.methods.linear import unit_rows
 from fenlei.model import Model
 from fenlei.records import Document
 from fenlei.text.counting import count_terms
 from fenlei.text.folding import Folding
 from fenlei.text.terms import Batch
+from fenlei.training.svm import unit_rows
 
 MOST_TEXTS = 5000
 """Of more texts, only so many are looked at: those of lowest `Document.key`."""
@@ -29,7 +29,7 @@ class Pick:
     doubt: float
 
 
-def teaching_order(model: Model, texts: Iterable[str | Document], count: int = 100) -> list[Pick]:
+def labelling_order(model: Model, texts: Iterable[str | Document], count: int = 100) -> list[Pick]:
     """Up to `count` texts to label, closest calls first. Leave out texts that already have labels.
 
     A text that mostly repeats an earlier pick waits until all the others have had their turn.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.methods.linear import unit_rows
 from fenlei.model.scorer import as_document
 from fenlei.records import Document
 from fenlei.text.counting import count_terms
 from fenlei.text.folding import Folding
 from fenlei.text.terms import Batch
+from fenlei.training.svm import unit_rows
 
 OPENING = 1000
 """So many characters of a document say what it is about."""

@@ -6,7 +6,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import spread
 from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.training.calibration import calibrate
@@ -16,6 +15,7 @@ from fenlei.training.knowledge import Knowledge
 from fenlei.training.linear import SCALE, held_out_margins
 from fenlei.training.parameters import Parameters
 from fenlei.training.settings import Settings
+from fenlei.training.svm import spread
 
 CUT = 0.5
 

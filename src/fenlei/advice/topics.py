@@ -55,8 +55,8 @@ def find_topics(
     too. So are those like any in `ignored`, which holds the `keywords` of earlier topics.
     """
     sample, folding = sample_by_content(texts, MOST_TEXTS), Folding.default()
-    pool, taught = sample.documents, sample_by_content(examples if model else (), _MOST_EXAMPLES)
-    documents = pool + taught.documents
+    pool, labelled = sample.documents, sample_by_content(examples if model else (), _MOST_EXAMPLES)
+    documents = pool + labelled.documents
     words = Words([opening(document) for document in documents], folding)
     if len(pool) < _FEWEST_TEXTS or not words.folded:
         return []
@@ -68,7 +68,7 @@ def find_topics(
         groups = merge_alike(word_rows, groups)
     unwanted = [{folding.fold(keyword) for keyword in keywords} for keywords in ignored]
     topics = []
-    covered = covered_groups(model, pool, taught.documents, groups) if model else False
+    covered = covered_groups(model, pool, labelled.documents, groups) if model else False
     for group in np.setdiff1d(groups, np.flatnonzero(covered)):
         columns = _keywords(words, groups == group)
         members = (groups == group) & (np.arange(len(groups)) < len(pool))

@@ -9,8 +9,7 @@ import rjieba
 from scipy.sparse import csr_array
 
 from fenlei.text.folding import Folding
-from fenlei.text.stop_words import STOP_WORDS
-from fenlei.text.tokens import HAN, HAN_RUN, HANGUL, KANA, LETTER
+from fenlei.text.words import HAN, HAN_RUN, HANGUL, KANA, LETTER, STOP_WORDS
 
 _ADDRESS = re.compile(r"(?<![a-z0-9._%+-])[a-z0-9._%+-]+@[a-z0-9.-]+|(?:https?://|www\.)[!-~]+")
 _SPACED_WORD = re.compile(f"{LETTER}{{2,}}|[{HANGUL}]{{2,}}")

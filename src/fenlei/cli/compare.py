@@ -13,7 +13,7 @@ from fenlei.cli.reading import ProjectPath, existing
 from fenlei.wording import plural
 
 if TYPE_CHECKING:
-    from fenlei.training.comparing import Comparison
+    from fenlei.classic.comparing import Comparison
 
 
 def compare(

@@ -1,6 +1,5 @@
 """`fenlei export`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,11 +11,8 @@ from fenlei.cli.reading import ModelPath, examples_in, reads_documents
 from fenlei.wording import plural
 
 if TYPE_CHECKING:
-    from fenlei.model import Model
+    from fenlei.project.results import Shrinkage
     from fenlei.readers import ReadOptions
-    from fenlei.records import Decision, Document
-
-_MOST_COMPARED = 5_000  # examples, and as many of the pool
 
 
 @reads_documents
@@ -36,76 +32,37 @@ def export(
     reading: "ReadOptions",
 ) -> None:
     """Write the model as one file that holds no documents."""
-    from fenlei.model.model import model_bytes
-    from fenlei.project import load
-    from fenlei.training.shrinking import shrink, vocabulary_size
+    from fenlei.project import exporting
     from fenlei.writers import refuse_input
 
-    if max_size is not None and not max_size < 1e9:
-        raise typer.BadParameter(f"--max-size is {max_size}. Give megabytes, such as 10.")
     if tests and not quantize and max_size is None:
         raise typer.BadParameter("--test measures what --quantize or --max-size loses. Give one.")
-    refuse_input(output, [project, *(tests or ())])
-    whole = load(project)
-    if not quantize and max_size is None:
-        whole.save(output)
-        say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")
-        return
+    refuse_input(output, tests or ())
     with progress_bar() as progress:
-        documents = examples_in(tests, reading, progress) if tests else _own_documents(project)
-    max_bytes = None if max_size is None else int(max_size * 1e6)
-    small = shrink(whole, quantize=quantize, max_bytes=max_bytes)
-    small.save(output)
+        test = examples_in(tests, reading, progress) if tests else []
+    written = exporting.export(project, output, quantize, max_size, test)
+    if (lost := written.shrinkage) is None:
+        say(f"Wrote {output} ({written.size / 1e6:.1f} MB).")
+        return
     say(
-        f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB, from "
-        f"{len(model_bytes(whole)) / 1e6:.1f} MB; "
-        f"{vocabulary_size(small):,} of {plural(vocabulary_size(whole), 'term')})."
+        f"Wrote {output} ({written.size / 1e6:.1f} MB, from {lost.whole_size / 1e6:.1f} MB; "
+        f"{lost.terms[1]:,} of {plural(lost.terms[0], 'term')})."
     )
-    _report_loss(whole, small, documents, tested=bool(tests))
+    _report(lost)
 
 
-def _own_documents(path: Path) -> list["Document"]:
-    """A sample of a project's documents. A model file has none."""
-    from fenlei.model.file import STAMP_REACH, is_model
-    from fenlei.project.contents import EXAMPLE, POOL, stored_documents
-    from fenlei.project.store import transaction
-
-    with path.open("rb") as file:
-        if is_model(file.read(STAMP_REACH)):
-            return []
-    with transaction(path) as project:
-        return [
-            document
-            for kind in (EXAMPLE, POOL)
-            for document in stored_documents(project, kind, project.keys(kind, _MOST_COMPARED))
-        ]
-
-
-def _report_loss(
-    whole: "Model", small: "Model", documents: Sequence["Document"], tested: bool
-) -> None:
-    from fenlei.evaluation import evaluate
-
-    if not documents:
+def _report(lost: "Shrinkage") -> None:
+    if not lost.compared:
         say("There are no documents to compare the two on. Give --test to measure the loss.")
         return
-    before, after = whole.classify(documents), small.classify(documents)
-    same = sum(_verdict(old) == _verdict(new) for old, new in zip(before, after, strict=True))
-    sure = [sum(decision.confidence for decision in side) / len(side) for side in (before, after)]
+    compared = plural(lost.compared, "test example" if lost.evaluations else "project document")
     say(
-        f"Of {plural(len(documents), 'test example' if tested else 'project document')}, "
-        f"{same / len(documents):.1%} keep their decision. "
-        f"Mean confidence: {sure[0]:.3f} before, {sure[1]:.3f} after."
+        f"Of {compared}, {lost.unchanged / lost.compared:.1%} keep their decision. "
+        f"Mean confidence: {lost.confidence[0]:.3f} before, {lost.confidence[1]:.3f} after."
     )
-    if not tested:
+    if not lost.evaluations:
         say("The model learned from those, so new documents will differ more. --test measures it.")
         return
-    truths = [document.labels or () for document in documents]
-    measured = [evaluate(truths, side).to_dict() for side in (before, after)]
     for kind in ("micro", "macro"):
-        old, new = (100 * side[f"{kind}_f1"] for side in measured)
+        old, new = (100 * side.to_dict()[f"{kind}_f1"] for side in lost.evaluations)
         say(f"{kind.capitalize()} F1: {old:.1f} before, {new:.1f} after ({new - old:+.2f} points).")
-
-
-def _verdict(decision: "Decision") -> tuple[str, set[str]]:
-    return decision.status, set(decision.labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fenlei.training.report import Learning, Source, Verdict, starved_message
+from fenlei.training.report import Contribution, Learning, Verdict, starved_message
 from fenlei.wording import plural
 
 
@@ -19,7 +19,7 @@ def learning_lines(learning: Learning) -> Iterator[str]:
         yield f"Warning: {starved_message(learning.starved)}"
 
 
-def _sentence(source: Source, verdict: Verdict) -> str:
+def _sentence(source: Contribution, verdict: Verdict) -> str:
     name, is_pool = f"The {source.kind}", source.kind == "pool"
     was, it, s = ("were", "them", "") if source.kind in ("rules", "names") else ("was", "it", "s")
     if verdict == "unmeasured":

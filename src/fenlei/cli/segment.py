@@ -14,9 +14,9 @@ from fenlei.cli.reading import reads_documents
 from fenlei.errors import InputError, warn
 
 if TYPE_CHECKING:
+    from fenlei.classic.segmenter.segmenter import Segmenter
     from fenlei.readers import ReadOptions
     from fenlei.records import Document
-    from fenlei.text.segmenter import Segmenter
 
 
 @reads_documents
@@ -53,10 +53,10 @@ def segment(
     reading: "ReadOptions",
 ) -> None:
     """Cut Chinese text into words, line by line."""
+    from fenlei.classic.choice import parse_words
+    from fenlei.classic.segmenter.adapting import learn_raw, learn_segmented, parse_segmented
+    from fenlei.classic.segmenter.segmenter import Segmenter
     from fenlei.records import Document
-    from fenlei.text.segmenter import Segmenter
-    from fenlei.text.segmenter_learning import learn_raw, learn_segmented, parse_segmented
-    from fenlei.training.classic_options import parse_words
 
     if not (inputs or texts) and sys.stdin.isatty():
         raise typer.BadParameter("Give files to segment, or --text, or pipe text in.")

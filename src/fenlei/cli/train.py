@@ -109,7 +109,7 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Make a project or add to it, and train its model. Settings are remembered."""
-    from fenlei.methods.settings import split_setting
+    from fenlei.classic.methods.settings import split_setting
     from fenlei.project import Project
     from fenlei.readers import read_rules
 

@@ -7,11 +7,11 @@ from typing import ClassVar, Self
 import numpy as np
 
 from fenlei.arrays import Floats, State
-from fenlei.encoder import Encoder, load_encoder
-from fenlei.encoder.head import Head
 from fenlei.errors import FenleiError, StorageError
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.scorer import Evidence, Scored
+from fenlei.pretrained.encoder import Encoder, load_encoder
+from fenlei.pretrained.encoder.head import Head
 from fenlei.records import TermShare
 from fenlei.text.folding import Folding
 from fenlei.text.keywords import Keywords

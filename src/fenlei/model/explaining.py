@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from fenlei.model.judging import Judgement
+from fenlei.arrays import Array
 from fenlei.model.parts import Parts
 from fenlei.records import FiredRule, TermShare, Why
 from fenlei.rules.ruleset import Effects
@@ -14,24 +14,27 @@ _LONGEST_SENTENCE = 300
 
 
 def explain(
-    parts: Parts, judgement: Judgement, index: int, fields: Sequence[str], column: int
+    parts: Parts,
+    fields: Sequence[str],
+    column: int,
+    margin: float,
+    effects: Effects,
+    lengths: Array,
 ) -> Why:
-    """The evidence for `column` in document `index` of a judged batch."""
+    """The evidence for `column` in one document, on which the rules have these `effects`."""
     evidence = parts.scorer.explain(fields, column)
     terms, fired = evidence.terms, {}
-    start, end = judgement.effects.documents.searchsorted([index, index + 1])
-    if start < end:
+    if len(effects.targets):
         fired = parts.rules.fired_on(parts.folding.fold_with_offsets(fields[0]))
-        effects = Effects(*(side[start:end] for side in judgement.effects))
-        targets, bonuses = parts.rules.targets, parts.rules.bonuses(effects, judgement.lengths)
+        targets, bonuses = parts.rules.targets, parts.rules.bonuses(effects, lengths)
         terms = terms + [
             _hint_share(fired[targets.rules[target]], bonus, fields[0])
             for target, bonus in sorted(zip(effects.targets, bonuses.tolist(), strict=True))
             if targets.columns[target] == column and bonus
         ]
     return Why(
-        parts.categories[column],
-        float(judgement.margins[index, column]),
+        parts.present_name(parts.categories[column]),
+        margin,
         evidence.bias,
         tuple(sorted(terms, key=lambda term: -term.share)),
         tuple(fired.values()),

@@ -13,16 +13,8 @@ import numpy as np
 
 from fenlei.arrays import Array
 from fenlei.text.compiling import kernel, worth_compiling
-from fenlei.text.folding import (
-    CODE,
-    EXPANDS,
-    HANGUL,
-    KIND_SHIFT,
-    LETTER,
-    SPACE,
-    UNSPACED,
-    Folding,
-)
+from fenlei.text.fold_table import CODE, EXPANDS, HANGUL, KIND_SHIFT, LETTER, SPACE, UNSPACED
+from fenlei.text.folding import Folding
 from fenlei.text.terms import MULTIPLIER, Batch
 
 CHARACTER = 3

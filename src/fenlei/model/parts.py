@@ -1,12 +1,17 @@
 """What a model is made of, and its stored form."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Self
 
-from fenlei.arrays import State
-from fenlei.model.amendments import Amendments
+import numpy as np
+
+from fenlei.arrays import Array, State
 from fenlei.model.calibration import Calibration
-from fenlei.model.scorer import Scorer, scorer_class
+from fenlei.model.corrections import Corrections
+from fenlei.model.linear_scorer import LinearScorer
+from fenlei.model.scorer import Scorer
 from fenlei.rules.ruleset import RuleSet
 from fenlei.text.folding import Folding
 from fenlei.text.terms import SCHEME
@@ -14,6 +19,8 @@ from fenlei.text.terms import SCHEME
 
 @dataclass(frozen=True)
 class Parts:
+    """`renames` and `corrections` came after training. Several categories may share a new name."""
+
     categories: tuple[str, ...]
     method: str
     folding: Folding
@@ -21,8 +28,30 @@ class Parts:
     rules: RuleSet
     calibration: Calibration
     review_below: float = 0.0  # a guess of lower confidence goes to review, unless a rule forces it
-    amendments: Amendments = field(default_factory=Amendments)
-    ignores_stray_characters: bool = False  # see `stray_characters`
+    ignores_stray_characters: bool = False  # a text's only known character is then no evidence
+    renames: Mapping[str, str] = field(default_factory=dict)
+    corrections: Corrections | None = None
+
+    def present_name(self, category: str) -> str:
+        return self.renames.get(category, category)
+
+    @cached_property
+    def present_categories(self) -> tuple[str, ...]:
+        """The trained ones under today's names, then any that only corrections have."""
+        taught = self.corrections.labels if self.corrections else ()
+        new = sorted({label for labels in taught for label in labels})
+        return tuple(dict.fromkeys([*map(self.present_name, self.categories), *new]))
+
+    def renamed(self, columns: Array) -> Array:
+        """Merged categories take their best column, so that no other answer moves."""
+        if not self.renames:
+            return columns
+        names = list(map(self.present_name, self.categories))
+        places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+        merged = np.zeros((len(columns), len(places)), columns.dtype)
+        for name, column in zip(names, columns.T, strict=True):
+            np.maximum(merged[:, places[name]], column, out=merged[:, places[name]])
+        return merged
 
     def state(self) -> State:
         values = {
@@ -35,26 +64,44 @@ class Parts:
         }
         if self.ignores_stray_characters:
             values["ignores_stray_characters"] = True
+        amendments = State({"names": dict(self.renames)})
+        if self.corrections:
+            amendments.add("corrections", self.corrections.state())
         return (
             State(values)
             .add("folding", self.folding.state())
             .add("scorer", self.scorer.state())
             .add("rules", self.rules.state())
-            .add("amendments", self.amendments.state())
+            .add("amendments", amendments)
         )
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        values = state.values
+        values, amendments = state.values, state.part("amendments")
         folding = Folding.from_state(state.part("folding"))
+        corrected = "corrections" in amendments.values
         return cls(
             tuple(values["categories"]),
             values["method"],
             folding,
-            scorer_class(values["scorer_kind"]).from_state(state.part("scorer"), folding),
+            _scorer_class(values["scorer_kind"]).from_state(state.part("scorer"), folding),
             RuleSet.from_state(state.part("rules"), folding),
             Calibration(**values["calibration"]),
             values["review_below"],
-            Amendments.from_state(state.part("amendments")),
             values.get("ignores_stray_characters", False),
+            amendments.values["names"],
+            Corrections.from_state(amendments.part("corrections")) if corrected else None,
         )
+
+
+def _scorer_class(kind: str) -> type[Scorer]:
+    """The others are imported only when a model needs them."""
+    if kind == "matrix":
+        from fenlei.classic.scorer import MatrixScorer
+
+        return MatrixScorer
+    if kind == "encoder":
+        from fenlei.model.encoder_scorer import EncoderScorer
+
+        return EncoderScorer
+    return LinearScorer

@@ -1,7 +1,6 @@
 """What a method must do inside a model, and how documents reach it."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import ClassVar, NamedTuple, Protocol, Self, cast
 
 from fenlei.arrays import Array, Flags, Floats, State
@@ -9,13 +8,6 @@ from fenlei.records import Document, TermShare
 from fenlei.text.folding import Folding
 from fenlei.text.keywords import Keywords
 from fenlei.text.terms import FIELDS, Batch
-
-SCORERS = {
-    "linear": ("linear_scorer", "LinearScorer"),
-    "matrix": ("matrix_scorer", "MatrixScorer"),
-    "encoder": ("encoder_scorer", "EncoderScorer"),
-}
-"""The module and class of each stored `kind`, imported only when a model needs it."""
 
 
 class Scored(NamedTuple):
@@ -51,11 +43,6 @@ class Scorer(Protocol):
 
     @classmethod
     def from_state(cls, state: State, folding: Folding) -> Self: ...
-
-
-def scorer_class(kind: str) -> type[Scorer]:
-    module, name = SCORERS[kind]
-    return cast(type[Scorer], getattr(import_module(f"fenlei.model.{module}"), name))
 
 
 def as_batch(documents: Sequence[str | Document]) -> Batch:

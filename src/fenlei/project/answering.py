@@ -11,7 +11,6 @@ from typing import Any, Self
 
 from fenlei.errors import StorageError
 from fenlei.model import Model
-from fenlei.model.amendments import Amendments
 from fenlei.model.corrections import Corrections
 from fenlei.model.fingerprints import Fingerprints, fingerprints, joined
 from fenlei.model.model import model_from_bytes, parts_of
@@ -113,8 +112,8 @@ class Answering:
 
             texts = [renamed_rules(text, names) for text in parts.rules.texts]
             parts = replace(parts, rules=replace(parts.rules, texts=texts))
-        amendments = Amendments(names, self._corrections(project, parts))
-        return Model(replace(parts, review_below=record.review_below, amendments=amendments))
+        parts = replace(parts, renames=names, corrections=self._corrections(project, parts))
+        return Model(replace(parts, review_below=record.review_below))
 
     def _corrections(self, project: Transaction, parts: Parts) -> Corrections | None:
         taught = project.facts(CORRECTION)
@@ -144,7 +143,7 @@ def uncorrected(model: Model, review_below: float | None = None) -> Model:
     """`model` without its corrections and, if one is given, with another cut."""
     parts = parts_of(model)
     cut = parts.review_below if review_below is None else review_below
-    return Model(replace(parts, review_below=cut, amendments=Amendments(parts.amendments.names)))
+    return Model(replace(parts, review_below=cut, corrections=None))
 
 
 def as_trained(model: Model, examples: Iterable[Document]) -> tuple[Model, list[Document]]:
@@ -152,8 +151,8 @@ def as_trained(model: Model, examples: Iterable[Document]) -> tuple[Model, list[
     parts = parts_of(model)
     olds: dict[str, list[str]] = {}
     for category in parts.categories:
-        olds.setdefault(parts.amendments.names.get(category, category), []).append(category)
-    return Model(replace(parts, amendments=Amendments())), [
+        olds.setdefault(parts.present_name(category), []).append(category)
+    return Model(replace(parts, renames={}, corrections=None)), [
         replace(example, labels=tuple(o for n in example.labels or () for o in olds.get(n, ())))
         for example in examples
     ]

@@ -1,18 +1,21 @@
 """The log, and taking changes back."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fenlei.errors import FenleiError, warn
+from fenlei.errors import ConflictError, FenleiError, warn
 from fenlei.progress import Progress
 from fenlei.project.contents import MODEL, Contents, Draft
+from fenlei.project.models import (
+    MODELS_KEPT,
+    contents_at_training,
+    drop_old_models,
+    model_key,
+    recorded_key,
+)
 from fenlei.project.results import Change
 from fenlei.project.store import Entry, Transaction, transaction
-
-MODELS_KEPT = 4
-"""The present model and those last used before it. An older one is trained again if needed."""
 
 
 def read_log(project: Transaction) -> list[Change]:
@@ -29,18 +32,31 @@ def stored(draft: Draft, project: Transaction, kind: str, summary: str) -> Chang
     return _latest(project) if draft.store(project, kind, summary) else None
 
 
-def step(path: Path, kind: str, progress: Progress) -> Change:
+def can_redo(project: Transaction) -> bool:
+    return bool(_stacks(project.log())[1])
+
+
+def undo_change(path: Path, number: int, progress: Progress) -> Change:
+    """Take back that change and the trainings after it, but never somebody else's work."""
+    while (undone := step(path, "undo", progress, number)).number != number:
+        pass
+    return undone
+
+
+def step(path: Path, kind: str, progress: Progress, towards: int | None = None) -> Change:
     """Undo or redo; gives the change that was taken back, or made again."""
     rebuilt: dict[bytes, bytes] = {}
     while True:
         with transaction(path, write=path.exists()) as project:
             done, undone = _stacks(project.log())
+            if towards is not None:
+                _check_only_trainings_follow(done, towards)
             if not (done if kind == "undo" else undone):
                 raise FenleiError(f"There is nothing to {kind} in {path}.")
             subject, reverted = (done[-1], done[-1]) if kind == "undo" else undone[-1]
             edits = project.before(reverted.number, reverted.number)
             record = edits.get((MODEL, b""))
-            key = _model_key(record) if record else None
+            key = recorded_key(record) if record else None
             if key in rebuilt:
                 project.add_model(key, rebuilt[key])
             if key is None or project.has_model(key):
@@ -52,27 +68,17 @@ def step(path: Path, kind: str, progress: Progress) -> Change:
         rebuilt[key] = _trained_again(path, contents, key, progress)
 
 
-def drop_old_models(project: Transaction) -> None:
-    keys = dict.fromkeys(_model_key(record) for _, record in project.versions(MODEL))
-    project.keep_models(list(keys)[:MODELS_KEPT])
-
-
-def contents_at_training(project: Transaction, record: str) -> Contents:
-    """The project as the training that made `record` left it."""
-    contents = Contents.read(project)
-    contents.edits = project.before(training_change(project, record) + 1, project.head())
-    keys = {key for (_, key), value in contents.edits.items() if key and value is not None}
-    contents.texts |= {key: project.text(key) for key in keys - contents.texts.keys()}
-    return contents
-
-
-def training_change(project: Transaction, record: str) -> int:
-    return min(number for number, value in project.versions(MODEL) if value == record)
+def _check_only_trainings_follow(done: Sequence[Entry], number: int) -> None:
+    later = [entry for entry in done if entry.number >= number]
+    if not later or later[0].number != number:
+        raise ConflictError("That change has been taken back already.")
+    if any(entry.kind != "train" for entry in later[1:]):
+        raise ConflictError("Other changes came after that one. See the history.")
 
 
 def _trained_again(path: Path, contents: Contents, key: bytes, progress: Progress) -> bytes:
     from fenlei.model.model import model_bytes
-    from fenlei.project.training import model_key, train_contents
+    from fenlei.project.training import train_contents
 
     data = model_bytes(train_contents(path, contents, progress).model)
     if model_key(data) != key:
@@ -81,10 +87,6 @@ def _trained_again(path: Path, contents: Contents, key: bytes, progress: Progres
             "came out differently. Some answers may differ from those it gave."
         )
     return data
-
-
-def _model_key(record: str) -> bytes:
-    return bytes.fromhex(json.loads(record)["key"])
 
 
 def _latest(project: Transaction) -> Change:

@@ -9,7 +9,16 @@ from fenlei.model import Model
 from fenlei.model.file import STAMP_REACH, is_model
 from fenlei.model.model import model_from_bytes
 from fenlei.project.answering import Answering
-from fenlei.project.store import SQLITE_START
+from fenlei.project.store import SQLITE_START, transaction
+
+
+def is_model_file(path: Path) -> bool:
+    """Of a path that `load` takes, whether it is no project."""
+    try:
+        with transaction(path):
+            return False
+    except StorageError:
+        return True
 
 
 def load(path: PathLike) -> Model:

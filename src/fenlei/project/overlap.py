@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fenlei.project.contents import AUDIT, CORRECTION, EXAMPLE, MODEL
-from fenlei.project.history import training_change
+from fenlei.project.models import training_change
 from fenlei.project.store import Transaction
 from fenlei.records import Decision, Document
 from fenlei.text.folding import Folding

@@ -1,10 +1,10 @@
 """`fenlei.Project`: all that the command line does. The work is in the modules beside this one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
 from fenlei.errors import FenleiError
 from fenlei.evaluation import Evaluation, evaluate
@@ -24,8 +24,10 @@ from fenlei.project.contents import (
     stored_documents,
 )
 from fenlei.project.dumping import dump
+from fenlei.project.embeddings import StoredEmbeddings
 from fenlei.project.results import (
     Change,
+    Export,
     ProjectStatus,
     Quality,
     ReviewItem,
@@ -37,19 +39,17 @@ from fenlei.project.review import Review
 from fenlei.project.rule_text import with_rules, without_rules
 from fenlei.project.status import read_status
 from fenlei.project.store import Transaction, transaction
-from fenlei.project.vectors import StoredVectors
 from fenlei.records import Decision, Document
 from fenlei.rules.printing import quote
 from fenlei.training.knowledge import Example, distinct_examples, distinct_pool
-from fenlei.training.settings import named_categories
-from fenlei.writers import refuse_input
+from fenlei.training.settings import Changes, checked
 
 if TYPE_CHECKING:
     from fenlei.advice.keywords import Suggestion
     from fenlei.advice.suspects import Suspect
     from fenlei.advice.topics import Topic
-    from fenlei.training.comparing import Comparison
-    from fenlei.training.extraction import Extraction
+    from fenlei.classic.comparing import Comparison
+    from fenlei.classic.extraction.rules import Extraction
 
 _Item = TypeVar("_Item")
 
@@ -86,16 +86,9 @@ class Project:
         rules: str | None = None,
         pool: Iterable[str | Document] = (),
         clear_pool: bool = False,
-        categories: Iterable[str] | Mapping[str, str] | None = None,
-        method: str | None = None,
-        options: Mapping[str, object] | None = None,
-        multi_label: bool | None = None,
-        other: bool | None = None,
         precision: float | None = None,
-        encoder: str | None = None,
-        keep_encoder: bool | None = None,
-        seed: int | None = None,
         progress: Progress = quiet,
+        **settings: Unpack[Changes],
     ) -> TrainingSummary:
         """Add examples and pool, replace the rules, and train; on any error nothing changes.
 
@@ -108,19 +101,9 @@ class Project:
             raise FenleiError(
                 f"A precision of {precision:g} can't be shown. Give a share below 1, such as 0.95."
             )
-        given = {
-            "categories": None if categories is None else named_categories(categories),
-            "method": method,
-            "options": (options and {key: str(value) for key, value in options.items()}) or None,
-            "multi_label": multi_label,
-            "other": other,
-            "encoder": encoder,
-            "keep_encoder": keep_encoder,
-            "seed": seed,
-        }
-        settings = {name: value for name, value in given.items() if value is not None}
+        changes = checked(settings)
         documents = (distinct_examples(examples), list(distinct_pool(pool).values()))
-        additions = Additions(*documents, clear_pool, rules, settings, precision)
+        additions = Additions(*documents, clear_pool, rules, changes, precision)
         return train_project(self.path, self._answering, additions, progress)
 
     def classify(
@@ -138,17 +121,20 @@ class Project:
         return evaluate([d.labels or () for d in documents], decisions, learned)
 
     def export(
-        self, path: PathLike, *, quantize: bool = False, max_size: float | None = None
-    ) -> None:
-        """Write the model file, with the corrections as fingerprints. `max_size` is in MB."""
-        from fenlei.training.shrinking import shrink
+        self,
+        path: PathLike,
+        *,
+        quantize: bool = False,
+        max_size: float | None = None,
+        test: Iterable[Example] = (),
+    ) -> Export:
+        """Write the model file, with the corrections as fingerprints. `max_size` is in MB.
 
-        refuse_input(path, [self.path])
-        model = self.model
-        if quantize or max_size is not None:
-            max_bytes = None if max_size is None else int(max_size * 1e6)
-            model = shrink(model, quantize=quantize, max_bytes=max_bytes)
-        model.save(path)
+        What a smaller file loses is measured on the `test` examples, or on the project's texts.
+        """
+        from fenlei.project.exporting import export
+
+        return export(self.path, Path(path), quantize, max_size, distinct_examples(test))
 
     def dump(self, folder: PathLike) -> list[Path]:
         """Write the examples, rules, pool and audit as plain files; gives their paths."""
@@ -233,9 +219,21 @@ class Project:
         with self._reading() as project:
             return history.read_log(project)
 
-    def undo(self, progress: Progress = quiet) -> Change:
-        """Take back the latest change still in force, and give it."""
+    def undo(self, progress: Progress = quiet, *, change: int | None = None) -> Change:
+        """Take back the latest change still in force, and give it.
+
+        With the number of a `change`, take back that one and the trainings after it. If anything
+        else came after it, that is an error.
+        """
+        if change is not None:
+            return history.undo_change(self.path, change, progress)
         return history.step(self.path, "undo", progress)
+
+    @property
+    def can_redo(self) -> bool:
+        """Whether there is an undo to take back."""
+        with self._reading() as project:
+            return history.can_redo(project)
 
     def redo(self, progress: Progress = quiet) -> Change:
         """Take back the latest undo, and give the change that it had reverted."""
@@ -307,18 +305,22 @@ class Project:
 
     def compare(self, methods: Iterable[str] = (), progress: Progress = quiet) -> "Comparison":
         """Cross-validate these methods, or all of them, on the examples."""
+        from fenlei.classic.comparing import compare
         from fenlei.project.training import knowledge_of
-        from fenlei.training.comparing import compare
 
         contents = self._contents()[0]
         return compare(
-            knowledge_of(contents), contents.settings, methods, progress, StoredVectors(self.path)
+            knowledge_of(contents),
+            contents.settings,
+            methods,
+            progress,
+            StoredEmbeddings(self.path),
         )
 
     def extract_rules(self, per_category: int = 10, progress: Progress = quiet) -> "Extraction":
         """What a linear or ARAM model has learned, as a short list of rules."""
+        from fenlei.classic.extraction.rules import extract_rules
         from fenlei.project.training import knowledge_of
-        from fenlei.training.extraction import extract_rules
 
         model = uncorrected(self.model, 0)
         if has_merges(model):

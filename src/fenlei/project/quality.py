@@ -1,15 +1,15 @@
 """How good a project's model is, on labelled documents that it never saw."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from fenlei.errors import StorageError
 from fenlei.evaluation import evaluate, precision_by_coverage
 from fenlei.model import Model
-from fenlei.model.amendments import Amendments
 from fenlei.progress import Progress
 from fenlei.project.answering import Answering, present_names, uncorrected
 from fenlei.project.contents import (
@@ -21,10 +21,10 @@ from fenlei.project.contents import (
     as_documents,
     stored_documents,
 )
-from fenlei.project.history import training_change
+from fenlei.project.embeddings import StoredEmbeddings
+from fenlei.project.models import training_change
 from fenlei.project.results import Quality
 from fenlei.project.store import Transaction, transaction
-from fenlei.project.vectors import StoredVectors
 from fenlei.records import Decision, Document
 
 FEWEST_DOCUMENTS = 10
@@ -73,7 +73,7 @@ def _cross_validated(path: Path, contents: Contents, progress: Progress) -> dict
     for done, fold in enumerate(folds):
         progress("Measuring", done, len(folds))
         part, held = knowledge.holding_out(fold)
-        model = learn(part, settings, cache=StoredVectors(path)).model
+        model = learn(part, settings, cache=StoredEmbeddings(path)).model
         for example, decision in zip(held, model.classify(held), strict=True):
             decisions[example.key.hex()] = decision.to_dict()
     return decisions
@@ -87,17 +87,26 @@ def _held_out_quality(project: Transaction, memo: dict[str, Any]) -> Quality | N
     for trained, name in present_names(memo["names"], draft).items():
         if names.setdefault(memo["names"][trained], name) != name:
             return None  # measured under a merge that has been undone
-    amendments, documents, decisions = Amendments(names), [], []
+    documents, decisions = [], []
     for written, answer in memo["decisions"].items():
-        key, decision = bytes.fromhex(written), Decision(**answer)
+        key, decision = bytes.fromhex(written), _renamed(Decision(**answer), names)
         if example := draft.get(EXAMPLE, key):
-            amendments.rename(decision, len(decision.scores))
             rows = as_documents(project.text(key), example)
             documents += rows
             decisions += [decision] * len(rows)
     if len(documents) < FEWEST_DOCUMENTS:
         return None
     return _quality("held-out", documents, decisions)
+
+
+def _renamed(decision: Decision, names: Mapping[str, str]) -> Decision:
+    """Merged categories take their best score, as in a model."""
+    labels = list(dict.fromkeys(names[label] for label in decision.labels))
+    scores: dict[str, float] = {}
+    for category, score in decision.scores.items():
+        scores.setdefault(names[category], score)
+    confidence = min((scores[label] for label in labels), default=decision.confidence)
+    return replace(decision, labels=labels, scores=scores, confidence=confidence)
 
 
 def _quality(

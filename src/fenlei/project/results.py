@@ -203,3 +203,27 @@ class RulePreview:
     samples: tuple[RuleMatch, ...]
     fixes: tuple[MovedAnswer, ...]
     breaks: tuple[MovedAnswer, ...]
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    """What a smaller model file loses. Each pair is of the whole model, then the small one.
+
+    Of `compared` documents, `unchanged` keep their decision. They are the test examples, which
+    give `evaluations` too, or else some of the project's own.
+    """
+
+    whole_size: int
+    terms: tuple[int, int]
+    compared: int
+    unchanged: int
+    confidence: tuple[float, float]
+    evaluations: tuple[Evaluation, Evaluation] | None
+
+
+@dataclass(frozen=True)
+class Export:
+    """A written model file. Sizes are in bytes."""
+
+    size: int
+    shrinkage: Shrinkage | None = None

@@ -27,7 +27,7 @@ _AUDIT_REACH = b"\x55"
 
 
 class Review:
-    """Keeps a queue of the documents that would teach most, for as long as the model stands."""
+    """Keeps a queue of the documents most worth labelling, for as long as the model stands."""
 
     def __init__(self, answering: Answering) -> None:
         self._answering = answering
@@ -53,7 +53,7 @@ class Review:
                 keys = project.keys(POOL, len(skip) + 1, lacking=_LABELLED)
                 found = next((key for key in keys if key not in skip), None)
             else:
-                found = self._teaching(project, model, skip)
+                found = self._closest_call(project, model, skip)
             if found:
                 document = stored_documents(project, POOL, [found])[0]
                 if model is None or kind == "audit":
@@ -62,7 +62,7 @@ class Review:
                 return ReviewItem(found.hex(), document, False, guess)
         return None
 
-    def _teaching(
+    def _closest_call(
         self, project: Transaction, model: Model | None, skip: Collection[bytes]
     ) -> bytes | None:
         draft = Draft(project)
@@ -78,9 +78,9 @@ class Review:
         keys = (k for s in starts for k in project.keys(POOL, SAMPLE + len(skip), s, _LABELLED))
         queue = [key for key in dict.fromkeys(keys) if key not in skip][:SAMPLE]
         if model and queue:
-            from fenlei.advice.picking import teaching_order
+            from fenlei.advice.picking import labelling_order
 
-            picks = teaching_order(model, stored_documents(project, POOL, queue), _QUEUE)
+            picks = labelling_order(model, stored_documents(project, POOL, queue), _QUEUE)
             queue = [queue[pick.place] for pick in picks]
         self._queue = (stamp, queue[:_QUEUE])
         return queue[0] if queue else None

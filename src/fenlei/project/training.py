@@ -1,18 +1,18 @@
 """Adding to a project and training it, as one change."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fenlei.encoder.loading import full_name
 from fenlei.errors import warn
 from fenlei.model import Model
 from fenlei.model.model import model_bytes
+from fenlei.pretrained.encoder.loading import full_name
 from fenlei.progress import Progress
 from fenlei.project.answering import LEARNING, Answering, ModelRecord
+from fenlei.project.audit import NO_CUT, judge_model
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
@@ -27,11 +27,10 @@ from fenlei.project.contents import (
     Contents,
 )
 from fenlei.project.effects import movement, unsettled
-from fenlei.project.history import drop_old_models
+from fenlei.project.embeddings import StoredEmbeddings
+from fenlei.project.models import drop_old_models, model_key
 from fenlei.project.results import TrainingSummary, Trust
 from fenlei.project.store import Transaction, transaction
-from fenlei.project.trust import NO_CUT, judge_model
-from fenlei.project.vectors import StoredVectors
 from fenlei.records import Document
 from fenlei.rules.parser import parse_rules
 from fenlei.training.knowledge import Knowledge, gather, is_multi_label
@@ -65,13 +64,8 @@ class Additions:
         contents.set_settings(self._settings(contents.settings, contents.examples))
 
     def _settings(self, old: Settings, examples: Sequence[Document]) -> Settings:
-        new = replace(old, **self.settings)
-        options = {**(old.options if new.method == old.method else {})}
-        options |= self.settings.get("options", {})
-        new = replace(new, options={key: value for key, value in options.items() if value})
-        if new.encoder == "":
-            new = replace(new, encoder=None, keep_encoder=False)
-        elif new.encoder:
+        new = old.changed(**self.settings)
+        if new.encoder:
             new = replace(new, encoder=full_name(new.encoder))
         if examples:
             return replace(new, multi_label=is_multi_label(examples, new.multi_label))
@@ -111,11 +105,7 @@ def knowledge_of(contents: Contents) -> Knowledge:
 
 
 def train_contents(path: Path, contents: Contents, progress: Progress) -> Trained:
-    return learn(knowledge_of(contents), contents.settings, progress, StoredVectors(path))
-
-
-def model_key(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()[:16]
+    return learn(knowledge_of(contents), contents.settings, progress, StoredEmbeddings(path))
 
 
 def _prepare(

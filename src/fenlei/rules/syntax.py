@@ -1,6 +1,6 @@
 """Rules as trees."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 
@@ -71,3 +71,19 @@ def literals(condition: Condition, wanted: bool = True) -> Iterator[tuple[str, b
         case And(operands) | Or(operands):
             for operand in operands:
                 yield from literals(operand, wanted)
+
+
+def helping_keywords(rules: Iterable[Rule]) -> list[str]:
+    """Those whose presence helps a rule to fire, in the order met."""
+    found = (word for rule in rules for word, helps in literals(rule.condition) if helps)
+    return list(dict.fromkeys(found))
+
+
+def keywords_by_category(rules: Iterable[Rule]) -> dict[str, list[str]]:
+    """The keywords that speak for each category that a rule points to, in the order met."""
+    pointing: dict[str, list[Rule]] = {}
+    for rule in rules:
+        for target in rule.targets:
+            if not target.negated:
+                pointing.setdefault(target.category, []).append(rule)
+    return {category: helping_keywords(own) for category, own in pointing.items()}

@@ -14,7 +14,7 @@ from fenlei.server import shapes
 from fenlei.server.batching import Batcher
 from fenlei.server.replies import Json
 from fenlei.server.served import Served
-from fenlei.server.training import Run
+from fenlei.server.training import TrainingRun
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": shapes.Problem, "description": "The request was refused."},
@@ -98,7 +98,7 @@ def routes(served: Served) -> APIRouter:
         return Json({"changed": change is not None, "warnings": warnings})
 
     @router.post("/train", response_model=shapes.Training, status_code=202)
-    async def train(body: shapes.Settings | None = None) -> Json:
+    async def train(body: shapes.TrainingRequest | None = None) -> Json:
         """Start training. The old model answers until the new one is whole."""
         settings = body.model_dump(exclude_none=True) if body else {}
         return Json(_public(served.trainer.start(served.project, settings)), 202)
@@ -132,5 +132,5 @@ def public_status(served: Served) -> dict[str, Any]:
     } | {name: getattr(status, name) for name in counts}
 
 
-def _public(run: Run) -> dict[str, Any]:
+def _public(run: TrainingRun) -> dict[str, Any]:
     return {name: getattr(run, name) for name in shapes.Training.model_fields}

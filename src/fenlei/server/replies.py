@@ -8,11 +8,12 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from fenlei.errors import FenleiError, RuleError, StorageError
+from fenlei.errors import ConflictError, FenleiError, RuleError, StorageError
 from fenlei.records import Document
 from fenlei.writers.display import shortened
 
 _EXCERPT = 300
+_STATUSES = {ConflictError: 409, StorageError: 503}
 
 
 def _plain(value: Any) -> Any:
@@ -46,7 +47,7 @@ async def refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return Json({"error": _invalid(error, request)}, 422)
     if isinstance(error, FenleiError):
-        return Json(problem(error), 503 if isinstance(error, StorageError) else 422)
+        return Json(problem(error), _STATUSES.get(type(error), 422))
     return Json({"error": "fenlei met a fault of its own. The server's log has the details."}, 500)
 
 

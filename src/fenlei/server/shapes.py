@@ -76,7 +76,7 @@ class Saved(BaseModel):
     warnings: Warnings
 
 
-class Settings(Body):
+class TrainingRequest(Body):
     """The project remembers these. One that is left out keeps its last value."""
 
     precision: float | None = Field(
@@ -86,7 +86,7 @@ class Settings(Body):
     multi_label: bool | None = Field(None, description="A document may have several categories.")
 
 
-class Source(BaseModel):
+class Contribution(BaseModel):
     """A kind of knowledge beside the examples."""
 
     kind: SourceKind
@@ -100,7 +100,7 @@ class Source(BaseModel):
 
 class Learning(BaseModel):
     held_out: int = Field(description="Examples that checked the sources; 0 if there are too few.")
-    sources: list[Source]
+    sources: list[Contribution]
     starved: list[str] = Field(description="Categories that get next to no documents.")
 
 

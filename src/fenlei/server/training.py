@@ -19,7 +19,7 @@ _ENDED = "Training ended early, perhaps for lack of memory. The old model stands
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainingRun:
     """The latest training. `outcome` counts the answers that it fixed and broke."""
 
     number: int = 0
@@ -37,16 +37,16 @@ class Trainer:
     """A call during a training adds one more pass to it, for what was taught since it began."""
 
     def __init__(self) -> None:
-        self.run = Run()
+        self.run = TrainingRun()
         self._lock = threading.Lock()
         self._wanted: dict[str, Any] | None = None
         self._worker: tuple[BaseProcess, Connection] | None = None
 
-    def start(self, project: Project, settings: Mapping[str, Any]) -> Run:
+    def start(self, project: Project, settings: Mapping[str, Any]) -> TrainingRun:
         with self._lock:
             self._wanted = {**(self._wanted or {}), **settings}
             if self.run.state != "running":
-                self.run = Run(self.run.number + 1, "running", "Starting")
+                self.run = TrainingRun(self.run.number + 1, "running", "Starting")
                 threading.Thread(target=self._follow, args=(project,), daemon=True).start()
             return self.run
 
@@ -63,7 +63,7 @@ class Trainer:
             with self._lock:
                 settings, self._wanted = self._wanted, None
                 if settings is None:
-                    self.run = Run(self.run.number, **result)
+                    self.run = TrainingRun(self.run.number, **result)
                     return
             earlier = result.get("warnings", ())
             if "error" in result:

@@ -1,12 +1,10 @@
 """The workbench's own routes. They are private: any release may change them."""
 
-from collections import defaultdict
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
-from starlette.exceptions import HTTPException
 
 from fenlei.errors import RuleError
 from fenlei.project.results import Change, RulePreview
@@ -14,7 +12,7 @@ from fenlei.project.weakness import weak_categories
 from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import format_rule
-from fenlei.rules.syntax import Keyword, Target, literals
+from fenlei.rules.syntax import Keyword, Target, keywords_by_category
 from fenlei.server import notices
 from fenlei.server.api import public_status
 from fenlei.server.replies import Json, problem
@@ -28,11 +26,11 @@ _SHOWN_ROWS = 30
 _SHOWN_CHANGES = 200
 
 
-class Keywords(Body):
+class Topic(Body):
     keywords: Annotated[list[str], Field(min_length=1)]
 
 
-class Adoption(Keywords):
+class Adoption(Topic):
     category: str
 
 
@@ -82,7 +80,7 @@ def routes(served: Served) -> APIRouter:
         else:
             status = served.project.status()
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
-            held["keywords"] = _keywords(served.project.rules)
+            held["keywords"] = list(keywords_by_category(parse_rules(served.project.rules)).items())
             held["learning"] = _with_verdicts(status.learning)
         return Json(held | {"name": served.path.name, "read_only": served.read_only})
 
@@ -107,7 +105,7 @@ def _categories(router: APIRouter, served: Served) -> None:
             return _changed(project.adopt(body.keywords, body.category), warnings)
 
     @router.post("/ignore")
-    def ignore(body: Keywords) -> Json:
+    def ignore(body: Topic) -> Json:
         with served.changing() as (project, warnings):
             return _changed(project.ignore(body.keywords), warnings)
 
@@ -199,25 +197,14 @@ def _quality(router: APIRouter, served: Served) -> None:
 def _history(router: APIRouter, served: Served) -> None:
     @router.get("/history")
     def history() -> Json:
-        log = served.project.log()
-        changes = [change for change in log if change.reverts is None]
-        since = log[changes[-1].number :] if changes else []
-        can_redo = sum(1 if change.kind == "undo" else -1 for change in since) > 0
-        return Json({"changes": changes[::-1][:_SHOWN_CHANGES], "can_redo": can_redo})
+        changes = [change for change in served.project.log() if change.reverts is None]
+        shown = changes[::-1][:_SHOWN_CHANGES]
+        return Json({"changes": shown, "can_redo": served.project.can_redo})
 
     @router.post("/undo")
     def undo(body: Undoing) -> Json:
-        """Take back one change and the trainings after it, but never somebody else's work."""
         with served.changing() as (project, warnings):
-            log = project.log()
-            later = [c for c in log if c.number >= body.change and not (c.undone or c.reverts)]
-            if not later or later[0].number != body.change:
-                raise HTTPException(409, "That change has been taken back already.")
-            if any(change.kind != "train" for change in later[1:]):
-                raise HTTPException(409, "Other changes came after that one. See the history.")
-            for _ in later:
-                undone = project.undo()
-        return _changed(undone, warnings)
+            return _changed(project.undo(change=body.change), warnings)
 
     @router.post("/redo")
     def redo() -> Json:
@@ -227,17 +214,6 @@ def _history(router: APIRouter, served: Served) -> None:
 
 def _changed(change: Change | None, warnings: list[str]) -> Json:
     return Json({"change": change and change.number, "warnings": warnings})
-
-
-def _keywords(rules: str) -> list[tuple[str, list[str]]]:
-    """Those that speak for each category."""
-    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for rule in parse_rules(rules):
-        wanted = dict.fromkeys(keyword for keyword, helps in literals(rule.condition) if helps)
-        for target in rule.targets:
-            if not target.negated:
-                found[target.category] |= wanted
-    return [(category, list(keywords)) for category, keywords in found.items()]
 
 
 def _with_verdicts(learning: Learning) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from fenlei.arrays import Array
+from fenlei.classic.methods.aram import Aram
+from fenlei.classic.methods.base import Rows, canonical
 from fenlei.errors import TrainingError
-from fenlei.methods.aram import Aram
-from fenlei.methods.base import Rows, canonical
 
 
 class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -25,8 +25,10 @@ def kernel(function: _Function) -> _Function:
     """Compile a function that allocates nothing: serial, without the GIL or reference counts."""
     import numba
 
-    # numba's cache watches only a kernel's own file, but kernels hold constants of this package.
-    function.__qualname__ += f"_{_sources_checksum():08x}"
+    # numba's cache watches only a kernel's own file, but kernels hold constants of the files
+    # beside it, and of this package.
+    folders = (Path(__file__).parent, Path(function.__code__.co_filename).parent)
+    function.__qualname__ += "".join(f"_{_checksum(f):08x}" for f in dict.fromkeys(folders))
     # Inlined into other kernels, or each call copies all of its arrays' descriptions.
     compiled = numba.njit(nogil=True, error_model="numpy", forceinline=True, _nrt=False)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
@@ -35,5 +37,5 @@ def kernel(function: _Function) -> _Function:
 
 
 @cache
-def _sources_checksum() -> int:
-    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+def _checksum(folder: Path) -> int:
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py")))))

@@ -11,7 +11,7 @@ from fenlei.progress import Progress, quiet
 from fenlei.text import kernels
 from fenlei.text.folding import Folding, decode
 from fenlei.text.terms import Batch
-from fenlei.text.weights import ID_BITS, empty_slots
+from fenlei.text.weight_tables import ID_BITS, empty_slots
 
 
 @dataclass(frozen=True)

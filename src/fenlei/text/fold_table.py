@@ -1,14 +1,21 @@
-"""Builds the fold table from the installed Unicode data and OpenCC."""
+"""The fold table: its entries, and building it from the installed Unicode data and OpenCC."""
 
 import unicodedata
 from itertools import chain
 
 import numpy as np
-from opencc import OpenCC
 
 from fenlei.arrays import Array, State
-from fenlei.text import folding
-from fenlei.text.folding import CODE_POINTS, COMBINES, EXPANDS, KIND_SHIFT, LONGEST_EXPANSION
+
+# A table entry is a code point, two flags and a kind.
+CODE_POINTS = 0x110000
+CODE = 0x1FFFFF
+EXPANDS = 1 << 22  # the code is a row of `expansions`; an empty row drops the character
+COMBINES = 1 << 23  # may compose with the character before it
+KIND_SHIFT = 24
+# Kinds from LETTER up make tokens. SPACE and UNSPACED each have a bit to themselves.
+PUNCTUATION, SPACE, LETTER, SYMBOL, HANGUL, UNSPACED = 0, 1, 2, 4, 6, 8
+LONGEST_EXPANSION = 6
 
 _HAN = ((0x3400, 0x4DC0), (0x4E00, 0xA000), (0xF900, 0xFB00), (0x20000, 0x323B0))
 _KANA = ((0x3005, 0x3008), (0x3040, 0x3130), (0x31F0, 0x3200))
@@ -17,6 +24,10 @@ _HANGUL = ((0x1100, 0x1200), (0xA960, 0xA980), (0xAC00, 0xD800))
 _HANGUL_VOWELS_AND_TAILS = (*range(0x1161, 0x1176), *range(0x11A8, 0x11C3))
 _VARIATION_SELECTORS = {*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)}
 _CODES = (range(0x20000), range(0x2F800, 0x2FA20), range(0xE0000, 0xE01F0))
+
+
+def pair_key(first: int, second: int) -> int:
+    return (first & CODE) << 21 | (second & CODE)
 
 
 def build_fold_table() -> State:
@@ -37,7 +48,7 @@ def build_fold_table() -> State:
         expansions[row, : len(text)] = [entry(character) for character in text]
     changed = [entry(f) if len(f) == 1 else EXPANDS | rows[f] for f in folds.values()]
     run_starts = np.flatnonzero(np.diff(marks.astype(np.int64), prepend=-1))
-    pairs = [folding.pair_key(ord(base), ord(mark)) for base, mark in compositions]
+    pairs = [pair_key(ord(base), ord(mark)) for base, mark in compositions]
     return State(
         arrays={
             "run_starts": run_starts.astype(np.int32),
@@ -68,6 +79,8 @@ def _folds(characters: list[str], categories: list[str]) -> dict[str, str]:
 
 
 def _simplified() -> dict[int, str]:
+    from opencc import OpenCC  # a stored table needs none
+
     han = [chr(code) for start, end in _HAN for code in range(start, end)]
     converter = OpenCC("t2s")
     # Twice, because a few characters convert to one that converts again.
@@ -86,16 +99,16 @@ def _compositions(characters: list[str], folds: dict[str, str]) -> dict[tuple[st
 
 
 def _kinds(characters: list[str], categories: list[str]) -> Array:
-    kinds = np.full(CODE_POINTS, folding.PUNCTUATION, np.uint32)
+    kinds = np.full(CODE_POINTS, PUNCTUATION, np.uint32)
     for character, category in zip(characters, categories, strict=True):
         if category[0] in "LNM":
-            kinds[ord(character)] = folding.LETTER
+            kinds[ord(character)] = LETTER
         elif category in ("So", "Sc") and character != "\ufffd":
-            kinds[ord(character)] = folding.SYMBOL
-    for kind, ranges in ((folding.UNSPACED, _KANA + _SOUTHEAST_ASIAN), (folding.HANGUL, _HANGUL)):
+            kinds[ord(character)] = SYMBOL
+    for kind, ranges in ((UNSPACED, _KANA + _SOUTHEAST_ASIAN), (HANGUL, _HANGUL)):
         for start, end in ranges:
-            kinds[start:end][kinds[start:end] == folding.LETTER] = kind
+            kinds[start:end][kinds[start:end] == LETTER] = kind
     for start, end in _HAN:
-        kinds[start:end] = folding.UNSPACED
-    kinds[ord(" ")] = folding.SPACE
+        kinds[start:end] = UNSPACED
+    kinds[ord(" ")] = SPACE
     return kinds

@@ -9,16 +9,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fenlei.arrays import Array, State
-
-# A table entry is a code point, two flags and a kind.
-CODE_POINTS = 0x110000
-CODE = 0x1FFFFF
-EXPANDS = 1 << 22  # the code is a row of `expansions`; an empty row drops the character
-COMBINES = 1 << 23  # may compose with the character before it
-KIND_SHIFT = 24
-# Kinds from LETTER up make tokens. SPACE and UNSPACED each have a bit to themselves.
-PUNCTUATION, SPACE, LETTER, SYMBOL, HANGUL, UNSPACED = 0, 1, 2, 4, 6, 8
-LONGEST_EXPANSION = 6
+from fenlei.text.fold_table import (
+    CODE,
+    CODE_POINTS,
+    COMBINES,
+    EXPANDS,
+    KIND_SHIFT,
+    SPACE,
+    UNSPACED,
+    build_fold_table,
+    pair_key,
+)
 
 
 class Tables(NamedTuple):
@@ -48,10 +49,6 @@ def decode(codes: Array) -> str:
     return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
-def pair_key(first: int, second: int) -> int:
-    return (first & CODE) << 21 | (second & CODE)
-
-
 class Folding:
     """One fold table, and the plain way to apply it."""
 
@@ -71,8 +68,6 @@ class Folding:
     @cache
     def default() -> "Folding":
         """The table for new models, from the installed Unicode data and OpenCC."""
-        from fenlei.text.fold_table import build_fold_table
-
         return Folding(build_fold_table())
 
     @classmethod

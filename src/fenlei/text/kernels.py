@@ -13,7 +13,7 @@ from numpy import uint64 as u64
 from fenlei.arrays import Array
 from fenlei.text import lanes, terms
 from fenlei.text.compiling import kernel
-from fenlei.text.folding import (
+from fenlei.text.fold_table import (
     CODE,
     COMBINES,
     EXPANDS,
@@ -23,12 +23,12 @@ from fenlei.text.folding import (
     LONGEST_EXPANSION,
     SPACE,
     UNSPACED,
-    Tables,
 )
+from fenlei.text.folding import Tables
 from fenlei.text.keywords import FILTER_SHIFT, INDEX_SHIFT, RIVAL_BITS, KeywordTables
 from fenlei.text.lanes import LANES
 from fenlei.text.terms import TF_WEIGHTS, Packed
-from fenlei.text.weights import ID_BITS, WeightTables
+from fenlei.text.weight_tables import ID_BITS, WeightTables
 from fenlei.text.word_edges import CONTEXT, DOUBTFUL
 
 _SEED, _FIELD_STEP, _MULTIPLIER = u64(terms.SEED), u64(terms.FIELD_STEP), u64(terms.MULTIPLIER)

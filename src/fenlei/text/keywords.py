@@ -9,7 +9,8 @@ import numpy as np
 from fenlei.arrays import Array, State
 from fenlei.records import Span
 from fenlei.text import word_edges
-from fenlei.text.folding import KIND_SHIFT, LETTER, Folded, Folding, encode
+from fenlei.text.fold_table import KIND_SHIFT, LETTER
+from fenlei.text.folding import Folded, Folding, encode
 from fenlei.text.terms import pair_hash, tokens
 from fenlei.text.word_edges import CONTEXT
 

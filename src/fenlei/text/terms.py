@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.arrays import Array
-from fenlei.text.folding import CODE, HANGUL, KIND_SHIFT, LETTER, encode
+from fenlei.text.fold_table import CODE, HANGUL, KIND_SHIFT, LETTER
+from fenlei.text.folding import encode
 
 SCHEME = 1
 """The version of what this module defines; a model records it."""

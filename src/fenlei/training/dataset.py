@@ -9,15 +9,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import LinearTask
 from fenlei.model.scorer import as_batch
 from fenlei.progress import Progress
 from fenlei.records import Document
-from fenlei.rules.syntax import literals
 from fenlei.text.counting import TermCounts, count_terms
 from fenlei.training.fitted import widened
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.parameters import Parameters
+from fenlei.training.svm import LinearTask
 
 MOST_TERMS = 400_000
 _JOINTS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z][a-z])")
@@ -85,7 +84,7 @@ def build_dataset(
 ) -> Dataset:
     """`names` are categories, each with its description or ""."""
     documents = knowledge.examples + knowledge.pool
-    phrases = [("rules", name, ", ".join(words)) for name, words in keywords_of(knowledge).items()]
+    phrases = [("rules", name, ", ".join(words)) for name, words in knowledge.keywords.items()]
     phrases += [("names", name, f"{name_words(name)}, {names[name]}") for name in sorted(names)]
     lengths = [len(document.text) for document in documents] or [0]
     short = bool(np.median(lengths) <= parameters.short_text)
@@ -101,17 +100,6 @@ def build_dataset(
     sources = np.array([source for source, _, _ in phrases], str)
     columns = np.array([knowledge.categories.index(name) for _, name, _ in phrases], int)
     return Dataset(knowledge, terms, rows, sources, columns, short)
-
-
-def keywords_of(knowledge: Knowledge) -> dict[str, list[str]]:
-    """The keywords that speak for each category that a rule points to."""
-    keywords: dict[str, set[str]] = {}
-    for rule in knowledge.rules:
-        wanted = {keyword for keyword, helps in literals(rule.condition) if helps}
-        for target in rule.targets:
-            if not target.negated:
-                keywords.setdefault(target.category, set()).update(wanted)
-    return {name: sorted(keywords[name]) for name in sorted(keywords)}
 
 
 def name_words(name: str) -> str:

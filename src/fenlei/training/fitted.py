@@ -30,6 +30,7 @@ class Fitted:
     hint_weight: float  # a hint's worth in log-odds before examples are heard; 0 ignores hints
     facts: Mapping[str, Any] = field(default_factory=dict)  # worth showing after training
     learning: Learning = field(default_factory=Learning)
+    method: str = "linear"
 
 
 def widened(targets: Flags, categories: int, width: int) -> Flags:

@@ -14,7 +14,7 @@ from fenlei.records import Document
 from fenlei.rules.checks import check_rules
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.ruleset import RuleSet
-from fenlei.rules.syntax import Rule
+from fenlei.rules.syntax import Rule, keywords_by_category
 from fenlei.text.folding import Folding
 from fenlei.training.settings import Settings
 
@@ -47,6 +47,11 @@ class Knowledge:
 
         texts = [example.content for example in self.examples]
         return near_copy_groups(texts, self.folding)
+
+    @cached_property
+    def keywords(self) -> dict[str, list[str]]:
+        """By category, sorted, so that the order of the rules changes nothing."""
+        return {name: sorted(own) for name, own in sorted(keywords_by_category(self.rules).items())}
 
     def holding_out(self, rows: Array) -> tuple["Knowledge", list[Document]]:
         """The knowledge without these examples, and the examples."""
@@ -160,10 +165,10 @@ def _categories(
 ) -> tuple[str, ...]:
     names = {label for example in examples for label in example.labels or ()}
     names |= settings.categories.keys()
-    taught = {name.casefold(): name for name in sorted(names)}
+    by_case = {name.casefold(): name for name in sorted(names)}
     for rule in rules:
         for target in rule.targets:
-            twin = taught.get(target.category.casefold())
+            twin = by_case.get(target.category.casefold())
             if twin and target.category not in names:
                 warn(f"Line {rule.line} names {target.category}, which is not the same as {twin}.")
     names |= {target.category for rule in rules for target in rule.targets if not target.negated}

@@ -11,7 +11,7 @@ from fenlei.progress import Progress
 from fenlei.text.packing import spell
 from fenlei.text.weights import TermWeights
 from fenlei.training.calibration import FEWEST_HELD_OUT
-from fenlei.training.dataset import Dataset, build_dataset, keywords_of
+from fenlei.training.dataset import Dataset, build_dataset
 from fenlei.training.fitted import Fitted, HeldOut
 from fenlei.training.folds import held_out_folds
 from fenlei.training.guard import weigh_teachers
@@ -23,7 +23,7 @@ from fenlei.training.pool.fitting import PoolLearner
 from fenlei.training.pool.rows import views_of
 from fenlei.training.pool.sampling import sampled
 from fenlei.training.pool.self_training import STAGE
-from fenlei.training.report import Learning, Source, SourceKind
+from fenlei.training.report import Contribution, Learning, SourceKind
 from fenlei.training.settings import Settings
 from fenlei.training.teachers import Opinion, Teacher, combined, first_beliefs
 from fenlei.training.teachers.examples import ExamplesTeacher
@@ -92,8 +92,8 @@ def fit_linear(
 
 def _says_more(settings: Settings, knowledge: Knowledge) -> bool:
     """Whether there is a description, or a name that has no rule."""
-    ruled = keywords_of(knowledge)
-    return any(text or name not in ruled for name, text in settings.categories.items())
+    described = settings.categories.items()
+    return any(text or name not in knowledge.keywords for name, text in described)
 
 
 def _rules_alone(knowledge: Knowledge, parameters: Parameters) -> Fitted:
@@ -102,19 +102,19 @@ def _rules_alone(knowledge: Knowledge, parameters: Parameters) -> Fitted:
     width += width == 1 and not knowledge.multi_label  # or a lone category would be certain
     biases = np.zeros(width, np.float32)
     scorer = LinearScorer(knowledge.folding, TermWeights.empty(width), biases, spell([]))
-    learning = Learning(sources=(Source("rules", 1),))
+    learning = Learning(sources=(Contribution("rules", 1),))
     return Fitted(scorer, HeldOut.empty(width), SCALE, parameters.hint_weight, learning=learning)
 
 
 def _weigh(
     dataset: Dataset, teachers: Sequence[Teacher], folds: Sequence[Array], parameters: Parameters
-) -> tuple[Mapping[str, Floats], list[Source]]:
+) -> tuple[Mapping[str, Floats], list[Contribution]]:
     """Each teacher's weight in each category, and what it adds to the others on the folds."""
     categories = len(dataset.knowledge.categories)
     weights = {teacher.kind: np.ones(categories, np.float32) for teacher in teachers}
     kinds = cast(list[SourceKind], sorted(weights.keys() - {"examples"}, reverse=True))
     if not (folds and (kinds or dataset.knowledge.pool)) or dataset.classes.any(axis=0).sum() < 2:
-        return weights, [Source(kind, 1) for kind in kinds]
+        return weights, [Contribution(kind, 1) for kind in kinds]
     classes = dataset.classes[np.concatenate(folds)]
     opinions = [
         Opinion(teacher, teacher.held_out_scores(dataset.examples, folds), weights[teacher.kind])
@@ -130,4 +130,6 @@ def _weigh(
         answers = combined(others, beliefs, parameters.silence).argmax(axis=1)
         return round(float(classes[np.arange(len(classes)), answers].mean()), 4)
 
-    return weights, [Source(kind, factors[kind], accuracy(kind), accuracy("")) for kind in kinds]
+    return weights, [
+        Contribution(kind, factors[kind], accuracy(kind), accuracy("")) for kind in kinds
+    ]

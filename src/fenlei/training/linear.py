@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import Block, LinearTask, spread, unit_rows
 from fenlei.model.calibration import Calibration
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.progress import Progress
@@ -15,6 +14,7 @@ from fenlei.text.packing import pack_weights, spell
 from fenlei.text.terms import FIELDS
 from fenlei.training.calibration import fit_scale
 from fenlei.training.dataset import Dataset
+from fenlei.training.svm import Block, LinearTask, spread, unit_rows
 
 SCALE = 3.0
 """Log-odds for a margin of 1, until held-out examples say better."""

@@ -72,7 +72,7 @@ class Parameters:
     pool_halving: float = 10  # the examples a category at which that has halved
     pool_bayes: float = 0.6  # the share of Bayes beside the SVM
     hint_weight: float = 3.0  # a `->` rule's log-odds, before examples weigh it
-    pool_hint_weight: float = 1.25  # less, as a pool has already taught its keywords
+    pool_hint_weight: float = 1.25  # less, as a pool has already weighed its keywords
     # The model mixes a fit with the pool and one without. Even true labels for a pool that lacks
     # some categories harm those, and the second fit protects them.
     pool_share: float = 0.45

@@ -13,7 +13,7 @@ _STARVED_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Source:
+class Contribution:
     """A kind of knowledge beside the examples.
 
     `weight` runs from 0, not used, to 1, as much as usual. `before` and `after` are shares on
@@ -32,15 +32,15 @@ class Learning:
     """`held_out` examples weighed the `sources`. `starved` categories get next to no documents."""
 
     held_out: int = 0
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Contribution, ...] = ()
     starved: tuple[str, ...] = ()
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        sources = tuple(Source(**source) for source in stored["sources"])
+        sources = tuple(Contribution(**source) for source in stored["sources"])
         return cls(stored["held_out"], sources, tuple(stored["starved"]))
 
-    def verdict(self, source: Source) -> Verdict:
+    def verdict(self, source: Contribution) -> Verdict:
         """What may be said of a source. It helps only if it gains more than chance would."""
         if not source.weight:
             return "left_out"

@@ -1,7 +1,21 @@
-"""What the user may choose about training."""
+"""What the user may choose about training. It passes whole from a front to the learner."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypedDict, Unpack
+
+
+class Changes(TypedDict, total=False):
+    """`Settings` as a user gives them. None keeps a setting, and an empty value unsets it."""
+
+    method: str | None
+    options: Mapping[str, object] | None
+    multi_label: bool | None
+    other: bool | None
+    categories: Iterable[str] | Mapping[str, str] | None
+    encoder: str | None
+    keep_encoder: bool | None
+    seed: int | None
 
 
 @dataclass(frozen=True)
@@ -17,9 +31,29 @@ class Settings:
     keep_encoder: bool = False
     seed: int = 0
 
+    @property
+    def uses_encoder(self) -> bool:
+        return bool(self.encoder or self.keep_encoder)
 
-def named_categories(given: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
-    """Names, or names with a sentence on each, as `Settings.categories`."""
-    if isinstance(given, str):
+    def changed(self, **changes: Unpack[Changes]) -> Self:
+        """Options add to the earlier ones, unless the method changes."""
+        given = checked(changes)
+        new = replace(self, **given)
+        options = {**(self.options if new.method == self.method else {})}
+        options |= {key: str(value) for key, value in given.get("options", {}).items()}
+        new = replace(new, options={key: value for key, value in options.items() if value})
+        return replace(new, encoder=None, keep_encoder=False) if new.encoder == "" else new
+
+
+def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes that are given, in a form that can be applied more than once."""
+    if unknown := changes.keys() - Changes.__optional_keys__:
+        raise TypeError(f"train() got an unexpected keyword argument {min(unknown)!r}")
+    given = {name: value for name, value in changes.items() if value is not None}
+    if isinstance(names := given.get("categories"), str):
         raise TypeError("Give the categories as a list of names.")
-    return dict(given) if isinstance(given, Mapping) else dict.fromkeys(given, "")
+    if names is not None:
+        given["categories"] = dict(
+            names if isinstance(names, Mapping) else dict.fromkeys(names, "")
+        )
+    return given

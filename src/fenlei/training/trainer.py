@@ -2,33 +2,31 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fenlei.encoder import MemoryCache, VectorCache
 from fenlei.errors import warn
 from fenlei.model import Model
 from fenlei.model.calibration import Calibration
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
+from fenlei.pretrained.encoder import EmbeddingCache, MemoryCache
 from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import literals
 from fenlei.text.scanning import scan
 from fenlei.training.calibration import calibrate, refined
-from fenlei.training.classic import fit_classic
-from fenlei.training.classic_options import Choice
-from fenlei.training.encoded import fit_with_encoder
+from fenlei.training.encoder.fitting import fit_with_encoder
 from fenlei.training.fitted import Fitted, widened
 from fenlei.training.hints import weigh_hints
 from fenlei.training.knowledge import Example, Knowledge, gather
 from fenlei.training.learner import fit_linear
 from fenlei.training.parameters import Parameters
 from fenlei.training.report import Learning, starved_message
-from fenlei.training.settings import Settings, named_categories
+from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
 
 _KEYWORDS_SHOWN = 10
@@ -47,15 +45,8 @@ def train(
     *,
     rules: str = "",
     pool: Iterable[str | Document] = (),
-    categories: Iterable[str] | Mapping[str, str] = (),
-    method: str = "linear",
-    options: Mapping[str, object] | None = None,
-    multi_label: bool | None = None,
-    other: bool = False,
-    encoder: str | None = None,
-    keep_encoder: bool = False,
-    seed: int = 0,
     progress: Progress = quiet,
+    **settings: Unpack[Changes],
 ) -> Model:
     """Train on any mix of examples, rules and a pool of unlabelled texts.
 
@@ -66,17 +57,8 @@ def train(
     >>> model.classify(["股票大涨"])[0].labels
     ['财经']
     """
-    settings = Settings(
-        method=method,
-        options={key: str(value) for key, value in (options or {}).items()},
-        multi_label=multi_label,
-        other=other,
-        categories=named_categories(categories),
-        encoder=encoder,
-        keep_encoder=keep_encoder,
-        seed=seed,
-    )
-    trained = learn(gather(examples, rules or "", pool, settings), settings, progress)
+    chosen = Settings().changed(**settings)
+    trained = learn(gather(examples, rules or "", pool, chosen), chosen, progress)
     if trained.learning.starved:
         warn(starved_message(trained.learning.starved))
     return trained.model
@@ -86,24 +68,17 @@ def learn(
     knowledge: Knowledge,
     settings: Settings,
     progress: Progress = quiet,
-    cache: VectorCache | None = None,
+    cache: EmbeddingCache | None = None,
     parameters: Parameters = _TUNED,
 ) -> Trained:
-    choice = Choice.parse(settings.method, settings.options)
     _report_absent_keywords(knowledge)
     # BLAS adds in an order that depends on its threads.
     with threadpool_limits(1):
-        if choice.is_default and (settings.encoder or settings.keep_encoder):
-            vectors = cache or MemoryCache()
-            fitted = fit_with_encoder(knowledge, settings, parameters, progress, vectors)
-        elif choice.is_default:
-            fitted = fit_linear(knowledge, settings, parameters, progress)
-        else:
-            fitted = fit_classic(knowledge, settings, choice, progress)
+        fitted = _fit(knowledge, settings, parameters, progress, cache or MemoryCache())
         rules, calibration = _tune(knowledge, fitted, settings)
     parts = Parts(
         knowledge.categories,
-        choice.name,
+        fitted.method,
         knowledge.folding,
         fitted.scorer,
         rules,
@@ -111,10 +86,27 @@ def learn(
         ignores_stray_characters=knowledge.multi_label,
     )
     model = Model(parts)
-    # A kept encoder would have to embed the pool again.
-    pool = knowledge.pool if choice.is_default and not settings.keep_encoder else []
+    # Other scorers didn't learn from the pool, or would have to embed it again.
+    pool = knowledge.pool if fitted.scorer.kind == "linear" else []
     starved = starved_categories(model, knowledge, pool, fitted.held_out)
     return Trained(model, fitted.facts, replace(fitted.learning, starved=starved))
+
+
+def _fit(
+    knowledge: Knowledge,
+    settings: Settings,
+    parameters: Parameters,
+    progress: Progress,
+    cache: EmbeddingCache,
+) -> Fitted:
+    if settings.method != Settings.method or settings.options:
+        from fenlei.classic.fitting import fit_classic
+
+        if fitted := fit_classic(knowledge, settings, progress):
+            return fitted
+    if settings.uses_encoder:
+        return fit_with_encoder(knowledge, settings, parameters, progress, cache)
+    return fit_linear(knowledge, settings, parameters, progress)
 
 
 def _tune(knowledge: Knowledge, fitted: Fitted, settings: Settings) -> tuple[RuleSet, Calibration]:

@@ -75,7 +75,7 @@ def _apart(training: SelfTraining, beliefs: Floats) -> Flags:
     """The columns to keep: the categories, and topics where no teacher finds much of one."""
     categories = training.labels.shape[1]
     members = training.second_opinion(beliefs) ** 2
-    members[training.taught] = 0
+    members[training.labelled] = 0
     members /= members.sum(axis=0) + np.float32(1e-6)
     overlaps = np.zeros(beliefs.shape[1] - categories)
     for opinion in training.opinions:

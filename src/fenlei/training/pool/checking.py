@@ -14,7 +14,7 @@ from fenlei.training.hints import hint_strengths
 from fenlei.training.linear import SCALE, Blocks
 from fenlei.training.pool.fitting import PoolLearner
 from fenlei.training.pool.keywords import checked_rules
-from fenlei.training.report import Source
+from fenlei.training.report import Contribution
 
 _ENOUGH_HELD_OUT = 400  # examples: each fold labels the pool anew
 _ONE_HELD_IN = 16  # pool documents, in each fold, to see how many are filed
@@ -29,7 +29,7 @@ class Weights(NamedTuple):
 
 def learn_from_pool(
     learner: PoolLearner, alone: HeldOut, folds: Sequence[Array], progress: Progress
-) -> tuple[Weights | None, Source]:
+) -> tuple[Weights | None, Contribution]:
     """The weights that the pool gives, or None if the examples do better `alone`."""
     learner = _checking_keywords(learner)
     knowledge, parameters = learner.dataset.knowledge, learner.parameters
@@ -38,17 +38,17 @@ def learn_from_pool(
     hints = hint_strengths(knowledge, held) * np.float32(parameters.pool_hint_weight / SCALE)
     judge = Judge(knowledge.targets[held], hints, knowledge.multi_label)
     if learner.settings.other:
-        return _with_other(learner, folds, judge, progress), Source("pool", 1)
+        return _with_other(learner, folds, judge, progress), Contribution("pool", 1)
     judged = bool(learner.dataset.classes.any(axis=0).all())
     share = parameters.pool_share if judged else parameters.unexampled_share
-    source, held_out = Source("pool", 1), HeldOut.empty(knowledge.targets.shape[1])
+    source, held_out = Contribution("pool", 1), HeldOut.empty(knowledge.targets.shape[1])
     if folds:
         pooled, direct = _held_out_margins(learner, folds, progress)
         margins = {s: s * pooled + (1 - s) * direct for s in (share, *parameters.pool_shares)}
         margins[0] = alone.margins[: len(held)]
         share = choose_pool_share(margins, judge, parameters) if judged else share
         weight = round(min(share / parameters.pool_share, 1), 2)
-        source = Source("pool", weight, judge.f1(margins[0]), judge.f1(margins[share]))
+        source = Contribution("pool", weight, judge.f1(margins[0]), judge.f1(margins[share]))
         held_out = HeldOut(held, margins[share])
     if not share:
         return None, source

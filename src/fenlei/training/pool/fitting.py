@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import LinearTask, unit_rows
 from fenlei.progress import Progress, quiet
 from fenlei.training.dataset import Dataset
 from fenlei.training.fitted import widened
@@ -18,6 +17,7 @@ from fenlei.training.parameters import Parameters
 from fenlei.training.pool.rows import Views
 from fenlei.training.pool.self_training import SelfTraining
 from fenlei.training.settings import Settings
+from fenlei.training.svm import LinearTask, unit_rows
 from fenlei.training.teachers import Opinion, Teacher
 from fenlei.training.teachers.rules import KeywordHits
 
@@ -65,14 +65,14 @@ class PoolLearner:
     settings: Settings
     parameters: Parameters
 
-    def self_training(self, taught: Array) -> SelfTraining:
+    def self_training(self, labelled: Array) -> SelfTraining:
         everyone = np.arange(self.dataset.documents)
         opinions = [
-            Opinion(teacher, teacher.scores(taught, everyone), self.weights[teacher.kind])
+            Opinion(teacher, teacher.scores(labelled, everyone), self.weights[teacher.kind])
             for teacher in self.teachers
         ]
-        labels = self.dataset.classes[taught, : len(self.dataset.knowledge.categories)]
-        return SelfTraining(self.views, opinions, taught, labels, self.hits, self.parameters)
+        labels = self.dataset.classes[labelled, : len(self.dataset.knowledge.categories)]
+        return SelfTraining(self.views, opinions, labelled, labels, self.hits, self.parameters)
 
     def fit(self, held: Array, progress: Progress = quiet) -> Fits:
         """Without the `held` rows, which may be examples or pool documents.
@@ -81,8 +81,8 @@ class PoolLearner:
         """
         dataset, parameters, seed = self.dataset, self.parameters, self.settings.seed
         kept = np.setdiff1d(np.arange(dataset.documents), held)
-        taught, pool = np.split(kept, [kept.searchsorted(dataset.examples)])
-        training = self.self_training(taught)
+        labelled, pool = np.split(kept, [kept.searchsorted(dataset.examples)])
+        training = self.self_training(labelled)
         if len(held):
             rounds = min(parameters.rounds, parameters.checking_rounds)
             training = replace(training, parameters=replace(parameters, rounds=rounds))
@@ -91,9 +91,9 @@ class PoolLearner:
         categories = len(dataset.knowledge.categories)
         if not direct.multi_label:
             known = widened(direct.targets, categories, targets.shape[1])
-            known[: len(taught)] = targets[taught]
+            known[: len(labelled)] = targets[labelled]
             direct = replace(direct, targets=known)
-        weight = parameters.pool_weight / (1 + len(taught) / categories / parameters.pool_halving)
+        weight = parameters.pool_weight / (1 + len(labelled) / categories / parameters.pool_halving)
         pooled = LinearTask(
             vstack([direct.rows, dataset.rows[pool]], format="csr"),
             np.vstack([direct.targets, targets[pool]]),

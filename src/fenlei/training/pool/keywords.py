@@ -49,7 +49,7 @@ def checked_rules(knowledge: Knowledge, training: SelfTraining, width: int) -> R
     if parameters.compares_keywords:
         teacher = trusting(_first_trust(hits, training.views.blind))
     for _ in range(_CHECKS):
-        scores = teacher.scores(training.taught, np.arange(hits.counts.shape[0]))
+        scores = teacher.scores(training.labelled, np.arange(hits.counts.shape[0]))
         opinions = [
             each._replace(scores=scores) if each.teacher.kind == "rules" else each
             for each in training.opinions

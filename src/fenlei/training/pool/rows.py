@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.arrays import Floats
-from fenlei.methods.linear import unit_rows
+from fenlei.arrays import Floats, shares_of_one
 from fenlei.training.dataset import Dataset
+from fenlei.training.svm import unit_rows
 
 
 class Views(NamedTuple):
@@ -41,8 +41,3 @@ def focused(rows: csr_array, shares: Floats) -> csr_array:
     rates = shares_of_one(rates + np.float32(0.3 * rates.mean() + 1e-12))
     entropy = -(rates * np.log(rates)).sum(axis=1) / np.log(max(shares.shape[1], 2))
     return unit_rows(rows, np.sqrt(1.01 - entropy, dtype=np.float32))
-
-
-def shares_of_one(values: Floats) -> Floats:
-    """Each row over its sum; a row of zeros stays so."""
-    return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30), np.float32)

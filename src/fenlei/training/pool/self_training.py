@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.arrays import Array, Flags, Floats
-from fenlei.methods.linear import spread
+from fenlei.arrays import Array, Flags, Floats, shares_of_one
 from fenlei.progress import Progress, quiet
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.bayes import leave_one_out_scores
-from fenlei.training.pool.rows import Views, focused, shares_of_one
+from fenlei.training.pool.rows import Views, focused
+from fenlei.training.svm import spread
 from fenlei.training.teachers import Opinion, as_beliefs, combined, first_beliefs
 from fenlei.training.teachers.rules import KeywordHits
 
@@ -26,13 +26,13 @@ class SelfTraining:
     """Beliefs have a row for each example, then each pool document.
 
     Their columns are the categories, then any that mean none of them. Examples that are not
-    `taught` are treated as pool documents.
+    `labelled` are treated as pool documents.
     """
 
     views: Views
     opinions: Sequence[Opinion]
-    taught: Array
-    labels: Flags  # the categories of the taught examples
+    labelled: Array
+    labels: Flags  # the categories of the labelled examples
     hits: KeywordHits
     parameters: Parameters
 
@@ -76,9 +76,9 @@ class SelfTraining:
     def settled(self, beliefs: Floats) -> Floats:
         """The beliefs with the examples' own labels; one of none keeps its likeliest topics."""
         none = ~self.labels.any(axis=1, keepdims=True)
-        topics = (beliefs[self.taught, self.labels.shape[1] :] + np.float32(1e-9)) * none
+        topics = (beliefs[self.labelled, self.labels.shape[1] :] + np.float32(1e-9)) * none
         beliefs = beliefs.copy()
-        beliefs[self.taught] = shares_of_one(np.hstack([self.labels, topics]))
+        beliefs[self.labelled] = shares_of_one(np.hstack([self.labels, topics]))
         return beliefs
 
     def _size_limits(self, width: int) -> Floats:
@@ -93,10 +93,10 @@ class SelfTraining:
         return limits
 
     def _shares(self, beliefs: Floats) -> Floats:
-        """How much each document teaches each column."""
+        """How much each document counts in each column."""
         settled = self.settled(beliefs)
         shares = np.float32(self.parameters.guess_share) * settled**2
-        shares[self.taught] = settled[self.taught]
+        shares[self.labelled] = settled[self.labelled]
         return shares
 
     def _bayes(self, rows: csr_array, shares: Floats) -> Floats:

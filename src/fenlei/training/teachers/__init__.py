@@ -16,8 +16,8 @@ class Teacher(Protocol):
     speaks: Flags  # on which categories; its scores for the others are ignored
     persistence: float  # the part of its scores that stays through self-training
 
-    def scores(self, taught: Array, asked: Array) -> Floats:
-        """Log-odds for the `asked` rows, up to a constant, knowing only the `taught` examples."""
+    def scores(self, labelled: Array, asked: Array) -> Floats:
+        """Log-odds for the `asked` rows, up to a constant, knowing only the `labelled` examples."""
 
     def held_out_scores(self, examples: int, folds: Sequence[Array]) -> Floats:
         """For each fold's examples in turn, without their labels."""

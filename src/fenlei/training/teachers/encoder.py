@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.arrays import Array, Floats
-from fenlei.encoder.encoder import unit
-from fenlei.methods.linear import spread
-from fenlei.training.encoded_meanings import Meanings
+from fenlei.arrays import Array, Floats, shares_of_one
+from fenlei.pretrained.encoder.encoder import unit
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.meanings import Meanings
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.rows import shares_of_one
+from fenlei.training.svm import spread
 from fenlei.training.teachers import Teacher
 
 _ANCHOR_SHARE = 2.0  # what is said of a category counts as so many examples
@@ -37,8 +36,8 @@ class EncoderTeacher(Teacher):
         self._embedded = np.append(meanings.rows, examples + np.arange(len(meanings.pool)))
         self._documents = examples + len(knowledge.pool)
 
-    def scores(self, taught: Array, asked: Array) -> Floats:
-        labels = self._labels * np.isin(self._meanings.rows, taught)[:, None]
+    def scores(self, labelled: Array, asked: Array) -> Floats:
+        labels = self._labels * np.isin(self._meanings.rows, labelled)[:, None]
         cosines = self._points @ self._first_prototypes(labels).T
         cosines *= np.float32(self._parameters.encoder_weight / spread(cosines))
         return np.asarray(self._for_all(cosines - cosines.mean())[asked])

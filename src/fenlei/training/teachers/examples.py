@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import vstack
 
 from fenlei.arrays import Array, Floats
-from fenlei.methods.linear import LinearTask, spread, unit_rows
 from fenlei.training.dataset import Dataset
 from fenlei.training.fitted import HeldOut
 from fenlei.training.linear import BAYES_SHARE, margins_of, weights_of
 from fenlei.training.parameters import Parameters
+from fenlei.training.svm import LinearTask, spread, unit_rows
 from fenlei.training.teachers import Teacher
 
 
@@ -37,8 +37,8 @@ class ExamplesTeacher(Teacher):
         self._evens_counts = parameters.evens_counts
         self._weight, self._seed = parameters.examples_weight, seed
 
-    def scores(self, taught: Array, asked: Array) -> Floats:
-        task, rows = self._dataset.task().subset(taught), self._dataset.rows[asked]
+    def scores(self, labelled: Array, asked: Array) -> Floats:
+        task, rows = self._dataset.task().subset(labelled), self._dataset.rows[asked]
         if self._contrast:
             task = self._against_the_pool(task)
         scales = task.term_scales()

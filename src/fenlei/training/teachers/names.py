@@ -3,9 +3,9 @@
 import numpy as np
 
 from fenlei.arrays import Array, Floats
-from fenlei.methods.linear import unit_rows
 from fenlei.training.dataset import Dataset
 from fenlei.training.parameters import Parameters
+from fenlei.training.svm import unit_rows
 from fenlei.training.teachers import Teacher
 
 
@@ -26,5 +26,5 @@ class NamesTeacher(Teacher):
         self.persistence = parameters.names_persistence
         self._scores = np.float32(parameters.names_weight / high) * cosines
 
-    def scores(self, taught: Array, asked: Array) -> Floats:
+    def scores(self, labelled: Array, asked: Array) -> Floats:
         return np.asarray(self._scores[asked])

@@ -47,7 +47,7 @@ class RulesTeacher(Teacher):
         self.persistence = parameters.rules_persistence
         self._scores = np.float32(parameters.rules_weight) * np.log1p(votes)
 
-    def scores(self, taught: Array, asked: Array) -> Floats:
+    def scores(self, labelled: Array, asked: Array) -> Floats:
         return np.asarray(self._scores[asked])
 
 

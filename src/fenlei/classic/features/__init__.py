@@ -1,0 +1,1 @@
+"""Texts to a table of selected, weighted terms."""

@@ -1,0 +1,258 @@
+"""Texts to the weighted rows that the classic methods learn from."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from fenlei.arrays import Array, Flags, Floats, State
+from fenlei.classic.features import weighting
+from fenlei.classic.features.tokens import Cut, Tokeniser, rjieba_cut
+from fenlei.classic.segmenter.adapting import learn_raw
+from fenlei.classic.segmenter.lexicon import pack, unpack
+from fenlei.classic.segmenter.segmenter import Segmenter
+from fenlei.errors import TrainingError
+from fenlei.records import Span
+from fenlei.text.folding import Folding
+from fenlei.text.keywords import Keywords
+from fenlei.text.words import HAN_RUN, STOP_WORDS
+
+CHOICES = {
+    "terms": ("words", "segmenter", "pairs"),
+    "ranking": ("chi2", "df", "ig", "mi", "strength"),
+    "norm": weighting.NORMS,
+}
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    """See docs/text-processing.md. `features=None` keeps every term that passes `min_df`."""
+
+    terms: str = "words"
+    stem: bool = False
+    stop_list: bool = True
+    user_words: tuple[str, ...] = ()
+    min_df: int = 1
+    ranking: str = "chi2"
+    features: int | None = 2000
+    norm: str = "l2"
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                raise TrainingError(f"{name} can't be {value!r}. Use one of: {', '.join(choices)}.")
+        limits = {"min_df": self.min_df, "features": 1 if self.features is None else self.features}
+        for name, value in limits.items():
+            if not isinstance(value, int) or value < 1:
+                raise TrainingError(f"{name} can't be {value!r}. Use a whole number from 1 up.")
+        if isinstance(self.user_words, str):
+            raise TrainingError(f"user_words can't be {self.user_words!r}. Give a list of words.")
+        object.__setattr__(self, "user_words", tuple(self.user_words))
+
+
+@dataclass(frozen=True, eq=False)
+class Analyser:
+    """Finds the terms of a text: its tokens, and the `phrases` that are matched as rules match."""
+
+    settings: FeatureSettings
+    folding: Folding
+    stop_words: frozenset[str]
+    phrases: Keywords
+    segmenter: Segmenter | None
+
+    @cached_property
+    def _tokeniser(self) -> Tokeniser:
+        return Tokeniser(self._cut(), self.stop_words, self.settings.stem)
+
+    def _cut(self) -> Cut | None:
+        if self.segmenter is not None:
+            return self.segmenter.cut_folded
+        if self.settings.terms == "pairs":
+            return None
+        words = sorted(map(self.folding.fold, self.settings.user_words), key=lambda w: (len(w), w))
+        return rjieba_cut([word for word in words if HAN_RUN.fullmatch(word)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # rjieba's objects can't be sent to a worker process.
+        return {name: value for name, value in vars(self).items() if name != "_tokeniser"}
+
+    def count(self, text: str) -> dict[str, int]:
+        folded = self.folding.fold_with_offsets(text)
+        counts = self._tokeniser.count(folded.text)
+        for index, (_, spans) in self.phrases.find(folded).items():
+            phrase = self.phrases.folded[index]
+            counts[phrase] = max(counts[phrase], len(spans))
+        return counts
+
+    def locate(self, text: str) -> dict[str, set[Span]]:
+        folded = self.folding.fold_with_offsets(text)
+        found = {self.phrases.folded[i]: set(s) for i, (_, s) in self.phrases.find(folded).items()}
+        starts, ends = folded.starts.tolist(), folded.ends.tolist()
+        for term, start, end in self._tokeniser.find(folded.text):
+            found.setdefault(term, set()).add((starts[start], ends[end - 1]))
+        return found
+
+    def state(self) -> State:
+        settings = asdict(self.settings) | {"user_words": list(self.settings.user_words)}
+        state = State({"settings": settings, "stop_words": sorted(self.stop_words)})
+        state.add("folding", self.folding.state()).add("phrases", self.phrases.state())
+        return state if self.segmenter is None else state.add("segmenter", self.segmenter.state())
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        folding = Folding.from_state(state.part("folding"))
+        return cls(
+            FeatureSettings(**state.values["settings"]),
+            folding,
+            frozenset(state.values["stop_words"]),
+            Keywords.from_state(state.part("phrases"), folding),
+            Segmenter.from_state(state.part("segmenter")) if "segmenter" in state.values else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureCounts:
+    """Texts tokenised once: a CSR `matrix` with a column for each of `terms`, which are sorted."""
+
+    analyser: Analyser
+    terms: list[str]
+    keywords: Array
+    matrix: Any
+
+    @classmethod
+    def of(
+        cls,
+        texts: Sequence[str],
+        settings: FeatureSettings,
+        keywords: Iterable[str] = (),
+        segmenter: Segmenter | None = None,
+    ) -> Self:
+        """For `terms="segmenter"`, the default `segmenter` learns from `texts`."""
+        folding = Folding.default()
+        forced = set(map(folding.fold, keywords)) - {""}
+        own = set(map(folding.fold, settings.user_words)) - {""}
+        # A segmenter sees only runs of Chinese characters; other words are matched literally.
+        literal = {w for w in own if settings.terms == "pairs" or not HAN_RUN.fullmatch(w)}
+        if settings.terms == "segmenter":
+            segmenter = (segmenter or learn_raw(Segmenter.default(), texts)).with_words(own)
+        analyser = Analyser(
+            settings,
+            folding,
+            STOP_WORDS - own if settings.stop_list else frozenset(),
+            Keywords(sorted(forced | literal), folding),
+            segmenter if settings.terms == "segmenter" else None,
+        )
+        index = {keyword: column for column, keyword in enumerate(sorted(forced))}
+        matrix = _count_matrix(analyser, texts, index, grow=True)
+        terms = sorted(index)
+        order = np.array([index[term] for term in terms], np.int64)
+        return cls(analyser, terms, np.flatnonzero(order < len(forced)), matrix[:, order])
+
+    def take(self, rows: Array) -> Self:
+        """Some of the texts, by their numbers or a mask: a fold of a cross-validation."""
+        return replace(self, matrix=self.matrix[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The chosen `terms`, sorted and folded, and their weights.
+
+    >>> features = Features.fit(["球队比赛", "股票上涨"], np.eye(2, dtype=bool), FeatureSettings())
+    >>> {features.terms[f]: spans for f, spans in features.locate("今天的比賽").items()}
+    {'比赛': [(3, 5)]}
+    """
+
+    analyser: Analyser
+    terms: list[str]
+    idf: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Sequence[str],
+        targets: Flags,
+        settings: FeatureSettings,
+        keywords: Iterable[str] = (),
+    ) -> Self:
+        """`targets` is [texts, categories]. The `keywords` become features beside those chosen."""
+        return cls.select(FeatureCounts.of(texts, settings, keywords), targets)
+
+    @classmethod
+    def select(cls, counts: FeatureCounts, targets: Flags) -> Self:
+        """As `fit`, from texts that are already counted."""
+        from fenlei.classic.features import ranking
+
+        settings = counts.analyser.settings
+        chosen = np.flatnonzero(weighting.document_frequencies(counts.matrix) >= settings.min_df)
+        if settings.features is not None and len(chosen) > settings.features:
+            frequent = counts.matrix[:, chosen]
+            chosen = chosen[ranking.select(frequent, targets, settings.ranking, settings.features)]
+        chosen = np.union1d(chosen, counts.keywords)
+        if not len(chosen):
+            raise TrainingError(
+                f"No term stands in {settings.min_df} or more of the {counts.matrix.shape[0]} "
+                "examples. Add examples, lower min_df, or set stop_list=false."
+            )
+        idf = weighting.inverse_frequencies(counts.matrix[:, chosen])
+        # A keyword counts even if every text holds it.
+        forced = np.isin(chosen, counts.keywords)
+        idf[forced] = np.maximum(idf[forced], 1)
+        return cls(counts.analyser, [counts.terms[column] for column in chosen.tolist()], idf)
+
+    @property
+    def settings(self) -> FeatureSettings:
+        return self.analyser.settings
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
+
+    def column(self, keyword: str) -> int:
+        """The feature of one of the keywords, spelled as in its rule."""
+        return self._columns[self.analyser.folding.fold(keyword)]
+
+    def rows(self, texts: Iterable[str]) -> Any:
+        """CSR float32, [texts, terms]."""
+        counts = _count_matrix(self.analyser, texts, self._columns, grow=False)
+        return weighting.weigh(counts, self.idf, self.settings.norm)
+
+    def weigh(self, counts: FeatureCounts) -> Any:
+        """As `rows`, for any part of the counts that these features were selected from."""
+        columns = [bisect_left(counts.terms, term) for term in self.terms]
+        return weighting.weigh(counts.matrix[:, columns], self.idf, self.settings.norm)
+
+    def locate(self, text: str) -> dict[int, list[Span]]:
+        """Where each feature of `text` stands in it."""
+        found = self.analyser.locate(text).items()
+        return {self._columns[t]: sorted(spans) for t, spans in found if t in self._columns}
+
+    def state(self) -> State:
+        arrays = {"terms": pack(self.terms), "idf": self.idf}
+        return State(arrays=arrays).add("analyser", self.analyser.state())
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        analyser = Analyser.from_state(state.part("analyser"))
+        return cls(analyser, unpack(state.arrays["terms"]), state.arrays["idf"])
+
+
+def _count_matrix(
+    analyser: Analyser, texts: Iterable[str], index: dict[str, int], grow: bool
+) -> Any:
+    """CSR counts over the columns of `index`, which takes in new terms if it may `grow`."""
+    from scipy import sparse
+
+    counts, columns, bounds = array("i"), array("i"), [0]
+    for text in texts:
+        found = analyser.count(text)
+        if not grow:
+            found = {term: count for term, count in found.items() if term in index}
+        columns.extend([index.setdefault(term, len(index)) for term in found])
+        counts.extend(found.values())
+        bounds.append(len(columns))
+    parts = (np.asarray(counts), np.asarray(columns), bounds)
+    return sparse.csr_matrix(parts, shape=(len(bounds) - 1, len(index)))

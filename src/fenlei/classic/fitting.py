@@ -1,0 +1,174 @@
+"""Training a method that learns from a table of features."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fenlei.arrays import Array, Flags
+from fenlei.classic.choice import Choice, method_name
+from fenlei.classic.features.table import FeatureCounts, Features
+from fenlei.classic.methods.aram import Aram
+from fenlei.classic.methods.base import Facts, Method, Rows
+from fenlei.classic.rule_nodes import RuleNode, rule_nodes, rule_pairs
+from fenlei.classic.scorer import MatrixScorer, method_class
+from fenlei.errors import FenleiWarning, TrainingError, warn
+from fenlei.progress import Progress, quiet
+from fenlei.records import Document
+from fenlei.rules.syntax import helping_keywords
+from fenlei.training.calibration import FEWEST_HELD_OUT
+from fenlei.training.fitted import Fitted, HeldOut
+from fenlei.training.folds import held_out_folds
+from fenlei.training.knowledge import Knowledge
+from fenlei.training.settings import Settings
+
+_HINT_WEIGHT = 3.0
+_NAMES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """A method that is ready for rows. A column of None stands for none of the categories."""
+
+    choice: Choice
+    columns: Sequence[str | None]
+    nodes: Sequence[RuleNode]
+    multi_label: bool
+    seed: int
+
+    def fit(
+        self, features: Features, rows: Rows, targets: Flags, progress: Progress = quiet
+    ) -> Method[Any]:
+        settings: Any = self.choice.settings
+        if not self.nodes:
+            kind = method_class(self.choice.name)
+            return kind.fit(rows, targets, settings, self.multi_label, self.seed, progress)
+        pairs = rule_pairs(self.nodes, features, self.columns)
+        networks = Aram.untrained(settings).insert_rules(pairs)
+        return networks.learn(rows, targets, self.seed, progress)
+
+    def facts(self, features: Features, method: Method[Any]) -> Facts:
+        """A fact with an item for each column becomes a dict by category."""
+        facts: Facts = {"features": len(features.terms)}
+        if self.nodes:
+            facts["rule_nodes"] = len(self.nodes)
+        names = ["(none)" if column is None else column for column in self.columns]
+        for key, fact in method.facts().items():
+            if isinstance(fact, list):
+                facts[key] = dict(zip(names, fact, strict=True))
+            else:
+                facts[key] = float(f"{fact:.4g}") if isinstance(fact, float) else fact
+        return facts
+
+
+def fit_classic(knowledge: Knowledge, settings: Settings, progress: Progress) -> Fitted | None:
+    """None if the method and its options come to the default after all."""
+    choice = Choice.parse(settings.method, settings.options)
+    if choice.is_default:
+        return None
+    nodes = []
+    if choice.name == "aram":
+        nodes = rule_nodes(knowledge.rules, knowledge.multi_label, knowledge.folding.fold)
+    _check_knowledge(knowledge, settings, choice, bool(nodes))
+    columns = [*knowledge.categories, None][: knowledge.targets.shape[1]]
+    fitter = Fitter(choice, columns, nodes, knowledge.multi_label, settings.seed)
+    stand_ins = _stand_ins(knowledge, fitter)
+    documents = knowledge.examples + stand_ins
+    extra = [[column in (each.labels or ()) for column in columns] for each in stand_ins]
+    targets = np.vstack([knowledge.targets, np.array(extra, bool).reshape(-1, len(columns))])
+
+    texts = [document.content for document in documents]
+    progress("Counting terms", 0, None)
+    counts = FeatureCounts.of(
+        texts, choice.feature_settings(texts), helping_keywords(knowledge.rules)
+    )
+    features = Features.select(counts, targets)
+    method = fitter.fit(features, features.weigh(counts), targets, progress)
+
+    folds = held_out_folds(knowledge, choice.habits.held_out, settings.seed)
+    parts = [HeldOut(np.zeros(0, int), np.zeros((0, len(columns)), np.float32))]
+    if sum(map(len, folds)) >= FEWEST_HELD_OUT:
+        parts += _held_out(fitter, counts, targets, folds, progress)
+    held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
+    ids = [d.id or d.key.hex()[:12] for d in documents] if choice.name == "knn" else []
+    scorer = MatrixScorer(choice.name, features, method, ids)
+    facts = fitter.facts(features, method)
+    return Fitted(scorer, held_out, choice.habits.scale, _HINT_WEIGHT, facts, method=choice.name)
+
+
+def _check_knowledge(
+    knowledge: Knowledge, settings: Settings, choice: Choice, has_nodes: bool
+) -> None:
+    """Say what the method can't use."""
+    name = choice.name
+    who, way_out = f"The method {name}", "train with --method linear"
+    if method_name(settings.method) != name:
+        way_out = "run with " + " ".join(f"--set {key}=" for key in choice.text)
+        warn(
+            f"The method linear takes no text settings, so with {', '.join(choice.text)} this "
+            f"trains {name} instead. That learns from the examples alone, over other terms and "
+            "weights: no pool, category names or encoder, and rules only act on its answers. It "
+            f"is slower, and with few examples often much worse. To go back to linear, {way_out}. "
+            f"To keep {name}, name it with --method {name}, and give the settings again."
+        )
+    if settings.uses_encoder:
+        raise TrainingError(f"{who} takes no encoder. Unset the encoder, or {way_out}.")
+    if not (knowledge.examples or has_nodes):
+        needs = "examples or rules without 'not'" if name == "aram" else "examples"
+        raise TrainingError(f"{who} needs {needs}, and there are none. Add some, or {way_out}.")
+    if settings.other and all(example.labels for example in knowledge.examples):
+        raise TrainingError(
+            f"{who} can't learn --other from a pool. Add examples of none, unset it with "
+            f"--no-other, or {way_out}."
+        )
+    if knowledge.pool:
+        warn(
+            f"{who} doesn't learn from the pool, so its {len(knowledge.pool):,} documents go "
+            f"unused. To use them, {way_out}."
+        )
+
+
+def _stand_ins(knowledge: Knowledge, fitter: Fitter) -> list[Document]:
+    """For each category with rules but no example or node, its keywords as one example."""
+    labelled = {label for example in knowledge.examples for label in example.labels or ()}
+    labelled.update(*(node.categories for node in fitter.nodes))
+    unlabelled = [category for category in knowledge.categories if category not in labelled]
+    if unlabelled:
+        warn(
+            f"There is no example of {', '.join(unlabelled[:_NAMES_SHOWN])}"
+            f"{', …' * (len(unlabelled) > _NAMES_SHOWN)}. The method {fitter.choice.name} has only "
+            "their rules' keywords to go by, if any, and will seldom choose them. Add examples."
+        )
+    return [
+        Document(", ".join(words), f"rules for {category}", (category,))
+        for category in unlabelled
+        if (words := knowledge.keywords.get(category))
+    ]
+
+
+def _held_out(
+    fitter: Fitter,
+    counts: FeatureCounts,
+    targets: Flags,
+    folds: Sequence[Array],
+    progress: Progress,
+) -> list[HeldOut]:
+    """Features are selected anew for each fold, or its labels would leak into them."""
+    parts = []
+    for done, fold in enumerate(folds):
+        progress("Cross-validating", done, len(folds))
+        rest = np.setdiff1d(np.arange(len(targets)), fold)
+        known = counts.take(rest)
+        # The whole fit has warned already. A fold may be left with no term to learn from.
+        with (
+            warnings.catch_warnings(action="ignore", category=FenleiWarning),
+            suppress(TrainingError),
+        ):
+            features = Features.select(known, targets[rest])
+            method = fitter.fit(features, features.weigh(known), targets[rest])
+            parts.append(HeldOut(fold, method.margins(features.weigh(counts.take(fold)))))
+    progress("Cross-validating", len(folds), len(folds))
+    return parts

@@ -1,0 +1,227 @@
+"""ARAM as a method: networks that saw the examples in different orders, and their vote."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fenlei.arrays import Array, Flags, State
+from fenlei.classic.methods.aram.network import Network
+from fenlei.classic.methods.aram.settings import ROUNDING, AramSettings
+from fenlei.classic.methods.base import (
+    Facts,
+    Method,
+    Rows,
+    Task,
+    canonical,
+    checked_examples,
+    unanimous,
+)
+from fenlei.errors import TrainingError
+from fenlei.progress import Progress, quiet
+
+
+class RulePair(NamedTuple):
+    """IF all `features` THEN `labels`. A mapping gives each feature's value; otherwise it is 1."""
+
+    features: Collection[int] | Mapping[int, float]
+    labels: Sequence[bool] | Flags
+
+
+class Contradiction(TrainingError):
+    """The same features with other labels.
+
+    `rule` and `earlier` index the rules given; `earlier` is None for what was learned before.
+    """
+
+    def __init__(self, message: str, rule: int = 0, earlier: int | None = None) -> None:
+        super().__init__(message)
+        self.rule = rule
+        self.earlier = earlier
+
+
+@dataclass(eq=False)
+class Aram(Method[AramSettings]):
+    """`fit` is `untrained`, then `learn`; `insert_rules` may come before, between or after."""
+
+    settings_type = AramSettings
+
+    networks: list[Network]
+
+    @classmethod
+    def untrained(cls, settings: AramSettings) -> Self:
+        return cls(settings, np.zeros(0, np.int8), [Network() for _ in range(settings.voters)])
+
+    @classmethod
+    def _fit(cls, task: Task, settings: AramSettings) -> Self:
+        return cls.untrained(settings).learn(task.rows, task.targets, task.seed, task.progress)
+
+    def learn(self, rows: Rows, targets: Flags, seed: int = 0, progress: Progress = quiet) -> Self:
+        """Go on learning, in place. Wider `rows` or `targets` add features or columns at the end.
+
+        A lone network takes the rows in their order; several each take a shuffle.
+        """
+        rows, targets = _checked(rows, targets)
+        random, count = np.random.default_rng(seed), len(targets)
+        for done, network in enumerate(self.networks, 1):
+            order = random.permutation(count) if len(self.networks) > 1 else np.arange(count)
+            support = network.table.support.copy()
+            for _ in range(self.settings.epochs):
+                _restore_support(network, support)  # an example counts once, for its last node
+                network.learn(rows, targets, order, self.settings)
+            progress("Training ARAM networks", done, len(self.networks))
+        return self._refreshed()
+
+    def insert_rules(self, rules: Sequence[RulePair]) -> Self:
+        """Make a node for each rule, in place. On a `Contradiction`, insert none of them."""
+        if not rules:
+            return self
+        known = self.networks[0]
+        rows, targets = _checked(*_as_examples(rules, known.width, len(self.constant)))
+        _check_agreement(rows, targets)
+        for network in self.networks:
+            _check_against(network, rows, targets)
+        exact = replace(self.settings, rho_a=1.0, rho_b=1.0)
+        for network in self.networks:
+            support = network.table.support.copy()
+            network.learn(rows, targets, np.arange(len(rules)), exact)
+            _restore_support(network, support)
+        return self._refreshed()
+
+    def facts(self) -> Facts:
+        nodes = sum(map(len, self.networks))
+        return {"networks": len(self.networks), "nodes": nodes}
+
+    def state(self) -> State:
+        state = State({"settings": asdict(self.settings)})
+        for number, network in enumerate(self.networks):
+            state.add(f"network{number}", network.state())
+        return state
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        model = cls.untrained(cls.parse_settings(state.values["settings"]))
+        voters = range(model.settings.voters)
+        model.networks = [Network.from_state(state.part(f"network{n}")) for n in voters]
+        return model._refreshed()
+
+    @property
+    def _alpha(self) -> float:
+        return self.settings.alpha_for(self.networks[0].width)
+
+    def _refreshed(self) -> Self:
+        self.constant = unanimous(np.vstack([network.labels for network in self.networks]))
+        return self
+
+    def _margins(self, rows: Rows) -> Array:
+        rows = _clipped(rows)
+        leads, votes = np.zeros((2, rows.shape[0], len(self.constant)))
+        for network in filter(len, self.networks):
+            choices, labels = network.choices(rows, self._alpha), network.labels
+            leads += _leads(choices, labels)
+            votes += labels[choices.argmax(axis=1)]
+        leads *= self._scales(rows)[:, None]
+        if self.settings.vote == "graded":
+            return np.asarray(leads)
+        return np.asarray((votes + 0.49 * np.tanh(leads)) / len(self.networks) - 0.5)
+
+    def _scales(self, rows: Rows) -> Array:
+        """Turns summed leads into a mean difference of distances, as a part of the row's length."""
+        lengths = np.maximum(rows.astype(np.float64).sum(axis=1), 1)
+        return np.asarray(self.networks[0].width / (lengths * len(self.networks)))
+
+    def _shares(self, row: Rows, column: int) -> Array:
+        """Exact for the graded vote: with the rival nodes fixed, a lead is a sum over features."""
+        row, alpha = _clipped(row), self._alpha
+        shares = np.zeros(row.nnz)
+        for network in self.networks:
+            choices, having = network.choices(row, alpha)[0], network.labels[:, column]
+            if having.any() and not having.all():
+                for side, sign in (having, 1), (~having, -1):
+                    best = int(np.where(side, choices, -1).argmax())
+                    shares += sign * network.choice_terms(row, best, alpha)
+        return np.asarray(shares * self._scales(row)[0])
+
+
+def _leads(choices: Array, labels: Flags) -> Array:
+    """The choice of the best node with each column, less that of the best node without it."""
+    winners, highest, lowest = choices.argmax(axis=1), choices.max(axis=1), choices.min(axis=1)
+    leads = np.empty((len(choices), labels.shape[1]))
+    for column, having in enumerate(labels.T):
+        won = having[winners]
+        rivals = lowest.copy()
+        for rows, nodes in (won, ~having), (~won, having):
+            if rows.any() and nodes.any():
+                rivals[rows] = choices[np.ix_(rows, nodes)].max(axis=1)
+        # The floor keeps the sign when two nodes tie: the older one wins.
+        leads[:, column] = np.maximum(highest - rivals, 1e-18) * np.where(won, 1, -1)
+    return leads
+
+
+def _restore_support(network: Network, support: Array) -> None:
+    network.table.support[:] = 0
+    network.table.support[: len(support)] = support
+
+
+def _clipped(rows: Rows) -> Rows:
+    return Rows((rows.data.clip(0, 1), rows.indices, rows.indptr), shape=rows.shape)
+
+
+def _checked(rows: Rows, targets: Flags) -> tuple[Rows, Flags]:
+    rows, targets = checked_examples(rows, targets)
+    if 0 in (rows.shape[1], targets.shape[1]):
+        raise TrainingError("ARAM needs at least one feature and one category. Add examples.")
+    # Normalising in float32 may leave a value a hair above 1.
+    outside = rows.data[(rows.data < 0) | (rows.data > 1 + 1e-5)]
+    if len(outside):
+        raise TrainingError(
+            f"ARAM takes features from 0 to 1, and one is {outside[0]:g}. "
+            "Use term weights alone, with the L1, L2 or max norm."
+        )
+    return _clipped(rows), targets
+
+
+def _as_examples(rules: Sequence[RulePair], width: int, columns: int) -> tuple[Rows, Flags]:
+    targets = np.zeros((len(rules), max(columns, *(len(labels) for _, labels in rules))), bool)
+    ends, features, values = [0], list[int](), list[float]()
+    for number, (keywords, labels) in enumerate(rules):
+        point = keywords if isinstance(keywords, Mapping) else dict.fromkeys(keywords, 1.0)
+        if not point or min(point) < 0:
+            raise TrainingError(f"Rule {number + 1} needs at least one feature, numbered from 0.")
+        features += point.keys()
+        values += point.values()
+        ends.append(len(features))
+        targets[number, : len(labels)] = labels
+    shape = len(rules), max(width, max(features) + 1)
+    return canonical(Rows((values, features, ends), shape=shape)), targets
+
+
+def _check_agreement(rows: Rows, targets: Flags) -> None:
+    first: dict[bytes, int] = {}
+    for rule in range(len(targets)):
+        own = slice(rows.indptr[rule], rows.indptr[rule + 1])
+        earlier = first.setdefault(rows.indices[own].tobytes() + rows.data[own].tobytes(), rule)
+        if (targets[earlier] != targets[rule]).any():
+            raise Contradiction(
+                f"Rules {earlier + 1} and {rule + 1} have the same keywords but other categories. "
+                "Drop or change one of them.",
+                rule,
+                earlier,
+            )
+
+
+def _check_against(network: Network, rows: Rows, targets: Flags) -> None:
+    """Refuse a rule that stands on the very point of a node with other labels."""
+    if not len(network):
+        return
+    old = np.flatnonzero(np.diff(rows[:, network.width :].indptr) == 0)
+    overlaps = network.overlaps(canonical(rows[old][:, : network.width]))
+    labels = np.pad(network.labels, ((0, 0), (0, targets.shape[1] - network.labels.shape[1])))
+    for rule, node in np.argwhere(overlaps >= (1 - ROUNDING) * network.width):
+        if (labels[node] != targets[old[rule]]).any():
+            raise Contradiction(
+                f"Rule {old[rule] + 1} has the same keywords as an earlier rule or example, but "
+                "other categories. Drop or change one of them.",
+                int(old[rule]),
+            )

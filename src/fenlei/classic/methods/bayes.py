@@ -1,0 +1,58 @@
+"""Multinomial naive Bayes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fenlei.arrays import Array
+from fenlei.classic.methods.base import Rows, Task, unanimous
+from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
+from fenlei.classic.methods.settings import Positive, Settings
+from fenlei.errors import TrainingError
+
+
+@dataclass(frozen=True)
+class BayesSettings(Settings):
+    alpha: Positive = 0.01
+    prior: bool = True
+
+
+@dataclass(eq=False)
+class Bayes(Hyperplanes[BayesSettings]):
+    """Margins are log odds against the rest (several labels) or the mean category (one label)."""
+
+    settings_type = BayesSettings
+
+    @classmethod
+    def _fit(cls, task: Task, settings: BayesSettings) -> Self:
+        if task.rows.data.min() < 0:
+            raise TrainingError(
+                f"Naive Bayes takes no feature below 0, and one is {task.rows.data.min():g}. "
+                "Use term weights alone, or another method."
+            )
+        features, rows, factor = compact(task.rows)
+        columns = task.targets.shape[1]
+        # The last column gathers the examples that have no category.
+        weights, bias = np.zeros((len(features), columns + 1), np.float32), np.zeros(columns + 1)
+        if task.multi_label:
+            for column, wanted in task.each_column("Counting terms"):
+                _, likelihoods, priors = _logarithms(rows, wanted, settings)
+                weights[:, column] = likelihoods[1] - likelihoods[0]
+                bias[column] = priors[1] - priors[0]
+        else:
+            classes = np.where(task.targets.any(axis=1), task.targets.argmax(axis=1), columns)
+            seen, likelihoods, priors = _logarithms(rows, classes, settings)
+            weights[:, seen] = (likelihoods - likelihoods.mean(axis=0)).T
+            bias[seen] = priors - priors.mean()
+            task.progress("Counting terms", 1, 1)
+        weights *= factor
+        return cls(settings, unanimous(task.targets), features, weights[:, :-1].copy(), bias[:-1])
+
+
+def _logarithms(rows: Rows, classes: Array, settings: BayesSettings) -> tuple[Array, Array, Array]:
+    """The classes seen, log P(term | class) and log P(class)."""
+    from sklearn.naive_bayes import MultinomialNB
+
+    solver = MultinomialNB(alpha=settings.alpha, fit_prior=settings.prior).fit(rows, classes)
+    return solver.classes_, solver.feature_log_prob_, solver.class_log_prior_

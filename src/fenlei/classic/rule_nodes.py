@@ -1,0 +1,83 @@
+"""Rules as ARAM's nodes: one for each conjunction of a rule's disjunctive normal form."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fenlei.arrays import Flags
+from fenlei.classic.features.table import Features
+from fenlei.classic.methods.aram import RulePair
+from fenlei.errors import RuleError, warn
+from fenlei.rules.normal_form import conjunctions
+from fenlei.rules.syntax import Rule
+
+MOST_NODES_A_RULE = 1000
+_LINES_SHOWN = 10
+_NORM_POWERS = {"l1": -1, "l2": -0.5, "max": 0}
+
+
+class RuleNode(NamedTuple):
+    keywords: frozenset[str]  # folded
+    categories: frozenset[str]
+
+
+def rule_nodes(
+    rules: Sequence[Rule], multi_label: bool, fold: Callable[[str], str]
+) -> list[RuleNode]:
+    """The nodes that express `rules`, with a warning of the parts that none can."""
+    claims: dict[frozenset[str], dict[str, int]] = {}
+    negations, sprawling = [], []
+    for rule in rules:
+        try:
+            ways = conjunctions(rule.condition, MOST_NODES_A_RULE)
+        except RuleError:
+            sprawling.append(rule.line)
+            continue
+        if any(absent for _, absent in ways) or any(target.negated for target in rule.targets):
+            negations.append(rule.line)
+        for present, absent in ways:
+            for target in rule.targets:
+                if not (absent or target.negated):
+                    lines = claims.setdefault(frozenset(map(fold, present)), {})
+                    lines.setdefault(target.category, rule.line)
+    _warn_of(negations, "'not'")
+    _warn_of(sprawling, f"a rule of over {MOST_NODES_A_RULE:,} combinations of keywords")
+    nodes = []
+    for keywords in sorted(claims, key=sorted):
+        if multi_label or len(claims[keywords]) == 1:
+            nodes.append(RuleNode(keywords, frozenset(claims[keywords])))
+        else:
+            sides = " and ".join(f"{name} (line {n})" for name, n in claims[keywords].items())
+            warn(
+                f"The rules contradict each other: '{' and '.join(sorted(keywords))}' points to "
+                f"{sides}. ARAM makes no node for it. Drop or change one of them."
+            )
+    return nodes
+
+
+def rule_pairs(
+    nodes: Iterable[RuleNode], features: Features, columns: Sequence[str | None]
+) -> list[RulePair]:
+    """A node's keywords weigh alike, under the norm of the rows, so that it lies among them."""
+    power = _NORM_POWERS[features.settings.norm]
+    return [
+        RulePair(
+            {features.column(word): len(node.keywords) ** power for word in sorted(node.keywords)},
+            _flags(node.categories, columns),
+        )
+        for node in nodes
+    ]
+
+
+def _flags(categories: frozenset[str], columns: Sequence[str | None]) -> Flags:
+    return np.array([column in categories for column in columns])
+
+
+def _warn_of(lines: Sequence[int], what: str) -> None:
+    if lines:
+        listed = ", ".join(map(str, lines[:_LINES_SHOWN])) + ", …" * (len(lines) > _LINES_SHOWN)
+        warn(
+            f"An ARAM node can't express {what} (line{'s' * (len(lines) > 1)} {listed}). "
+            "Those parts make no node, but still act as rules outside the network."
+        )

@@ -1,0 +1,1 @@
+"""fenlei's own segmenter of Chinese into words."""

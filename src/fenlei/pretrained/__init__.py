@@ -1,0 +1,1 @@
+"""What was learned elsewhere, and comes from a hub or a folder."""

@@ -1,0 +1,71 @@
+"""Writing the model file, and measuring what a smaller one loses."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fenlei.errors import FenleiError
+from fenlei.evaluation import evaluate
+from fenlei.model import Model
+from fenlei.model.model import model_bytes
+from fenlei.model.shrinking import shrink, vocabulary_size
+from fenlei.project.contents import EXAMPLE, POOL, stored_documents
+from fenlei.project.loading import is_model_file, load
+from fenlei.project.results import Export, Shrinkage
+from fenlei.project.store import transaction
+from fenlei.records import Decision, Document
+from fenlei.writers import refuse_input
+
+_MOST_COMPARED = 5_000  # examples, and as many of the pool
+
+
+def export(
+    source: Path, path: Path, quantize: bool, max_size: float | None, test: Sequence[Document]
+) -> Export:
+    """`source` is a project or a model file. `max_size` is in MB."""
+    if max_size is not None and not 0 <= max_size < 1e9:
+        raise FenleiError(f"The size limit is {max_size}. Give megabytes, such as 10.")
+    refuse_input(path, [source])
+    whole = load(source)
+    if not quantize and max_size is None:
+        whole.save(path)
+        return Export(path.stat().st_size)
+    max_bytes = None if max_size is None else int(max_size * 1e6)
+    small = shrink(whole, quantize=quantize, max_bytes=max_bytes)
+    small.save(path)
+    return Export(
+        path.stat().st_size, _shrinkage(whole, small, test or _sample(source), bool(test))
+    )
+
+
+def _sample(source: Path) -> list[Document]:
+    if is_model_file(source):
+        return []
+    with transaction(source) as project:
+        return [
+            document
+            for kind in (EXAMPLE, POOL)
+            for document in stored_documents(project, kind, project.keys(kind, _MOST_COMPARED))
+        ]
+
+
+def _shrinkage(
+    whole: Model, small: Model, documents: Sequence[Document], labelled: bool
+) -> Shrinkage:
+    before, after = whole.classify(documents), small.classify(documents)
+    truths = [document.labels or () for document in documents]
+    return Shrinkage(
+        whole_size=len(model_bytes(whole)),
+        terms=(vocabulary_size(whole), vocabulary_size(small)),
+        compared=len(documents),
+        unchanged=sum(map(_agree, before, after)),
+        confidence=(_mean_confidence(before), _mean_confidence(after)),
+        evaluations=(evaluate(truths, before), evaluate(truths, after)) if labelled else None,
+    )
+
+
+def _agree(one: Decision, other: Decision) -> bool:
+    return one.status == other.status and set(one.labels) == set(other.labels)
+
+
+def _mean_confidence(decisions: Sequence[Decision]) -> float:
+    return sum(decision.confidence for decision in decisions) / max(len(decisions), 1)

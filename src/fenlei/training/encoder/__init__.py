@@ -1,0 +1,1 @@
+"""Training with a pretrained encoder: as a teacher, and kept in the model."""
