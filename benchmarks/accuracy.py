@@ -8,17 +8,10 @@ from benchmarks.harness.tables import Rows, percent
 from benchmarks.harness.timing import in_child, timed
 
 PACKAGES = peers.PACKAGES
-TARGETS = {
-    "thucnews": (87.5,),
-    "tnews": (45,),
-    "fudan": (91.5, 76.5),
-    "ynat": (80.5,),
-    "reuters90": (88.5, 55),
-    "20news": (87,),
-    "banking77": (90.3,),
-    "clinc150": (91.8,),
-    "webkb": (86.5, 77),
-}
+CORPORA = (
+    "thucnews", "tnews", "fudan", "ynat", "reuters90", "20news", "banking77", "clinc150", "webkb",
+)  # fmt: skip
+UNEVEN = ("fudan", "reuters90", "webkb")  # where macro F1 says something more
 
 
 def train_and_test(data: Path, name: str) -> tuple[tuple[float, float], float]:
@@ -31,7 +24,7 @@ def train_and_test(data: Path, name: str) -> tuple[tuple[float, float], float]:
 
 def measure(data: Path) -> Rows:
     rows: Rows = {}
-    for name, target in TARGETS.items():
+    for name in CORPORA:
         corpus = corpora.load(data, name)
         (ours, seconds), megabytes = in_child(train_and_test, data, name)
         scores = {
@@ -40,9 +33,8 @@ def measure(data: Path) -> Rows:
             "fenlei": ours,
         }
         rows[name] = {
-            **{system: percent(*f1[: len(target)]) for system, f1 in scores.items()},
-            "target": " / ".join(map(str, target)),
+            **{system: percent(*f1[: 2 if name in UNEVEN else 1]) for system, f1 in scores.items()},
             "fenlei's training, s": seconds,
-            "peak MB": f"{megabytes:,.0f}" + (" (target: under 2,000)" if name == "fudan" else ""),
+            "peak MB": f"{megabytes:,.0f}",
         }
     return rows

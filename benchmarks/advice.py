@@ -40,7 +40,6 @@ def suspects(corpus: corpora.Corpus) -> dict[str, object]:
     return {
         "flipped": len(flipped),
         "flipped among as many top suspects, %": percent(top / len(flipped)),
-        "target": 70,
         "above the default cut": len(shown),
         "flipped among those, %": percent(sum(shown) / max(len(shown), 1)),
     }

@@ -13,7 +13,6 @@ from fenlei.classic.methods.aram import Aram, AramSettings, Network
 
 PACKAGES = ("artlib", "numba")
 LEARNED, ASKED, FEATURES = 1500, 500, 2000
-TARGET = 20
 SETTINGS = {
     "αa 0.1": AramSettings(voters=1, alpha_a=0.1),
     "αa auto": AramSettings(voters=1),
@@ -72,7 +71,6 @@ def _compare(rows: Any, classes: Array, settings: AramSettings) -> dict[str, Any
         "fenlei, ms": 1000 * seconds["fenlei"],
         "artlib, ms": 1000 * seconds["artlib"],
         "ratio": times(seconds["artlib"] / seconds["fenlei"]),
-        "target": f"{TARGET}×",
     }
 
 

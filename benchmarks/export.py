@@ -10,7 +10,6 @@ from fenlei.model.shrinking import shrink, vocabulary_size
 
 CORPUS = "fudan"
 MEGABYTES = (9.9, 5, 2)
-TARGET = "under 10 MB, for at most 0.5 of micro F1"
 
 
 def measure(data: Path) -> Rows:
@@ -30,7 +29,6 @@ def measure(data: Path) -> Rows:
             "micro / macro F1": percent(*corpora.f1(corpus.test, answers[name])),
             "same labels, %": percent(same / len(corpus.test)),
         }
-    rows[f"`--quantize --max-size {MEGABYTES[0]}`"]["target"] = TARGET
     return rows
 
 

@@ -5,24 +5,36 @@ from pathlib import Path
 from benchmarks.harness import peers, trials
 from benchmarks.harness.corpora import CHINESE, RULED
 from benchmarks.harness.shapes import Shape
-from benchmarks.harness.tables import markdown
+from benchmarks.harness.tables import Rows, markdown
 from benchmarks.harness.trials import Trial
 
 PACKAGES = peers.PACKAGES
 DRAWS = 3
 SIZES = (0, 5, 20, 100)
 PLOT = Path(__file__).parents[1] / "docs" / "images" / "few-labels.png"
+HEADLINES = ("thucnews", "ynat")
+# The README's table: each row is one set of inputs, which all three systems get.
+SUMMARISED = "thucnews"
+SUMMARY = {
+    "5 examples a category": ("examples alone", 5),
+    "100 examples a category": ("examples alone", 100),
+    "a rule a category, and a pool": ("rules and pool", 0),
+    "those, and 5 examples a category": ("rules and pool", 5),
+    "those, and 100 examples a category": ("rules and pool", 100),
+}
 
 Curves = dict[str, dict[int, float]]
 
 
 def systems(name: str) -> dict[str, dict[int, Trial]]:
     # Characters on headlines, where a few examples share hardly a word with a new text.
-    terms = "characters" if name in ("thucnews", "ynat") else "words"
-    scikit, fasttext = peers.ScikitLearn(name in CHINESE, terms), peers.FastText(name in CHINESE)
+    short = name in HEADLINES
+    scikit = peers.ScikitLearn(name in CHINESE, "characters" if short else "words")
+    fasttext = peers.FastText(name in CHINESE, subwords=peers.subwords(name) if short else None)
     rows = {
         "rules and pool: fenlei": ("all", "large", None),
         "rules and pool: scikit-learn, labelled by keywords": ("all", "large", scikit),
+        "rules and pool: fastText, labelled by keywords": ("all", "large", fasttext),
         "pool: fenlei": ("", "large", None),
         "pool: scikit-learn, self-training": ("", "large", scikit),
         "rules: fenlei": ("all", "", None),
@@ -37,22 +49,25 @@ def systems(name: str) -> dict[str, dict[int, Trial]]:
             if size or rules
         }
         for system, (rules, pool, peer) in rows.items()
+        if short or not (pool and peer is fasttext)  # minutes each, on a pool of long texts
     }
 
 
 def plot(results: dict[str, Curves]) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    figure = Figure(figsize=(12, 4), layout="constrained")
+    colours = {system: f"C{number}" for number, system in enumerate(results[SUMMARISED])}
     for axes, (name, found) in zip(figure.subplots(1, len(results)), results.items(), strict=True):
         for system, curve in found.items():
             style = "o-" if system.endswith("fenlei") else "s--"
-            axes.plot(list(map(SIZES.index, curve)), curve.values(), style, ms=4, label=system)
+            places = list(map(SIZES.index, curve))
+            axes.plot(places, curve.values(), style, ms=4, color=colours[system], label=system)
         axes.set_xticks(range(len(SIZES)), map(str, SIZES))
         axes.set(title=name, xlabel="examples a category", ylim=(5, 95))
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("accuracy, %")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.savefig(PLOT, dpi=100)
 
 
@@ -68,9 +83,23 @@ def measure(data: Path) -> dict[str, Curves]:
     return results
 
 
+def summary(found: Curves) -> Rows:
+    curves = {system.partition(",")[0]: curve for system, curve in found.items()}
+    return {
+        row: {
+            system: f"{curves[f'{inputs}: {system}'][size]:.1f}"
+            for system in ("fastText", "scikit-learn", "fenlei")
+        }
+        for row, (inputs, size) in SUMMARY.items()
+    }
+
+
 def tables(results: dict[str, Curves]) -> dict[str, str]:
     each = [
         markdown({s: {str(n): f"{v:.1f}" for n, v in c.items()} for s, c in found.items()}, name)
         for name, found in results.items()
     ]
-    return {"few_labels": "\n\n".join(each)}
+    return {
+        "few_labels": "\n\n".join(each),
+        "few_labels_summary": markdown(summary(results[SUMMARISED]), "each system gets"),
+    }

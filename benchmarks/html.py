@@ -12,7 +12,6 @@ from benchmarks.harness.timing import best_seconds
 from fenlei.readers import read_html
 
 PACKAGES = ("resiliparse", "trafilatura", "rjieba", "fasttext")
-TARGET = 10
 TRAINING_CHARACTERS = 4_000_000
 PEER = "trafilatura, rjieba and fastText"
 
@@ -33,5 +32,5 @@ def measure(data: Path) -> Rows:
 
     seconds = best_seconds({PEER: by_peer, "fenlei": by_fenlei}, rounds=3)
     rows: Rows = {system: {"pages/s": len(pages) / best} for system, best in seconds.items()}
-    rows["fenlei"] |= {"ratio": times(seconds[PEER] / seconds["fenlei"]), "target": times(TARGET)}
+    rows["fenlei"]["ratio"] = times(seconds[PEER] / seconds["fenlei"])
     return rows

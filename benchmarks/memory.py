@@ -24,7 +24,6 @@ from benchmarks.harness.timing import timed
 PACKAGES = ("numba",)
 DOCUMENTS = 2_000
 CHARACTERS = 1_000
-TARGET = "under 20%"
 
 # On Linux, a child's ru_maxrss starts from its parent's peak, so the child says its own.
 _COMMAND = """
@@ -154,7 +153,6 @@ def measure(data: Path) -> Rows:
                 f"{DOCUMENTS:,} documents": f"{peaks[0]:.0f} MB",
                 f"{10 * DOCUMENTS:,} documents": f"{peaks[1]:.0f} MB",
                 "growth": f"{peaks[1] / peaks[0] - 1:.0%}",
-                "target": TARGET,
             }
     return rows
 

@@ -14,7 +14,6 @@ from fenlei.training.settings import Settings
 
 PACKAGES = ("scikit-learn", "numba", "rjieba")
 METHODS = ("linear", "aram", "knn", "svm", "bayes", "perceptron", "mlp", "rbf", "balanced-svm")
-TARGETS = {"aram": "84 / 61"}
 
 
 def train_and_test(data: Path, method: str) -> tuple[tuple[float, float], float, float, int]:
@@ -44,11 +43,10 @@ def _methods(data: Path) -> Rows:
     return {
         method: {
             "micro / macro F1": percent(*f1),
-            "target": TARGETS.get(method, "75"),
             "time to train": times(training / base_training),
             "time to answer": times(answering / base_answering),
             "model, MB": size / 1e6,
-            "peak MB (target: under 4,000)": megabytes,
+            "peak MB": megabytes,
         }
         for method, ((f1, training, answering, size), megabytes) in runs.items()
     }

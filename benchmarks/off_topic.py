@@ -14,7 +14,6 @@ from fenlei.arrays import Array
 
 PACKAGES = ("scikit-learn",)
 HELD_BACK = 0.05
-TARGET = 75
 
 
 def caught(on_topic: Array, off_topic: Array) -> float:
@@ -37,6 +36,5 @@ def measure(data: Path) -> Rows:
         "clinc150": {
             "scikit-learn's margin": percent(caught(*margins)),
             "fenlei's confidence": percent(caught(on_topic, off_topic)),
-            "target": TARGET,
         }
     }

@@ -44,7 +44,7 @@ def measure(data: Path) -> Rows:
             body = document.text.removeprefix(document.title or "")
             scores.append(pair_f1(body, files[page["gold_text"]].decode()))
     return {
-        "decoded rightly": {"measured": decoded, "target": len(pages)},
-        "empty": {"measured": empty, "target": 0},
-        "F1 of the main text": {"measured": fmean(scores), "target": 0.84},
+        "decoded rightly": {"measured": decoded},
+        "empty": {"measured": empty},
+        "F1 of the main text": {"measured": fmean(scores)},
     }

@@ -222,20 +222,17 @@ def _runs_table(inputs: dict[str, Input], costs: Costs, peer: dict[str, float]) 
         title, row = titles[source], _row(inputs[source], cost)
         if jobs == 2:
             ratio = costs[source, model, 1].seconds / cost.seconds
-            rows[f"{title}, two jobs"] = row | {"ratio": f"{ratio:.2f}× one job", "target": "1.7×"}
+            rows[f"{title}, two jobs"] = row | {"ratio": f"{ratio:.2f}× one job"}
         elif model == "categories":
             rows[f"{title}, {CATEGORIES:,} categories"] = row
         elif source == "tenth":
             full = costs["articles", "plain", 1]
             longer, larger = full.seconds / cost.seconds, full.megabytes / cost.megabytes
             ratio_of = f"10× the input: {times(longer)} the time, {larger:.2f}× the memory"
-            rows[title] = row | {"ratio": ratio_of, "target": "11×, 1×"}
+            rows[title] = row | {"ratio": ratio_of}
         elif source in peer:
             rows[f"{title}, {PEER}"] = _row(inputs[source], Cost(peer[source], 0))
-            rows[title] = row | {
-                "ratio": f"{times(peer[source] / cost.seconds)} fastText",
-                "target": "5×" if source == "articles" else "",
-            }
+            rows[title] = row | {"ratio": f"{times(peer[source] / cost.seconds)} fastText"}
         else:
             rows[title] = row
     return rows
@@ -260,7 +257,6 @@ def _models_table(source: Input, seconds: dict[str, float], sizes: dict[str, flo
             "file, MB": f"{sizes[name]:.0f}",
             "MB/s": f"{source.megabytes / seconds[name]:.0f}",
             "speed lost": "" if name == "plain" else f"{1 - seconds['plain'] / seconds[name]:.0%}",
-            "target": "30%" if "rules" in name else "",
         }
         for name, title in titles.items()
     }

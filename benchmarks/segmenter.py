@@ -50,14 +50,14 @@ def word_f1(cut: Cut, sentences: Sequence[Gold]) -> float:
     return 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
-def lessons(start: Segmenter, dev: Sequence[Gold]) -> dict[str, tuple[Segmenter, float]]:
-    """Each way of learning from `dev`, with its target."""
+def lessons(start: Segmenter, dev: Sequence[Gold]) -> dict[str, Segmenter]:
+    """Each way of learning from `dev`."""
     tagged = [list(zip(gold.words, gold.classes, strict=True)) for gold in dev]
     return {
-        "untaught": (start, 0.795),
-        "after the raw dev text": (learn_raw(start, [gold.text for gold in dev]), 0.795),
-        "after the dev words": (learn_segmented(start, [gold.words for gold in dev]), 0.84),
-        "after the dev words and classes": (learn_segmented(start, tagged), 0.84),
+        "untaught": start,
+        "after the raw dev text": learn_raw(start, [gold.text for gold in dev]),
+        "after the dev words": learn_segmented(start, [gold.words for gold in dev]),
+        "after the dev words and classes": learn_segmented(start, tagged),
     }
 
 
@@ -66,9 +66,8 @@ def measure(data: Path) -> Rows:
     folder = data / "segmentation"
     dev, test = (read_conllu(folder / f"gsdsimp-{split}.conllu.gz") for split in ("dev", "test"))
     cuts: dict[str, Cut] = {"jieba": jieba.lcut, "rjieba": rjieba.cut}
-    targets = {}
-    for lesson, (segmenter, target) in lessons(Segmenter.default(), dev).items():
-        cuts[f"fenlei, {lesson}"], targets[f"fenlei, {lesson}"] = segmenter.cut, target
+    for lesson, segmenter in lessons(Segmenter.default(), dev).items():
+        cuts[f"fenlei, {lesson}"] = segmenter.cut
     long = corpora.sample(corpora.read_split(data, "fudan", "test"), TIMED_CHARACTERS)
     articles = corpora.texts(long)
 
@@ -80,7 +79,6 @@ def measure(data: Path) -> Rows:
     return {
         name: {
             "F1": f"{word_f1(cut, test):.3f}",
-            "target": targets.get(name, ""),
             "million characters/s": sum(map(len, articles)) / seconds[name] / 1e6,
         }
         for name, cut in cuts.items()

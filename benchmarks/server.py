@@ -88,7 +88,7 @@ async def rates(port: int, clients: int, texts: Sequence[str]) -> dict[str, Any]
     ]
     health, single = map(max, zip(*rounds, strict=True))
     measured = f"{single:,.0f} against {health:,.0f} a second"
-    return {"measured": measured, "result": f"{single / health:.2f}", "target": "at least 0.5"}
+    return {"measured": measured, "result": f"{single / health:.2f}"}
 
 
 class Load:
@@ -156,12 +156,10 @@ def under_load(path: Path, port: int, texts: Sequence[str]) -> Rows:
         f"failed requests, {CLIENTS} clients": {
             "measured": f"of {load.requests:,}, beside {load.trainings} trainings",
             "result": load.failures,
-            "target": 0,
         },
         "lost corrections": {
             "measured": f"of {len(load.taught):,}",
             "result": len(lost),
-            "target": 0,
         },
     }
 
@@ -194,7 +192,6 @@ def reviewing(folder: Path, corpus: corpora.Corpus) -> Rows:
         f"next review document, pool of {POOLS[1]:,} against {POOLS[0]:,}": {
             "measured": f"{1000 * large:.1f} against {1000 * small:.1f} ms",
             "result": f"{large / small:.2f}",
-            "target": "at most 2",
         }
     }
 

@@ -14,8 +14,8 @@ from benchmarks.harness.tables import Rows, markdown, times
 from benchmarks.harness.timing import best_seconds, child, in_child, peak_megabytes, timed
 
 PACKAGES = (*peers.PACKAGES, "numba")
-TARGETS = {"fudan": 10, "thucnews": 12, "20news": 5}
-TRAINING_CORPUS, TRAINING_TARGET = "fudan", 8
+CORPORA = ("fudan", "thucnews", "20news")
+TRAINING_CORPUS = "fudan"
 EPOCHS = 25
 SCORED_CHARACTERS = 2_000_000
 
@@ -106,7 +106,6 @@ def race(data: Path, name: str, folder: Path) -> dict[str, Any]:
     return {
         **{s: f"{len(texts) / seconds[s]:,.0f} texts/s, {peaks[s]:,.0f} MB" for s in SYSTEMS},
         "fenlei ÷ fastText": times(seconds["fastText"] / seconds["fenlei"]),
-        "target": times(TARGETS[name]),
     }
 
 
@@ -114,13 +113,13 @@ def training_row(costs: dict[str, tuple[float, float]]) -> dict[str, Any]:
     row = {system: f"{seconds:.0f} s, {peak:,.0f} MB" for system, (seconds, peak) in costs.items()}
     row["fastText"] += f" ({EPOCHS} epochs)"
     ratio = costs["fastText"][0] / costs["fenlei"][0]
-    return row | {"fenlei ÷ fastText": times(ratio), "target": times(TRAINING_TARGET)}
+    return row | {"fenlei ÷ fastText": times(ratio)}
 
 
 def measure(data: Path) -> Rows:
     rows: Rows = {}
     costs = {}
-    for name in TARGETS:
+    for name in CORPORA:
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             costs[name] = {

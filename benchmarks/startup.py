@@ -16,7 +16,6 @@ from benchmarks.harness.timing import best_seconds
 PACKAGES = ("numpy", "typer")
 YARDSTICK = '`python -c "import numpy"`'
 HELP, CLASSIFY = "`fenlei --help`", "`fenlei classify MODEL --text TEXT`"
-TARGETS = {HELP: 3, CLASSIFY: 6}
 
 
 def measure(data: Path) -> Rows:
@@ -33,7 +32,6 @@ def measure(data: Path) -> Rows:
         run = partial(subprocess.run, check=True, stdin=DEVNULL, stdout=DEVNULL)
         seconds = best_seconds({name: partial(run, line) for name, line in commands.items()}, 10)
     rows: Rows = {name: {"ms": round(1000 * best)} for name, best in seconds.items()}
-    for name, target in TARGETS.items():
-        ratio = seconds[name] / seconds[YARDSTICK]
-        rows[name] |= {"ratio": times(ratio), "target": f"at most {target}×"}
+    for name in (HELP, CLASSIFY):
+        rows[name]["ratio"] = times(seconds[name] / seconds[YARDSTICK])
     return rows

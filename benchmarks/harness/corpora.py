@@ -13,6 +13,7 @@ from benchmarks.harness.cache import unpacked
 from fenlei import Document
 
 CHINESE = frozenset({"fudan", "thucnews", "tnews"})
+KOREAN = frozenset({"ynat"})
 RULED = ("thucnews", "ynat", "20news", "fudan")
 
 

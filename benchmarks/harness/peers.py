@@ -19,6 +19,7 @@ from fenlei import Document
 PACKAGES = ("fasttext", "scikit-learn", "rjieba")
 CHOICE_DOCUMENTS = 10_000
 SHORT_TEXT = 200
+SUBWORD_BUCKETS = 200_000  # the default is ten times as many, which take 800 MB
 _LABEL = "__label__"
 _M_PERTURB = -6
 
@@ -86,16 +87,21 @@ class FastText:
     chinese: bool
     word_ngrams: int = 1
     epochs: int = 50
+    subwords: tuple[int, int] | None = None  # the shortest and the longest, in characters
 
     def answer(self, train: Sequence[Document], texts: Sequence[str]) -> list[list[str]]:
         several = _multi_label(train)
         train = corpora.sample(train, characters=2**62)  # fastText does not shuffle
+        pieces = {}
+        if self.subwords:
+            pieces = {"minn": self.subwords[0], "maxn": self.subwords[1], "bucket": SUBWORD_BUCKETS}
         model = train_fasttext(
             [_words(text, self.chinese) for text in corpora.texts(train)],
             corpora.labels(train),
             epoch=self.epochs,
             wordNgrams=self.word_ngrams,
             loss="ova" if several else "softmax",
+            **pieces,
         )
         answers = []
         for text in texts:
@@ -146,13 +152,23 @@ class ScikitLearn:
         ]
 
 
+def subwords(name: str) -> tuple[int, int]:
+    """The lengths that suit a corpus's script."""
+    return (1, 2) if name in corpora.CHINESE else (2, 3) if name in corpora.KOREAN else (3, 5)
+
+
+def _short(corpus: Corpus) -> bool:
+    return sum(map(len, corpora.texts(corpus.train))) < SHORT_TEXT * len(corpus.train)
+
+
 def fasttext_variants(corpus: Corpus) -> list[Peer]:
-    return [FastText(corpus.chinese, word_ngrams) for word_ngrams in (1, 2)]
+    """Subwords are for short texts: on long ones they train several times as slowly."""
+    pieces = (None, subwords(corpus.name)) if _short(corpus) else (None,)
+    return [FastText(corpus.chinese, n, subwords=lengths) for lengths in pieces for n in (1, 2)]
 
 
 def sklearn_variants(corpus: Corpus) -> list[Peer]:
-    short = sum(map(len, corpora.texts(corpus.train))) < SHORT_TEXT * len(corpus.train)
-    kinds = ("words", "word pairs", "characters") if short else ("words",)
+    kinds = ("words", "word pairs", "characters") if _short(corpus) else ("words",)
     return [ScikitLearn(corpus.chinese, k, balanced) for k in kinds for balanced in (False, True)]
 
 

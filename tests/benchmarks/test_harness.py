@@ -22,7 +22,7 @@ def test_a_suite_rewrites_its_own_table_only(tmp_path):
     other = "<!-- table:toys -->\nkept\n<!-- /table -->\n"
     page.write_text(f"before\n<!-- table:toy -->\nstale\n<!-- /table -->\n{other}")
     suite = ModuleType("benchmarks.toy")
-    suite.measure = lambda data: {r"a|\1": {"F1": 0.8123, "target": 1}, "b": {"F1": 1234.5}}
+    suite.measure = lambda data: {r"a|\1": {"F1": 0.8123, "runs": 1}, "b": {"F1": 1234.5}}
     command.run(suite, tmp_path, tmp_path)
     once = page.read_text("utf-8")
     command.run(suite, tmp_path, tmp_path)
