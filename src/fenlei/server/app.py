@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from fenlei.errors import FenleiError
+from fenlei.extras import require
 from fenlei.server import api, notices, uploads, workbench
 from fenlei.server.access import Access
 from fenlei.server.guard import BODY_BYTES, Guard
@@ -28,6 +29,8 @@ def create_app(served: Served, access: Access) -> Guard:
 
 
 def routed_app(served: Served) -> FastAPI:
+    require("fastapi_offline", "server", "`fenlei serve`")
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with notices.routed():
@@ -62,5 +65,6 @@ def routed_app(served: Served) -> FastAPI:
 
     # Windows' registry may call it text/plain, and browsers then refuse the modules.
     mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     return app
