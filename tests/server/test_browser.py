@@ -338,11 +338,17 @@ def test_a_model_behind_a_token_and_the_api_page(browser, project, tmp_path):
         expect(page.locator(".verdict strong")).to_have_text("财经")
 
         page.goto(f"{url}docs")
-        page.get_by_label("Token").fill(TOKEN)
-        route = page.locator(".route", has_text="/v1/classify/one")
-        route.locator("summary").click()
-        route.get_by_text("Send").click()
-        expect(route.locator("pre")).to_contain_text('"status": "filed"')
+        page.get_by_role("button", name="Authorize").first.click()
+        page.locator(".modal-ux input").fill(TOKEN)
+        page.locator(".modal-ux .authorize").click()
+        page.locator(".modal-ux .btn-done").click()
+        for name in ("set_rules", "teach", "train", "classify_one"):
+            route = page.locator(f"#operations-default-{name}")
+            route.locator(".opblock-summary-control").click()
+            if name != "classify_one":  # no sample may change the project
+                expect(route.locator("textarea")).to_have_value("{}")
+        route.get_by_role("button", name="Execute").click()
+        expect(route.locator(".live-responses-table")).to_contain_text('"status": "filed"')
 
 
 @pytest.mark.parametrize(("locale", "words"), [("en-US", "财经 is weak"), ("zh-CN", "“财经”较弱")])
