@@ -116,6 +116,8 @@ class Site(BaseHTTPRequestHandler):
         self.send_response(302 if self.path in redirects else 404 if self.path == "/gone" else 200)
         self.send_header("Location", redirects.get(self.path, "/"))
         self.send_header("Content-Type", "text/html")
+        if self.path == "/sloppy":
+            self.send_header("X Powered By", "a name with spaces")
         if self.path == "/cut":
             self.send_header("Content-Length", str(len(body) + 10))
         self.end_headers()
@@ -138,7 +140,7 @@ def site(monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("path", ["/新闻 一?页=1", "/moved"])
+@pytest.mark.parametrize("path", ["/新闻 一?页=1", "/moved", "/sloppy"])
 def test_a_url(site, path):
     (document,) = read(site + path)
     assert (document.id, document.url, document.title) == (site + path, site + path, "财经 快讯")

@@ -1,4 +1,4 @@
-"""Downloading a URL, within limits."""
+"""Downloading a URL, within limits. urllib reads the sloppy headers that httpx refuses."""
 
 import http.client
 import time
