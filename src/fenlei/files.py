@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fenlei.errors import StorageError
+from fenlei.messages import Message
 
 PathLike = str | os.PathLike[str]
 
@@ -15,7 +16,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Give a draft path to write; it takes the place of `path` only if the block succeeds."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
-        raise StorageError(f"Can't write {path}: it is not an ordinary file. Give a file's name.")
+        raise StorageError(Message("common.not_a_file", path=path))
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         draft.touch()
@@ -24,6 +25,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         draft.replace(target)
     except OSError as error:
-        raise StorageError(f"Can't write {path}: {error.strerror or error}.") from error
+        raise StorageError(
+            Message("common.cant_write", path=path, cause=error.strerror or error)
+        ) from error
     finally:
         draft.unlink(missing_ok=True)

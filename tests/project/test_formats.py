@@ -1,4 +1,4 @@
-"""A project and a model of every format version keep opening, with the answers that they gave."""
+"""A project and a model of every released format keep opening, with the answers that they gave."""
 
 import json
 import shutil
@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 import fenlei
+from fenlei.messages import Message
 from fenlei.model import file
-from fenlei.project import store
+from fenlei.project import migrations, store
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
-PROJECTS = [f"format-{version}.fenlei" for version in range(1, store.FORMAT + 1)]
+PROJECTS = sorted(path.name for path in FOLDER.glob("format-*.fenlei"))
 MODELS = [f"format-{version}.model" for version in range(1, file.FORMAT + 1)]
 
 
@@ -42,3 +43,51 @@ def test_a_later_format_is_refused(tmp_path):
         connection.execute(f"PRAGMA user_version = {store.FORMAT + 1}")
     with pytest.raises(fenlei.FenleiError, match="Upgrade fenlei"):
         fenlei.Project(path)
+
+
+@pytest.fixture
+def old(tmp_path):
+    return fenlei.Project(shutil.copy(FOLDER / "format-1.fenlei", tmp_path))
+
+
+def layout(path):
+    with closing(sqlite3.connect(path)) as connection:
+        tables = connection.execute("SELECT sql FROM sqlite_master ORDER BY name").fetchall()
+        return connection.execute("PRAGMA user_version").fetchone()[0], tables
+
+
+def test_reading_or_a_refused_change_leaves_format_1_as_it_is(old):
+    old.path.chmod(0o444)
+    assert (len(old.log()), old.status().rules) == (5, 2)
+    assert old.classify(["涨停"])[0].labels == ["Finance"]
+    old.path.chmod(0o644)
+    with pytest.raises(fenlei.FenleiError, match="blank"):
+        old.rename("Finance", " ")
+    assert old.path.read_bytes() == (FOLDER / "format-1.fenlei").read_bytes()
+
+
+def test_measuring_quality_migrates_nothing(old, monkeypatch):
+    monkeypatch.setattr("fenlei.project.quality._ENOUGH_AUDIT", 1000)
+    assert old.quality().source == old.status().evaluated_on == "held-out"
+    assert layout(old.path)[0] == 1
+
+
+def test_the_first_change_migrates_and_keeps_the_log(old, tmp_path):
+    before, new = old.log(), fenlei.Project(tmp_path / "new.fenlei")
+    for project in (old, new):
+        project.add(pool=["台风"])
+    assert layout(old.path) == layout(new.path)
+    assert layout(old.path)[0] == store.FORMAT
+    *earlier, latest = old.log()
+    assert earlier == before
+    assert not any(isinstance(change.summary, Message) for change in earlier)
+    assert latest.summary == "added 0 examples and 1 pool text"
+    assert latest.summary.wordings()["zh"] == "添加了 0 篇样例、1 篇语料"
+    assert [old.undo().kind for _ in range(3)] == ["add", "teach", "rename"]
+
+
+def test_a_migration_that_fails_changes_nothing(old, monkeypatch):
+    monkeypatch.setitem(migrations._STEPS, store.FORMAT + 1, lambda sql: sql.execute("FAIL"))
+    with pytest.raises(fenlei.FenleiError, match="Nothing was changed"):
+        old.add(pool=["台风"])
+    assert old.path.read_bytes() == (FOLDER / "format-1.fenlei").read_bytes()

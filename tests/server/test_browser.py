@@ -6,9 +6,11 @@ import os
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from xlsxwriter import Workbook
 
 import fenlei
 from tests.project.samples import starving, uneven
@@ -242,7 +244,11 @@ def use(page, project):
 def test_failures_are_shown_and_lose_nothing(browser, served):
     project, url = served
     with opened(browser, url, "en-GB") as page:
-        for view, route in (("Rules", "v1/rules"), ("Quality", "*/quality"), ("Review", "*/next")):
+        for view, route in (
+            ("Rules", "private/rules"),
+            ("Quality", "*/quality"),
+            ("Review", "*/next"),
+        ):
             page.route(f"**/{route}", lambda request: request.abort())
             visit(page, view)
             expect(page.locator(".state.failed")).to_contain_text("doesn't answer")
@@ -380,3 +386,49 @@ def test_what_a_training_used_and_a_starved_category(browser, tmp_path):
         page.get_by_role("button", name="中文").click()
         expect(report.locator(".warning strong")).to_have_text("几乎没有文档被分到：健康")
         expect(report).to_contain_text(re.compile("43 篇留出样例.*语料："))
+
+
+def two_sheets():
+    with Workbook(data := io.BytesIO()) as book:
+        for name in ("一月", "二月"):
+            book.add_worksheet(name).write_column(0, 0, ["正文", f"{name}的稿件"])
+    return data.getvalue()
+
+
+def test_faults_are_told_in_chinese_and_name_their_controls(browser, tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1.fenlei", tmp_path)
+    with apart(path, "--token", TOKEN) as url, opened(browser, url, "zh-CN") as page:
+        type_in(page, "令牌", TOKEN)
+        for name, data, words in (
+            ("a.pdf", b"%PDF-1.7", "a.pdf：不是文本（PDF 文件）"),
+            ("a.txt", "一行\n".encode() * 60, "请勾选“每行是一篇文档”"),
+            ("a.xlsx", two_sheets(), "'一月'、'二月'。请在“工作表”中"),
+        ):
+            file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+            page.locator("input[type=file]").set_input_files(file)
+            expect(page.locator(".file").last).to_contain_text(words)
+        type_in(page, "工作表", "二月")
+        expect(page.locator(".file").last.locator("td")).to_have_text("二月的稿件")
+        press(page, "加入项目")
+        expect(page.locator(".file")).to_have_count(2)
+
+        press(page, "改名")
+        type_in(page, "新名称", " ")
+        expect(page.locator(".toast.error")).to_contain_text("类别名称不能是空白")
+        page.get_by_role("button", name="English").click()
+        expect(page.locator(".toast.error")).to_contain_text("name can't be blank")
+        page.get_by_role("button", name="中文").click()
+
+        visit(page, "质量")
+        entries = page.locator(".history li")
+        expect(entries.first).to_contain_text("添加了 0 篇样例、1 篇语料")
+        expect(entries.nth(2)).to_contain_text("renamed 财经 to Finance类别改名")
+
+        visit(page, "规则")
+        page.locator("textarea").fill(draft := "球 -> 体育, Finance")
+        expect(page.locator(".notes")).to_contain_text("勾选“一篇文档可以有多个类别”")
+        page.evaluate("sessionStorage.setItem('token', 'the-token-before')")
+        expect(page.locator("#banners")).to_contain_text("已被更换")
+        type_in(page, "令牌", TOKEN)
+        expect(page.locator("#banners .gate")).to_have_count(0)
+        expect(page.locator("textarea")).to_have_value(draft)

@@ -39,7 +39,7 @@ def test_bad_rows_are_counted_and_labels_can_be_ignored(client):
     data = '{"text": "女排夺冠", "label": "体育"}\n{oops\n{"text": " "}\n'
     found = send(client, "inspect", data, "a.jsonl").json()
     counts = [found[name] for name in ("labelled", "unlabelled", "unreadable", "blank")]
-    assert (counts, "line 2" in found["errors"][0]) == ([0, 1, 1, 1], True)
+    assert (counts, "line 2" in found["errors"][0]["en"]) == ([0, 1, 1, 1], True)
     assert send(client, "add", data, "a.jsonl").json() == {"examples": 0, "pool": 1, "warnings": []}
 
 
@@ -89,8 +89,11 @@ def test_undo_passes_trainings_but_no_other_change(client, project):
 def test_a_preview_refuses_what_saving_would(client, rule):
     draft = {"text": f"\n{rule}"}
     fault = client.post("/private/rules/preview", json=draft).json()["fault"]
-    assert fault == client.put("/v1/rules", json=draft).json()
-    assert fault["line"] == 2
+    public = client.put("/v1/rules", json=draft).json()
+    private = client.post("/private/rules", json=draft).json()
+    assert fault["line"] == public["line"] == private["line"] == 2
+    assert public["error"].startswith(f"line 2: {fault['error']['en'][:20]}")
+    assert private["error"]["zh"].startswith(f"第 2 行：{fault['error']['zh']}")
 
 
 def test_a_preview_counts_what_a_rule_breaks(client):

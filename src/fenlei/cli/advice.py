@@ -11,7 +11,7 @@ from fenlei.cli.console import progress_bar, say
 from fenlei.cli.listing import AsJson, named, opening, show
 from fenlei.cli.reading import ProjectPath, existing
 from fenlei.errors import FenleiError
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.advice.suspects import Suspect

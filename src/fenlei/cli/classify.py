@@ -14,7 +14,7 @@ from typer import Option
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.reading import ModelPath, reads_documents
 from fenlei.errors import FenleiError
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.batch import Options, Summary

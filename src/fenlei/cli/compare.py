@@ -10,7 +10,7 @@ from typer import Option
 
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.reading import ProjectPath, existing
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.classic.comparing import Comparison

@@ -8,7 +8,7 @@ from typer import Option
 
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.reading import ModelPath, examples_in, reads_documents
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.project.results import Shrinkage

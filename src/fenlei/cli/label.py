@@ -11,7 +11,7 @@ from fenlei.cli.listing import named, opening
 from fenlei.cli.reading import ProjectPath, existing
 from fenlei.cli.train import report
 from fenlei.errors import FenleiError
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.project import Project

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from fenlei.messages import plural
 from fenlei.training.report import Contribution, Learning, Verdict, starved_message
-from fenlei.wording import plural
 
 
 def learning_lines(learning: Learning) -> Iterator[str]:

@@ -10,8 +10,8 @@ import typer
 
 from fenlei.cli.console import counted
 from fenlei.errors import StorageError, warn
+from fenlei.messages import plural
 from fenlei.progress import Progress
-from fenlei.wording import plural
 
 if TYPE_CHECKING:
     from fenlei.project import Project

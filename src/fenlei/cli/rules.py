@@ -11,7 +11,7 @@ from fenlei.cli.changes import announce
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.listing import AsJson, moved_lines, named, print_json, print_lines, show
 from fenlei.cli.reading import ProjectPath, existing
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.project import Project

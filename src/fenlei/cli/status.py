@@ -11,7 +11,7 @@ from fenlei.cli.console import progress_bar, say
 from fenlei.cli.listing import print_json, print_lines
 from fenlei.cli.reading import ProjectPath, existing
 from fenlei.errors import TrainingError
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.project.results import ProjectStatus, Trust

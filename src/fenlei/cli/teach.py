@@ -8,8 +8,8 @@ from typer import Option
 
 from fenlei.cli.console import counted, progress_bar, say
 from fenlei.cli.reading import ProjectPath, existing, pool_in, reads_documents
+from fenlei.messages import plural
 from fenlei.progress import Progress
-from fenlei.wording import plural
 
 if TYPE_CHECKING:
     from fenlei.readers import ReadOptions

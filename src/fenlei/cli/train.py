@@ -14,7 +14,7 @@ from fenlei.cli.listing import moved_lines
 from fenlei.cli.reading import ProjectPath, examples_in, pool_in, reads_documents
 from fenlei.cli.status import trust_lines
 from fenlei.errors import RuleError
-from fenlei.wording import plural
+from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.model import Model

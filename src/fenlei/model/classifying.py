@@ -46,7 +46,7 @@ def classify(
     corrections = _find_corrections(parts, batch)
     for index, document in enumerate(documents):
         if not isinstance(document, str) and document.error is not None:
-            decisions[index] = Decision(ids[index], "unreadable", error=document.error)
+            decisions[index] = Decision(ids[index], "unreadable", error=str(document.error))
         elif index in corrections:
             decisions[index] = _correct(parts, decisions[index], corrections[index], why, top)
         elif why:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fenlei.arrays import Floats, State
 from fenlei.errors import FenleiError, StorageError
+from fenlei.messages import Message, message_of
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.scorer import Evidence, Scored
 from fenlei.pretrained.encoder import Encoder, load_encoder
@@ -77,10 +78,7 @@ class EncoderScorer:
         try:
             encoder = load_encoder(self.name)
         except FenleiError as error:
-            raise StorageError(f"This model classifies with an encoder. {error}") from error
+            raise StorageError(Message("model.needs_encoder", cause=message_of(error))) from error
         if not encoder.matches(self.fingerprint, self.window):
-            raise StorageError(
-                f"The encoder {self.name} has changed since this model was trained. "
-                "Put the earlier one back, or train again."
-            )
+            raise StorageError(Message("model.encoder_changed", name=self.name))
         return encoder

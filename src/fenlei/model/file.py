@@ -9,6 +9,7 @@ from safetensors import numpy as safetensors
 
 from fenlei.arrays import State
 from fenlei.errors import StorageError
+from fenlei.messages import Message
 
 FORMAT = 1
 STAMP_REACH = 256
@@ -33,13 +34,10 @@ def unpack(data: bytes, name: str) -> State:
     """`name` is for messages."""
     stamp = _STAMP.search(data, 0, STAMP_REACH)
     if stamp is None or _checksum(data, *stamp.span(2)) != stamp[2].decode():
-        raise StorageError(
-            f"{name} is damaged: it was cut short or changed. Copy or export the model again."
-        )
+        raise StorageError(Message("model.damaged", name=name))
     if int(stamp[1]) > FORMAT:
         raise StorageError(
-            f"{name} has model format {int(stamp[1])}, and this fenlei reads up to {FORMAT}. "
-            "Upgrade fenlei."
+            Message("model.later_format", name=name, format=int(stamp[1]), known=FORMAT)
         )
     arrays = safetensors.load(data)
     return State(json.loads(arrays.pop("values").tobytes()), arrays)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from fenlei.errors import StorageError
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.corrections import Corrections
 from fenlei.model.fingerprints import Fingerprints, fingerprints, joined
@@ -85,7 +86,7 @@ class Answering:
         with transaction(self._path) as project:
             model = self.within(project)
         if model is None:
-            raise StorageError(f"{self._path} has no model yet. Run: fenlei train {self._path}")
+            raise StorageError(Message("project.no_model", path=self._path))
         self._settled = (stamp, model)
         return model
 

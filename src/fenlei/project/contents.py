@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any, Self
 
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.project.store import Transaction
 from fenlei.records import Document
 from fenlei.training.settings import Settings
@@ -84,10 +85,7 @@ class Draft:
             if taught_in is not None:
                 self.set(CORRECTION, key, taught_in)
         if audited:
-            warn(
-                f"{audited:,} of the examples are in the audit, which is never trained on. "
-                "They stay corrections, for their own texts only."
-            )
+            warn(Message("project.examples_in_audit", count=audited))
 
     def label(self, kind: str, rows: Sequence[Document]) -> None:
         key = self._add(kind, rows[0], {"labels": [row.labels for row in rows]})
@@ -97,7 +95,7 @@ class Draft:
         for document in documents:
             self._add(POOL, document, {})
 
-    def store(self, project: Transaction, kind: str, summary: str) -> bool:
+    def store(self, project: Transaction, kind: str, summary: Message) -> bool:
         """Log the edits as one change, if there are any."""
         if self.edits:
             keys = sorted({key for _, key in self.edits} & self.texts.keys())

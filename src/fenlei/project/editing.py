@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from fenlei.errors import FenleiError, TrainingError, warn
+from fenlei.messages import Message
 from fenlei.project.answering import ModelRecord
 from fenlei.project.contents import (
     AUDIT,
@@ -27,7 +28,6 @@ from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import Rule
 from fenlei.text.folding import Folding
 from fenlei.training.knowledge import is_multi_label
-from fenlei.wording import plural
 from fenlei.writers.display import LABEL_SEPARATOR, printable, shortened
 
 
@@ -35,7 +35,7 @@ def teach(project: Transaction, examples: Sequence[Document], unchanged: int) ->
     draft = Draft(project)
     _check(examples, draft)
     draft.add_examples(examples, taught_in=project.head() + 1)
-    change = stored(draft, project, "teach", f"taught {_described(examples, 'examples')}")
+    change = stored(draft, project, "teach", Message("history.taught", what=_described(examples)))
     return Taught(len(examples), unchanged, _new_categories(examples, draft), change)
 
 
@@ -51,8 +51,13 @@ def audit(project: Transaction, examples: Sequence[Document]) -> Taught:
         draft.label(AUDIT, [first])
         kept.append(first)
     if known:
-        warn(f"{known:,} of the texts are examples already, so they were left out of the audit.")
-    change = stored(draft, project, "audit", f"audited {_described(kept, 'documents')}")
+        warn(Message("project.audit_of_examples", count=known))
+    change = stored(
+        draft,
+        project,
+        "audit",
+        Message("history.audited", what=_described(kept, "history.documents")),
+    )
     return Taught(len(kept), 0, _new_categories(kept, draft), change)
 
 
@@ -63,7 +68,7 @@ def add(
     is_multi_label(examples, draft.settings.multi_label)
     draft.add_examples(examples)
     draft.add_pool(pool)
-    summary = f"added {plural(len(examples), 'example')} and {plural(len(pool), 'pool text')}"
+    summary = Message("history.added", examples=len(examples), pool=len(pool))
     return stored(draft, project, "add", summary)
 
 
@@ -72,13 +77,10 @@ def forget(project: Transaction, documents: Sequence[Document]) -> Change | None
     distinct = {document.key: replace(document, labels=None) for document in documents}
     for key, document in distinct.items():
         if not (draft.get(EXAMPLE, key) or draft.get(AUDIT, key)):
-            raise FenleiError(
-                f"{_quoted(document)} is not among the examples, so nothing was forgotten. "
-                "Give the text exactly as it was taught; `fenlei dump` writes them all out."
-            )
+            raise FenleiError(Message("project.not_an_example", text=_quoted(document)))
         for kind in (EXAMPLE, AUDIT, CORRECTION, RECHECK):
             draft.set(kind, key, None)
-    summary = f"forgot {_described(list(distinct.values()), 'examples')}"
+    summary = Message("history.forgot", what=_described(list(distinct.values())))
     return stored(draft, project, "forget", summary)
 
 
@@ -94,12 +96,22 @@ def set_rules(project: Transaction, text: str) -> Change | None:
     draft, rules = Draft(project), checked_rules(project, text)
     old, new = {rule.text for rule in parse_rules(draft.rules)}, {rule.text for rule in rules}
     draft.set_rules(text)
-    parts = [
-        f"{verb} {len(texts):,} rules" if len(texts) > 1 else f"{verb} {printable(min(texts))[:80]}"
-        for verb, texts in (("added", new - old), ("removed", old - new))
-        if texts
-    ]
-    return stored(draft, project, "rules", "; ".join(parts) or "rearranged the rules")
+    return stored(draft, project, "rules", _rule_changes(new - old, old - new))
+
+
+def _rule_changes(added: set[str], removed: set[str]) -> Message:
+    def named(rules: set[str]) -> str:
+        if len(rules) > 1:
+            return Message("history.rules", count=len(rules))
+        return printable(min(rules))[:80]
+
+    if added and removed:
+        return Message("history.rules_changed", added=named(added), removed=named(removed))
+    if added:
+        return Message("history.rules_added", rules=named(added))
+    if removed:
+        return Message("history.rules_removed", rules=named(removed))
+    return Message("history.rules_rearranged")
 
 
 def ignore(project: Transaction, keywords: list[str]) -> Change | None:
@@ -107,27 +119,28 @@ def ignore(project: Transaction, keywords: list[str]) -> Change | None:
     ignored = draft.get(IGNORED, default=[])
     if keywords and keywords not in ignored:
         draft.set(IGNORED, b"", [*ignored, keywords])
-    return stored(draft, project, "ignore", printable(f"ignored the topic {' '.join(keywords)}"))
+    summary = Message("history.ignored", keywords=printable(" ".join(keywords)))
+    return stored(draft, project, "ignore", summary)
 
 
 def rename(project: Transaction, olds: Iterable[str], new: str, *, merge: bool) -> Change | None:
     contents = Contents.read(project, texts_of=())
     known = categories_in(contents)
     if not new.strip():
-        raise FenleiError("A category's name can't be blank.")
+        raise FenleiError(Message("project.blank_name"))
     olds = list(dict.fromkeys(olds))
     for old in olds:
         if old not in known:
-            listed = shortened(", ".join(sorted(known)), 300) or "none yet"
-            raise FenleiError(f"There is no category {old!r}. The categories are: {listed}.")
+            listed = shortened(", ".join(sorted(known)), 300) or Message("project.none_yet")
+            raise FenleiError(Message("project.unknown_category", category=old, known=listed))
     names = {old: new for old in olds if old != new}
     if not names:
         return None
     if new in known and not merge:
-        raise FenleiError(f"{new!r} is a category already. To join the two, use `fenlei merge`.")
+        raise FenleiError(Message("project.name_taken", category=new))
     _relabel(contents, names)
-    verb = ("merged", "into") if merge else ("renamed", "to")
-    summary = printable(f"{verb[0]} {', '.join(names)} {verb[1]} {new}")
+    code = "history.merged" if merge else "history.renamed"
+    summary = Message(code, old=list(map(printable, names)), new=printable(new))
     return stored(contents, project, "merge" if merge else "rename", summary)
 
 
@@ -165,7 +178,7 @@ def _relabel(contents: Contents, names: dict[str, str]) -> None:
 def _check(examples: Sequence[Document], draft: Draft) -> None:
     is_multi_label(examples, draft.settings.multi_label)
     if any(not example.content.strip() for example in examples):
-        raise TrainingError("An empty text can't be taught. Give the document's text.")
+        raise TrainingError(Message("project.empty_text"))
 
 
 def _new_categories(examples: Sequence[Document], draft: Draft) -> tuple[str, ...]:
@@ -174,13 +187,15 @@ def _new_categories(examples: Sequence[Document], draft: Draft) -> tuple[str, ..
     return tuple(sorted(labels - set(record.names(draft).values() if record else ())))
 
 
-def _described(documents: Sequence[Document], noun: str) -> str:
+def _described(documents: Sequence[Document], several: str = "history.examples") -> Message:
     if len(documents) != 1:
-        return f"{len(documents):,} {noun}"
-    labels = documents[0].labels
-    answer = "" if labels is None else f" as {printable(LABEL_SEPARATOR.join(labels)) or 'none'}"
-    return _quoted(documents[0]) + answer
+        return Message(several, count=len(documents))
+    text, labels = _quoted(documents[0]), documents[0].labels
+    if labels is None:
+        return text
+    answer = printable(LABEL_SEPARATOR.join(labels)) or Message("history.none")
+    return Message("history.answer", text=text, labels=answer)
 
 
-def _quoted(document: Document) -> str:
-    return f'"{printable(shortened(document.content, 40))}"'
+def _quoted(document: Document) -> Message:
+    return Message("history.text", text=printable(shortened(document.content, 40)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fenlei.errors import ConflictError, FenleiError, warn
+from fenlei.messages import Message
 from fenlei.progress import Progress
 from fenlei.project.contents import MODEL, Contents, Draft
 from fenlei.project.models import (
@@ -28,7 +29,7 @@ def read_log(project: Transaction) -> list[Change]:
     ]
 
 
-def stored(draft: Draft, project: Transaction, kind: str, summary: str) -> Change | None:
+def stored(draft: Draft, project: Transaction, kind: str, summary: Message) -> Change | None:
     return _latest(project) if draft.store(project, kind, summary) else None
 
 
@@ -52,7 +53,8 @@ def step(path: Path, kind: str, progress: Progress, towards: int | None = None) 
             if towards is not None:
                 _check_only_trainings_follow(done, towards)
             if not (done if kind == "undo" else undone):
-                raise FenleiError(f"There is nothing to {kind} in {path}.")
+                nothing = "project.no_undo" if kind == "undo" else "project.no_redo"
+                raise FenleiError(Message(nothing, path=path))
             subject, reverted = (done[-1], done[-1]) if kind == "undo" else undone[-1]
             edits = project.before(reverted.number, reverted.number)
             record = edits.get((MODEL, b""))
@@ -60,7 +62,7 @@ def step(path: Path, kind: str, progress: Progress, towards: int | None = None) 
             if key in rebuilt:
                 project.add_model(key, rebuilt[key])
             if key is None or project.has_model(key):
-                summary = f"change {subject.number}: {subject.summary}"
+                summary = Message("history.change", number=subject.number, summary=subject.summary)
                 project.change(kind, summary, edits, reverted.number)
                 drop_old_models(project)
                 return replace(Change(*subject), undone=kind == "undo")
@@ -71,9 +73,9 @@ def step(path: Path, kind: str, progress: Progress, towards: int | None = None) 
 def _check_only_trainings_follow(done: Sequence[Entry], number: int) -> None:
     later = [entry for entry in done if entry.number >= number]
     if not later or later[0].number != number:
-        raise ConflictError("That change has been taken back already.")
+        raise ConflictError(Message("project.undone_already"))
     if any(entry.kind != "train" for entry in later[1:]):
-        raise ConflictError("Other changes came after that one. See the history.")
+        raise ConflictError(Message("project.later_changes"))
 
 
 def _trained_again(path: Path, contents: Contents, key: bytes, progress: Progress) -> bytes:
@@ -82,10 +84,7 @@ def _trained_again(path: Path, contents: Contents, key: bytes, progress: Progres
 
     data = model_bytes(train_contents(path, contents, progress).model)
     if model_key(data) != key:
-        warn(
-            f"Only the last {MODELS_KEPT} models are kept, so this one was trained again, and it "
-            "came out differently. Some answers may differ from those it gave."
-        )
+        warn(Message("project.trained_again", kept=MODELS_KEPT))
     return data
 
 

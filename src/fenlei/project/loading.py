@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fenlei.errors import StorageError
 from fenlei.files import PathLike
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.file import STAMP_REACH, is_model
 from fenlei.model.model import model_from_bytes
@@ -34,12 +35,9 @@ def load(path: PathLike) -> Model:
             if is_model(start):
                 return model_from_bytes(start + file.read(), str(path))
     except FileNotFoundError:
-        raise StorageError(f"{path} was not found. `fenlei train` makes a project.") from None
+        raise StorageError(Message("project.not_found", path=path)) from None
     except OSError as error:
-        raise StorageError(f"Can't read {path}: {error.strerror}.") from error
+        raise StorageError(Message("project.cant_read", path=path, cause=error.strerror)) from error
     if start and not start.startswith(SQLITE_START):
-        raise StorageError(
-            f"{path} is not a fenlei project or model, or it is damaged. "
-            "Name a NAME.fenlei or NAME.model file first."
-        )
+        raise StorageError(Message("project.not_ours", path=path))
     return Answering(Path(path)).model()

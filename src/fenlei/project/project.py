@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 from fenlei.errors import FenleiError
 from fenlei.evaluation import Evaluation, evaluate
 from fenlei.files import PathLike
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.scorer import as_document
 from fenlei.progress import Progress, quiet
@@ -98,9 +99,7 @@ class Project:
         from fenlei.project.training import Additions, train_project
 
         if precision is not None and not 0 <= precision < 1:
-            raise FenleiError(
-                f"A precision of {precision:g} can't be shown. Give a share below 1, such as 0.95."
-            )
+            raise FenleiError(Message("project.bad_precision", precision=precision))
         changes = checked(settings)
         documents = (distinct_examples(examples), list(distinct_pool(pool).values()))
         additions = Additions(*documents, clear_pool, rules, changes, precision)
@@ -264,7 +263,7 @@ class Project:
         with self._reading() as project:
             kind = next((k for k in (EXAMPLE, AUDIT, POOL) if project.fact(k, _key(key))), None)
             if kind is None:
-                raise FenleiError(f"The project has no document {key}. Ask for the next one.")
+                raise FenleiError(Message("project.no_document", key=key))
             document = stored_documents(project, kind, [_key(key)])[0]
         example = replace(document, labels=tuple(_many(labels)))
         return self.audit([example]) if audit else self.teach([example])
@@ -324,7 +323,7 @@ class Project:
 
         model = uncorrected(self.model, 0)
         if has_merges(model):
-            raise FenleiError(f"The model hasn't learned the merge. Run: fenlei train {self.path}")
+            raise FenleiError(Message("project.merge_not_learned", path=self.path))
         return extract_rules(model, knowledge_of(self._contents()[0]), per_category, progress)
 
     def adopt(self, keywords: Sequence[str], category: str) -> Change | None:
@@ -364,4 +363,4 @@ def _key(given: str) -> bytes:
     try:
         return bytes.fromhex(given)
     except ValueError:
-        raise FenleiError(f"{given!r:.40} is no document's key. Use a `ReviewItem.key`.") from None
+        raise FenleiError(Message("project.bad_key", key=repr(given)[:40])) from None

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from fenlei.errors import StorageError
 from fenlei.evaluation import evaluate, precision_by_coverage
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.progress import Progress
 from fenlei.project.answering import Answering, present_names, uncorrected
@@ -57,7 +58,8 @@ def measure_quality(path: Path, answering: Answering, progress: Progress) -> Qua
         return None
     names = present_names(contents.get(MODEL)["categories"], contents)
     memo = {"names": names, "decisions": _cross_validated(path, contents, progress)}
-    with suppress(StorageError), transaction(path, write=True) as project:  # it may be read-only
+    # The file may be read-only.
+    with suppress(StorageError), transaction(path, write=True, keep_format=True) as project:
         project.set_memo(_HELD_OUT, stamp, json.dumps(memo))
     with transaction(path) as project:
         return _held_out_quality(project, memo)
@@ -71,7 +73,7 @@ def _cross_validated(path: Path, contents: Contents, progress: Progress) -> dict
     knowledge, settings = knowledge_of(contents), contents.settings
     folds, decisions = held_out_folds(knowledge, _ENOUGH_HELD_OUT, settings.seed), {}
     for done, fold in enumerate(folds):
-        progress("Measuring", done, len(folds))
+        progress(Message("stages.measuring"), done, len(folds))
         part, held = knowledge.holding_out(fold)
         model = learn(part, settings, cache=StoredEmbeddings(path)).model
         for example, decision in zip(held, model.classify(held), strict=True):

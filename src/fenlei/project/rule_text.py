@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from fenlei.errors import FenleiError
+from fenlei.messages import Message
 from fenlei.rules.parser import LINE_BREAK, parse_rules
 from fenlei.rules.printing import format_rule
 from fenlei.rules.syntax import Rule, Target
@@ -13,7 +14,7 @@ def with_rules(text: str, added: str) -> str:
     known = set(map(_meaning, parse_rules(text)))
     new = {_meaning(rule): rule.text for rule in parse_rules(added)}
     if not new:
-        raise FenleiError(f"{added!r} holds no rule. Write one such as: goal -> Sport")
+        raise FenleiError(Message("project.no_rule", text=added))
     lines = "".join(f"{line}\n" for meaning, line in new.items() if meaning not in known)
     return text + ("\n" if lines and text and not text.endswith("\n") else "") + lines
 
@@ -25,8 +26,8 @@ def without_rules(text: str, unwanted: Iterable[int | str]) -> str:
         meanings = () if isinstance(name, int) else set(map(_meaning, parse_rules(name)))
         lines = {rule.line for rule in rules if rule.line == name or _meaning(rule) in meanings}
         if not lines:
-            place = f"on line {name}" if isinstance(name, int) else repr(name)
-            raise FenleiError(f"There is no rule {place}. `fenlei rules` lists them.")
+            place = Message("project.on_line", line=name) if isinstance(name, int) else repr(name)
+            raise FenleiError(Message("project.unknown_rule", rule=place))
         dropped |= lines
     numbered = enumerate(LINE_BREAK.split(text), 1)
     return "\n".join(line for number, line in numbered if number not in dropped)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from fenlei.evaluation import Evaluation
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.project.answering import ModelRecord
 from fenlei.project.contents import (
@@ -23,7 +24,6 @@ from fenlei.project.store import Transaction
 from fenlei.project.weakness import weak_categories, weakness_step
 from fenlei.rules.parser import parse_rules
 from fenlei.training.report import Learning
-from fenlei.wording import plural
 
 _ENOUGH_EXAMPLES = 20  # a category
 
@@ -74,26 +74,26 @@ def _next_step(
     add_pool = "train PROJECT --pool INPUT"
     if not categories:
         if unlabelled:
-            return Step("discover", "See what the pool is about.", "discover PROJECT")
-        return Step("start", "Give examples, rules or a pool.", "train PROJECT EXAMPLES")
+            return Step("discover", Message("steps.discover"), "discover PROJECT")
+        return Step("start", Message("steps.start"), "train PROJECT EXAMPLES")
     if facts[RECHECK]:
-        reason = f"Look again at {len(facts[RECHECK]):,} labelled none: they fit a new category."
+        reason = Message("steps.recheck", count=len(facts[RECHECK]))
         return Step("recheck", reason, "label PROJECT")
     if stale:
-        return Step("train", "The model hasn't seen the latest changes.", "train PROJECT")
+        return Step("train", Message("steps.train"), "train PROJECT")
     thinnest = min(categories, key=lambda category: category.examples)
     if trust and trust.target and not trust.met:
         if not unlabelled:
-            return Step("start", "Add documents to draw the audit from.", add_pool)
+            return Step("start", Message("steps.pool_for_audit"), add_pool)
         if trust.more_labels:
-            reason = f"Audit about {trust.more_labels:,} more documents, to show the precision."
+            reason = Message("steps.audit", count=trust.more_labels)
             return Step("audit", reason, "label PROJECT --audit")
-        return Step("label", "The model is too weak for the target: teach it.", "label PROJECT")
+        return Step("label", Message("steps.teach"), "label PROJECT")
     if thinnest.examples < _ENOUGH_EXAMPLES and not (trust and trust.met):
         if not facts[POOL]:
-            return Step("start", "With few examples, unlabelled documents help most.", add_pool)
+            return Step("start", Message("steps.pool"), add_pool)
         if unlabelled:
-            reason = f"Label more: {thinnest.name} has {plural(thinnest.examples, 'example')}."
+            reason = Message("steps.label", category=thinnest.name, count=thinnest.examples)
             return Step("label", reason, "label PROJECT")
-    ready = Step("classify", "The model is ready to use.", "classify PROJECT INPUT")
+    ready = Step("classify", Message("steps.ready"), "classify PROJECT INPUT")
     return weakness_step(categories, evaluation, bool(unlabelled)) or ready

@@ -5,6 +5,7 @@ so any change can be reverted. Texts and models are stored by their hash and nev
 old models are dropped. `memos` and `vectors` only save work: they may be emptied at any time.
 """
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -13,11 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fenlei.errors import StorageError
+from fenlei.messages import Message, from_record, to_record
+from fenlei.project.migrations import FORMAT, migrate
 
-FORMAT = 1
 SQLITE_START = b"SQLite format 3\0"
 _APPLICATION_ID = int.from_bytes(b"fnli")
 _WAIT_SECONDS = 120
+# Format 1. A new file goes through the migrations too, so that it equals an old one.
 _SCHEMA = (
     """CREATE TABLE facts (
         kind TEXT NOT NULL, key BLOB NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key)
@@ -35,7 +38,7 @@ _SCHEMA = (
     "CREATE TABLE memos (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, value TEXT NOT NULL)",
     "CREATE TABLE vectors (key BLOB PRIMARY KEY, data BLOB NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
+    "PRAGMA user_version = 1",
 )
 
 Edits = Mapping[tuple[str, bytes], str | None]
@@ -50,6 +53,15 @@ class Entry(NamedTuple):
     kind: str
     summary: str
     reverts: int | None
+
+
+def _entry(
+    number: int, time: str, kind: str, summary: str, reverts: int | None, message: str | None = None
+) -> Entry:
+    """A change made in format 1 has no `message`."""
+    return Entry(
+        number, time, kind, from_record(json.loads(message)) if message else summary, reverts
+    )
 
 
 class Transaction:
@@ -93,8 +105,8 @@ class Transaction:
         return [key for (key,) in self._sql.execute(query, (kind, start, *lacking, most))]
 
     def log(self, after: int = 0) -> list[Entry]:
-        query = "SELECT * FROM changes WHERE number > ? ORDER BY number"
-        return [Entry(*row) for row in self._sql.execute(query, (after,))]
+        rows = self._sql.execute("SELECT * FROM changes WHERE number > ? ORDER BY number", (after,))
+        return [_entry(*row) for row in rows]
 
     def before(self, first: int, last: int) -> dict[tuple[str, bytes], str | None]:
         """The edits that revert the changes from `first` to `last`."""
@@ -141,11 +153,11 @@ class Transaction:
     def add_model(self, key: bytes, data: bytes) -> None:
         self._sql.execute("INSERT OR IGNORE INTO models VALUES (?, ?)", (key, data))
 
-    def change(self, kind: str, summary: str, edits: Edits, reverts: int | None = None) -> int:
+    def change(self, kind: str, summary: Message, edits: Edits, reverts: int | None = None) -> int:
         """Apply and log the edits; gives the change's number."""
         number, now = self.head() + 1, datetime.now(UTC).isoformat(timespec="seconds")
-        row = (number, now, kind, summary, reverts)
-        self._sql.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", row)
+        row = (number, now, kind, summary, reverts, json.dumps(to_record(summary)))
+        self._sql.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", row)
         self._sql.executemany(
             """INSERT INTO deltas SELECT :change, :kind, :key, before, :after
             FROM (SELECT (SELECT value FROM facts WHERE kind = :kind AND key = :key) AS before)
@@ -169,10 +181,17 @@ class Transaction:
 
 
 @contextmanager
-def transaction(path: Path, *, write: bool = False) -> Iterator[Transaction]:
-    """Commit if the block succeeds. A project that has no file yet reads as empty."""
+def transaction(
+    path: Path, *, write: bool = False, keep_format: bool = False
+) -> Iterator[Transaction]:
+    """Commit if the block succeeds. A project that has no file yet reads as empty.
+
+    Writing migrates an older file. `keep_format` is for memos and vectors, which every format has.
+    """
     try:
         with closing(_connect(path, write)) as connection:
+            if write and not keep_format:
+                migrate(connection)
             yield Transaction(connection)
             connection.commit()
     except sqlite3.Error as error:
@@ -197,28 +216,26 @@ def _connect(path: Path, write: bool) -> sqlite3.Connection:
         connection = sqlite3.connect(":memory:")
     for statement in _SCHEMA:
         connection.execute(statement)
+    migrate(connection)
     return connection
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise StorageError(f"{path} is another program's database. Name a NAME.fenlei file.")
+        raise StorageError(Message("project.foreign_database", path=path))
     version = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT:
-        raise StorageError(
-            f"{path} has project format {version}, and this fenlei reads up to {FORMAT}. "
-            "Upgrade fenlei."
-        )
+        raise StorageError(Message("project.later_format", path=path, format=version, known=FORMAT))
 
 
 def _explained(path: Path, error: sqlite3.Error) -> str:
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_NOTADB:
-            return f"{path} is not a fenlei project. Name the project first, as in NAME.fenlei."
+            return Message("project.not_a_project", path=path)
         case sqlite3.SQLITE_CORRUPT:
-            return f"{path} is damaged: it was cut short or changed. Restore it from a copy."
+            return Message("project.damaged", path=path)
         case sqlite3.SQLITE_BUSY:
-            return f"Another program has held {path} for {_WAIT_SECONDS} seconds. Try again."
+            return Message("project.busy", path=path, seconds=_WAIT_SECONDS)
         case sqlite3.SQLITE_CANTOPEN:
-            return f"Can't open {path}. Check that its folder exists and that you may write there."
-    return f"Can't use {path}: {error}. Nothing was changed; check the disk and its permissions."
+            return Message("project.cant_open", path=path)
+    return Message("project.cant_use", path=path, cause=error)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.model import model_bytes
 from fenlei.pretrained.encoder.loading import full_name
@@ -36,7 +37,6 @@ from fenlei.rules.parser import parse_rules
 from fenlei.training.knowledge import Knowledge, gather, is_multi_label
 from fenlei.training.settings import Settings
 from fenlei.training.trainer import Trained, learn
-from fenlei.wording import plural
 
 _WORRYING_FALL = 0.1
 
@@ -87,15 +87,15 @@ def train_project(
         summary, data = _prepare(path, contents, old, additions, progress)
         if not contents.edits:
             return summary
-        progress("Saving", 0, None)
+        progress(Message("stages.saving"), 0, None)
         with transaction(path, write=True) as project:
             if _reconcile(contents, project, head):
                 if data:
                     project.add_model(model_key(data), data)
-                examples, rules = plural(summary.examples, "example"), plural(summary.rules, "rule")
-                held = f"{examples}, {rules} and {plural(summary.pool, 'pool text')}"
-                done = ("train", "trained on") if summary.categories else ("add", "stored")
-                contents.store(project, done[0], f"{done[1]} {held}")
+                kind = "train" if summary.categories else "add"
+                code = "history.trained" if summary.categories else "history.stored"
+                held = {"examples": summary.examples, "rules": summary.rules, "pool": summary.pool}
+                contents.store(project, kind, Message(code, **held))
                 drop_old_models(project)
                 return summary
 
@@ -124,7 +124,7 @@ def _prepare(
     origin = (contents.digest(), version("fenlei"))
     if record is None or (record.knowledge, record.release) != origin:
         trained = train_contents(path, contents, progress)
-        progress("Checking", 0, None)
+        progress(Message("stages.checking"), 0, None)
         data, categories = model_bytes(trained.model), trained.model.categories
         judged = _judged(trained.model, contents)
         facts = {**trained.facts, LEARNING: asdict(trained.learning)}
@@ -157,13 +157,11 @@ def _judged(model: Model, contents: Contents) -> tuple[float, dict[str, Any] | N
 def _warn_of_a_fall(before: Mapping[str, Any] | None, after: Mapping[str, Any] | None) -> None:
     if not (before and after and before["target"] == after["target"]):
         return
-    name, words = ("filed_share", "share filed") if after["target"] else ("precision", "precision")
+    name = "filed_share" if after["target"] else "precision"
     old, new = before[name], after[name]
     if old is not None and new is not None and old - new >= _WORRYING_FALL:
-        warn(
-            f"On the audit, the {words} fell from {old:.0%} to {new:.0%}. Look for wrong labels "
-            "with `fenlei suspects`, or go back with `fenlei undo`."
-        )
+        measure = Message("project.share_filed" if after["target"] else "project.precision")
+        warn(Message("project.audit_fell", measure=measure, old=old, new=new))
 
 
 def _reconcile(contents: Contents, project: Transaction, head: int) -> bool:

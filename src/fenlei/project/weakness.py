@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from fenlei.evaluation import Evaluation
+from fenlei.messages import Message
 from fenlei.project.results import CategoryCount, Step
-from fenlei.wording import plural
 
 _WEAK = 0.5  # precision or recall
 _FEWEST_MEASURED = 3  # documents of a category
@@ -31,15 +31,18 @@ def weakness_step(
         small, large = ranked[0], ranked[-1]
         if not 0 < small.examples * _OUTNUMBERED <= large.examples:
             return None
-        reason = (
-            f"{small.name} may be weak: it has {plural(small.examples, 'example')}, and "
-            f"{large.name} has {large.examples:,}. Measure it."
+        reason = Message(
+            "steps.measure",
+            small=small.name,
+            few=small.examples,
+            large=large.name,
+            many=large.examples,
         )
         return Step("measure", reason, "status PROJECT --measure")
     if not (weak := weak_categories(evaluation)):
         return None
     score = evaluation.categories[weak[0]]
-    reason = f"{weak[0]} is weak: recall {score.recall:.0%}, precision {score.precision:.0%}."
+    reason = Message("steps.weak", category=weak[0], recall=score.recall, precision=score.precision)
     if can_label:
-        return Step("label", f"{reason} Label more.", "label PROJECT")
-    return Step("start", f"{reason} Give it more examples, or rules.", "train PROJECT EXAMPLES")
+        return Step("label", Message("steps.label_weak", weakness=reason), "label PROJECT")
+    return Step("start", Message("steps.add_to_weak", weakness=reason), "train PROJECT EXAMPLES")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fenlei.errors import InputError, warn
+from fenlei.messages import Message, message_of, some
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.streams import Source
 from fenlei.records import Document
@@ -39,7 +40,11 @@ FORMULA = re.compile(r"[\t\r]|\s*[-+=@－＋＝＠]")
 """The start of a cell that a spreadsheet would run. A CSV of results puts `'` before it."""
 
 
-class NoTextColumn(InputError):
+class UnclearColumns(InputError):
+    """The user must say which columns hold the text and the labels."""
+
+
+class NoTextColumn(UnclearColumns):
     """No column is known to hold the text."""
 
 
@@ -56,10 +61,8 @@ def known_names(options: ReadOptions) -> frozenset[str]:
     return named.union(*BODY, *TITLE, *LABEL, *ID, *URL)
 
 
-def listing(values: Iterable[object], most: int = 20) -> str:
-    shown = [repr(str(value)[:40]) for value in values]
-    more = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
+def listing(values: Iterable[object], most: int = 20) -> Message:
+    return some([repr(str(value)[:40]) for value in values], most)
 
 
 def spelling(value: Any) -> str:
@@ -75,7 +78,7 @@ def spelling(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | dict):
-        raise TypeError("a list or an object")
+        raise TypeError(Message("readers.list_or_object"))
     return str(value)
 
 
@@ -104,7 +107,7 @@ class Columns:
     results: bool  # whether `classify` wrote this sheet
 
     def document(self, row: Mapping[str, Any], number: int, unit: str, place: int) -> Document:
-        """The `number`th row, which a message would call `unit` `place`."""
+        """The `number`th row, at `place` in the file. `unit` is the code that words a place."""
         if self.results:
             row = {name: _unguarded(cell) for name, cell in row.items()}
         identity = row[self.id] if self.id else None
@@ -119,15 +122,15 @@ class Columns:
             if self.title and (title := spelling(row[self.title]).strip() or None):
                 text = title if self.title == self.texts[0] or not text else f"{title}\n{text}"
         except TypeError as error:
-            fault = f"its text is {error}. Give a string, or name another with --text-column."
-            return bad_row(self.source, identity, f"{unit} {place}", fault, row)
+            fault = Message("readers.bad_text", kind=message_of(error))
+            return bad_row(self.source, identity, unit, place, fault, row)
         try:
             labels = self._labels(row[self.label]) if self.label else None
         except TypeError:
             labels = None
             if self.source.as_examples:
-                fault = f"'{self.label}' is not a name or a list of names. See --label-column."
-                return bad_row(self.source, identity, f"{unit} {place}", fault, row)
+                fault = Message("readers.bad_label", column=self.label)
+                return bad_row(self.source, identity, unit, place, fault, row)
         url = row[self.url] if self.url else None
         return Document(
             text, identity, labels, title, url if url and type(url) is str else None, row
@@ -136,7 +139,7 @@ class Columns:
     def _joined(self, row: Mapping[str, Any]) -> str:
         values = [row[name] for name in self.texts]
         if not self.cells and all(v is None for v in values) and not row.get(self.title or ""):
-            raise TypeError("null")
+            raise TypeError(Message("readers.null"))
         return "\n".join(filter(None, map(spelling, values)))
 
     def _labels(self, value: Any) -> tuple[str, ...] | None:
@@ -162,16 +165,22 @@ def _unguarded(cell: Any) -> Any:
 
 
 def bad_row(
-    source: Source, identity: str, place: str, fault: str, row: Mapping[str, Any] | None = None
+    source: Source,
+    identity: str,
+    unit: str,
+    place: int,
+    fault: Message,
+    row: Mapping[str, Any] | None = None,
 ) -> Document:
-    return Document("", identity, fields=row, error=f"{source.name}, {place}: {fault}")
+    error = fault.at(Message(unit, name=source.name, number=place))
+    return Document("", identity, fields=row, error=error)
 
 
 def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Columns:
     """The roles by the options and the usual names. In a `table`, every row has this header."""
     options = source.options
     free = {name: column_key(name) for name in header}
-    among = f"Its columns are {listing(header)}."
+    among = listing(header)
 
     def named(wanted: str | None, flag: str) -> str | None:
         if wanted is None:
@@ -182,7 +191,11 @@ def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Colum
         if not found and table and wanted.isdecimal() and 0 < int(wanted) <= len(header):
             found = [header[int(wanted) - 1]]
         if not found and table:
-            raise InputError(f"{source.name} has no column '{wanted}'. {among} Check {flag}.")
+            raise UnclearColumns(
+                Message(
+                    "readers.no_column", name=source.name, wanted=wanted, columns=among, flag=flag
+                )
+            )
         if found:
             free.pop(found[0], None)
         return found[0] if found else None
@@ -205,10 +218,8 @@ def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Colum
         titles, texts = usual(*TITLE), usual(*BODY)
         for rivals in (titles, texts):
             if len(rivals) > 1:
-                raise InputError(
-                    f"{source.name}: each of {listing(rivals)} could be the text. {among} "
-                    "Name one or more with --text-column."
-                )
+                doubt = Message("readers.rival_texts", rivals=listing(rivals), columns=among)
+                raise UnclearColumns(doubt.at(source.name))
         title = next(iter(titles), None)
         others = [name for name in free if name not in (identity, url, *labels)]
         others = [name for name in others if not (decided and name.startswith("fenlei_"))]
@@ -216,20 +227,16 @@ def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Colum
     elif len(texts) > 1 and column_key(texts[0]) in TITLE[0]:
         title = texts.pop(0)
     if not texts:
-        wanted = listing(options.text_columns) or "text, content, body, title, 正文, 内容 or 标题"
+        wanted = listing(options.text_columns) or Message("readers.usual_names")
         raise NoTextColumn(
-            f"{source.name}: no column is called {wanted}. {among} "
-            "Name the text's with --text-column."
+            Message("readers.no_text_column", wanted=wanted, columns=among).at(source.name)
         )
 
     if len(labels) > 1:
-        doubt = (
-            f"{source.name}: each of {listing(labels)} could be the labels. {among} "
-            "Name one with --label-column."
-        )
+        doubt = Message("readers.rival_labels", rivals=listing(labels), columns=among)
         if source.as_examples:
-            raise InputError(doubt)
-        warn(f"{doubt} That matters only for examples.")
+            raise UnclearColumns(doubt.at(source.name))
+        warn(Message("readers.only_for_examples", doubt=doubt.at(source.name)))
     elif labels:
         label = labels[0]
     roles = (tuple(texts), title, label, identity, url)

@@ -9,14 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.decoding import codec
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.streams import (
-    DAMAGED,
     Packing,
     Source,
     Unreadable,
+    damaged,
     failing,
     raw_file,
     read_blocks,
@@ -55,8 +56,7 @@ def readable_name(name: str, options: ReadOptions) -> str:
 def _deeper(source: Source) -> int:
     if source.layers >= limits.PACKING_LAYERS:
         raise Unreadable(
-            f"{source.name}: it is packed more than {limits.PACKING_LAYERS} layers deep, "
-            "which is the limit. Unpack it first."
+            Message("readers.packed_too_deep", name=source.name, limit=limits.PACKING_LAYERS)
         )
     return source.layers + 1
 
@@ -144,7 +144,7 @@ def tar_members(source: Source) -> Iterator[Source]:
             if not ended or any(block.strip(b"\0") for block in rest):
                 raise tarfile.ReadError
     except tarfile.TarError as error:
-        raise Unreadable(f"{source.name}: {DAMAGED}") from error
+        raise damaged(source.name) from error
 
 
 def zip_members(archive: "ZipFile", source: Source) -> Iterator[Source]:
@@ -166,7 +166,7 @@ def _zipped_blocks(
     from zipfile import BadZipFile
 
     if entry.flag_bits & _ZIP_ENCRYPTED:
-        raise Unreadable(f"{name}: it has a password. Unpack the archive first.")
+        raise Unreadable(Message("readers.password", name=name))
     packing.grow(entry.file_size, name)
     try:
         with archive.open(entry) as file:
@@ -174,7 +174,7 @@ def _zipped_blocks(
                 packing.count_lines(block, name)
                 yield block
     except (BadZipFile, NotImplementedError, OSError, ValueError) as error:
-        raise Unreadable(f"{name}: it can't be unpacked ({error}). Pack it again.") from error
+        raise Unreadable(Message("readers.cant_unpack", name=name, cause=error)) from error
 
 
 def folder_files(folder: Path, options: ReadOptions, as_examples: bool) -> Iterator[Source]:
@@ -187,7 +187,9 @@ def folder_files(folder: Path, options: ReadOptions, as_examples: bool) -> Itera
         try:
             file = path.open("rb")
         except OSError as error:
-            source.blocks = failing(Unreadable(f"{name}: {error.strerror}. Check the file."))
+            source.blocks = failing(
+                Unreadable(Message("readers.cant_open", name=name, cause=error.strerror))
+            )
             yield source
             continue
         with file:

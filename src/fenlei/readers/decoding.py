@@ -9,6 +9,7 @@ from itertools import chain
 from typing import AnyStr
 
 from fenlei.errors import InputError, warn
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.streams import Source, buffered_file
 
@@ -33,9 +34,7 @@ def codec(name: str) -> str:
     try:
         b"\xff.".decode(name, "replace")
     except (LookupError, ValueError):  # unknown, or a codec such as idna that is not for files
-        raise InputError(
-            f"{name!r} is not a known encoding. Give --encoding one such as utf-8, gbk or big5."
-        ) from None
+        raise InputError(Message("readers.unknown_encoding", name=name)) from None
     known = codecs.lookup(name).name
     return _SUPERSETS.get(known, known)
 
@@ -62,10 +61,7 @@ def encoding_of(data: bytes, given: str | None = None, name: str | None = None) 
     sample = data * (1 + min(_EVIDENCE_BYTES // evidence, 4 * limits.MB // len(data)))
     encoding = codec(detect_encoding(sample, max_len=0, html5_compatible=False) or "cp1252")
     if name and evidence < _EVIDENCE_BYTES and not encoding.startswith(("utf", "gb")):
-        warn(
-            f"{name} has too few characters outside ASCII to be sure of its encoding, and was "
-            f"read as {encoding}. If it is another, such as gbk, give --encoding."
-        )
+        warn(Message("readers.unsure_encoding", name=name, encoding=encoding))
     return encoding
 
 
@@ -119,9 +115,6 @@ def text_lines(source: Source) -> Iterator[str | None]:
     for number, line in enumerate(_bounded(file.readline, "\n"), 1):
         if line and not warned and "\ufffd" in line:
             warned = True
-            warn(
-                f"{source.name}, line {number}: some bytes are not text in the file's encoding, "
-                "and were read as \ufffd. If the text looks wrong, give --encoding."
-            )
+            warn(Message("readers.stray_bytes", name=source.name, line=number))
         # Joined files leave their byte-order marks at the starts of lines.
         yield line and line.removeprefix("\ufeff").replace("\0", "")

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.columns import known_names
 from fenlei.readers.decoding import decode, plain_newlines, text_lines
@@ -20,7 +21,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*\n')
 
 def read_delimited(source: Source) -> Iterator[Document]:
     rows, separator = delimited_rows(source, known_names(source.options))
-    return read_table(rows, source, "line", tabs=separator == "\t")
+    return read_table(rows, source, "readers.line", tabs=separator == "\t")
 
 
 def delimited_rows(source: Source, known: frozenset[str]) -> tuple[Iterator[Row], str]:
@@ -98,5 +99,5 @@ def _stray(line: str | None, number: int, separator: str) -> Row:
     cells = line.rstrip("\n").split(separator)
     if separator == "\t":  # Most programs write TSV without quoting.
         return Row(number, cells)
-    fault = 'a quoted cell does not end rightly. Close the quote, and write one inside it as "".'
+    fault = Message("readers.stray_quote")
     return Row(number, cells, fault)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fenlei.errors import InputError, warn
+from fenlei.messages import Message
 from fenlei.readers.columns import listing
 from fenlei.readers.streams import BadFile
 from fenlei.records import Document
-from fenlei.wording import plural
 
 _SPLITS = {"train", "test", "dev", "val", "valid", "validation", "训练集", "测试集", "验证集"}
 _LABEL_SEPARATOR = re.compile("[,;|，；、]")
@@ -35,8 +35,7 @@ def by_folder(
         depth += 1
     if {top.lower() for top in tops} <= _SPLITS and any(len(path) > depth + 1 for path in paths):
         raise InputError(
-            f"{source_name} holds {listing(sorted(tops))}, which are parts of a data set and not "
-            "categories. Give one of those folders, unpacked."
+            Message("readers.data_set_parts", name=source_name, folders=listing(sorted(tops)))
         )
     for folders, found in held:
         if len(folders) > depth and all(each.labels is None for each in found):
@@ -58,16 +57,20 @@ def labelled(documents: Iterable[Document], source_name: str) -> list[Document]:
         else:
             (unlabelled if document.labels is None else examples).append(document)
     if faults := bad_rows or ([] if examples or unlabelled else bad_files):
-        more = f" {len(faults) - 1:,} more can't be read either." if len(faults) > 1 else ""
-        raise InputError(faults[0] + more)
+        several = Message("readers.more_faults", first=faults[0], more=len(faults) - 1)
+        raise InputError(several if len(faults) > 1 else faults[0])
     if not examples:
         raise InputError(_no_labels(unlabelled, source_name))
     if bad_files:
-        warn(f"Left out {plural(len(bad_files), 'unreadable file')}. The first: {bad_files[0]}")
+        warn(Message("readers.files_left_out", count=len(bad_files), first=bad_files[0]))
     if unlabelled:
         warn(
-            f"{source_name}: left out {plural(len(unlabelled), 'document')} without a label "
-            f"(id {listing((document.id for document in unlabelled), most=3)})."
+            Message(
+                "readers.unlabelled_left_out",
+                name=source_name,
+                count=len(unlabelled),
+                ids=listing((document.id for document in unlabelled), most=3),
+            )
         )
     _check_spelling({label for each in examples for label in each.labels or ()}, source_name)
     return examples
@@ -75,16 +78,10 @@ def labelled(documents: Iterable[Document], source_name: str) -> list[Document]:
 
 def _no_labels(documents: list[Document], source_name: str) -> str:
     if not documents:
-        return f"{source_name} holds no documents. Check the path."
+        return Message("readers.no_documents", name=source_name)
     if columns := documents[0].fields:
-        return (
-            f"Nothing in {source_name} has a label. Its columns are {listing(columns)}. "
-            "Fill in the labels, or name their column with --label-column."
-        )
-    return (
-        f"Nothing in {source_name} has a label. Give a folder with a folder for each category, "
-        "or a table with a label column (--label-column names it)."
-    )
+        return Message("readers.no_label_column", name=source_name, columns=listing(columns))
+    return Message("readers.no_labels", name=source_name)
 
 
 def _check_spelling(labels: set[str], source_name: str) -> None:
@@ -93,15 +90,9 @@ def _check_spelling(labels: set[str], source_name: str) -> None:
         spellings.setdefault(label.strip().casefold(), []).append(label)
     for alike in spellings.values():
         if len(alike) > 1:
-            warn(
-                f"{source_name}: the labels {listing(alike)} differ only by case or outer spaces. "
-                "They count as different categories; spell them alike to join them."
-            )
+            warn(Message("readers.labels_alike", name=source_name, labels=listing(alike)))
     for label in sorted(labels):
         mark = _LABEL_SEPARATOR.search(label)
         if mark and any(part.strip() in labels for part in label.split(mark[0])):
-            warn(
-                f"{source_name}: the label {label!r} counts as one category. "
-                f"If it is several, give --label-separator '{mark[0]}'."
-            )
+            warn(Message("readers.label_of_several", name=source_name, label=label, mark=mark[0]))
             break

@@ -2,6 +2,7 @@
 
 import re
 
+from fenlei.messages import Message
 from fenlei.readers.columns import known_names
 from fenlei.readers.decoding import decode, has_bom, plain_newlines
 from fenlei.readers.plain import FASTTEXT_LABEL
@@ -33,13 +34,13 @@ _BY_SUFFIX = {
     **{"ndjson": "jsonl", "tab": "tsv", "mht": "mhtml", "wet": "warc", "tar": "tar", "zip": "zip"},
 }
 _NOT_TEXT = {
-    "a PDF": (rb"\s*%PDF-|%!PS", "pdf"),
-    "an image": (
+    "readers.pdf": (rb"\s*%PDF-|%!PS", "pdf"),
+    "readers.image": (
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|<svg\b",
         "bmp gif jpeg jpg png svg tif webp",
     ),
-    "an office document": (rb"\{\\rtf", "doc docx odp odt ppt pptx rtf wps"),
-    "an archive other than zip or tar": (rb"Rar!\x1a|7z\xbc\xaf", "7z rar"),
+    "readers.office": (rb"\{\\rtf", "doc docx odp odt ppt pptx rtf wps"),
+    "readers.archive": (rb"Rar!\x1a|7z\xbc\xaf", "7z rar"),
 }
 _NOT_CONTROLS = bytes(range(32, 256)) + b"\t\n\v\f\r\x1b"
 _PAGE = re.compile(
@@ -53,21 +54,21 @@ _JSON_ARRAY = re.compile(r'\[\s*(?:\{\s*"|"|\]\s*\Z)|\{\s*\n\s*"')
 _TABLE_ROWS_IN_FOLDER = 20
 
 
-def not_text(kind: str) -> str:
-    return f"it is {kind}, not text. Save its content as text, HTML or a table."
+def not_text(kind: str) -> Message:
+    return Message("readers.not_text", kind=kind)
 
 
-def binary_fault(data: bytes, encoding: str | None, suffix: str = "") -> str | None:
+def binary_fault(data: bytes, encoding: str | None, suffix: str = "") -> Message | None:
     """Why these bytes are not text, if they aren't."""
     head = data[:HEAD_BYTES]
     for kind, (start, suffixes) in _NOT_TEXT.items():
         if re.match(start, head) or suffix in suffixes.split():
-            return not_text(kind)
+            return not_text(Message(kind))
     if encoding or has_bom(head):
         head = decode(head, encoding).encode() if b"\0" in head else head
     controls = len(head.translate(None, _NOT_CONTROLS))
     if controls > max(2, len(head) // 20):
-        return f"{not_text('binary data')} If it is UTF-16, give --encoding utf-16-le."
+        return Message("readers.perhaps_utf16", binary=not_text(Message("readers.binary")))
     return None
 
 

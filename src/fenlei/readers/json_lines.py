@@ -56,7 +56,7 @@ def _trimmed(line: bytes) -> bytes:
 
 def read_json_lines(source: Source) -> Iterator[Lines]:
     """The first rows are parsed here too: they show whether the file has texts at all."""
-    reader = RowReader(source, "line")
+    reader = RowReader(source, "readers.line")
     rest = _numbered(_runs(source), reader)
     ahead: list[Lines] = []
 

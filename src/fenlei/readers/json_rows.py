@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from fenlei.errors import InputError
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.columns import NoTextColumn, find_columns, listing
 from fenlei.readers.decoding import utf8_blocks
@@ -30,10 +31,15 @@ def read_json(source: Source) -> Iterator[Document | Lines]:
         if isinstance(value_or_fault(data.partition(b"\n")[0]), dict):
             return read_json_lines(replace(source, blocks=iter([data])))
         raise InputError(
-            f"{source.name}, line {error.lineno}: it is not JSON ({error.msg}, at column "
-            f"{error.colno}). Mend it, or name its format with --input-format."
+            Message(
+                "readers.bad_json",
+                name=source.name,
+                line=error.lineno,
+                cause=error.msg,
+                column=error.colno,
+            )
         ) from None
-    rows, reader = _rows(value, source), RowReader(source, "item")
+    rows, reader = _rows(value, source), RowReader(source, "readers.item")
     reader.check(rows)
     return reader.documents(enumerate(rows, 1))
 
@@ -51,10 +57,7 @@ def _rows(value: Any, source: Source) -> list[Any]:
         pass
     tables = [name for name in lists if _has_text(value[name][0], source)] or lists
     if len(tables) > 1:
-        raise InputError(
-            f"{source.name} holds several lists of rows: {listing(tables)}. "
-            "Save the one that you want as a file of its own."
-        )
+        raise InputError(Message("readers.several_lists", name=source.name, lists=listing(tables)))
     if tables and (_has_text(value[tables[0]][0], source) or not _has_text(value, source)):
         return list(value[tables[0]])
     return [value]

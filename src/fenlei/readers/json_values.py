@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from fenlei.errors import InputError
+from fenlei.messages import Message, message_of, without_place
 from fenlei.readers.columns import Columns, NoTextColumn, bad_row, find_columns
 from fenlei.readers.streams import Packing, Source
 from fenlei.records import Document
@@ -19,7 +20,7 @@ _REMEMBERED_SHAPES = 1000
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    cause: str
+    cause: Message
 
 
 def value_or_fault(line: bytes) -> Any:
@@ -27,18 +28,15 @@ def value_or_fault(line: bytes) -> Any:
         return orjson.loads(line)
     except orjson.JSONDecodeError as error:
         if "UTF-8" in error.msg:
-            return Fault("it is not in the file's encoding. Mend the line, or give --encoding.")
-        return Fault(
-            f"it is not JSON ({error.msg}, at column {error.colno}). Put one whole object on each "
-            "line or, for plain lines, give --input-format lines."
-        )
+            return Fault(Message("readers.line_encoding"))
+        return Fault(Message("readers.bad_json_line", cause=error.msg, column=error.colno))
 
 
 class RowReader:
     """Reads each row by itself, so that any run of them can be read anywhere. It pickles."""
 
     def __init__(self, source: Source, unit: str) -> None:
-        """`unit` is what a message calls a row."""
+        """`unit` is the code that words the place of a row."""
         self._source = replace(source, blocks=iter(()), file=None, packing=Packing())
         self._unit = unit
         self._shapes: dict[tuple[str, ...], Columns] = {}
@@ -76,21 +74,17 @@ class RowReader:
         return columns
 
     def _unfamiliar(self, row: Any, number: int, place: int) -> Document:
-        source, where = self._source, f"{self._unit} {place}"
+        source, unit = self._source, self._unit
         identity = f"{source.row_prefix}{number}"
         if isinstance(row, str):
             return Document(row, identity)
         if not isinstance(row, dict):
-            cause = (
-                row.cause if isinstance(row, Fault) else 'it is not like {"text": "…"}. Mend it.'
-            )
-            return bad_row(source, identity, where, cause)
+            cause = row.cause if isinstance(row, Fault) else Message("readers.not_an_object")
+            return bad_row(source, identity, unit, place, cause)
         try:
             columns = self._columns(row)
         except InputError as error:
             own = row.get(source.options.id_column or "id")
             identity = str(own) if isinstance(own, str | int) else identity
-            return bad_row(
-                source, identity, where, str(error).removeprefix(f"{source.name}: "), row
-            )
+            return bad_row(source, identity, unit, place, without_place(message_of(error)), row)
         return columns.document(row, number, self._unit, place)

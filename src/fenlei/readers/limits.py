@@ -1,5 +1,7 @@
 """The limits on input, all far above real use."""
 
+from fenlei.messages import Message
+
 MB = 1_000_000
 
 DOCUMENT_BYTES = 50 * MB
@@ -17,5 +19,5 @@ LINES_FOR_A_BYTE = 10
 PACKING_LAYERS = 6
 
 
-def too_large(limit: int) -> str:
-    return f"it is larger than the limit of {limit / MB:g} MB. Split it into smaller parts."
+def too_large(limit: int) -> Message:
+    return Message("readers.too_large", limit=limit / MB)

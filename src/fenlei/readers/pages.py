@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.decoding import decode
 from fenlei.readers.formats import binary_fault
-from fenlei.readers.streams import DAMAGED, BadFile, Source, Unreadable
+from fenlei.readers.streams import BadFile, Source, damaged
 from fenlei.records import Document
 
 # Building a tree, and finding its main text, take quadratic time in the worst case.
@@ -60,7 +61,7 @@ def find_mhtml_page(source: Source) -> Iterator[RawPage]:
             url = str(part.get("Content-Location", "")) or None
             yield RawPage(data, source.id, url, encoding=source.options.encoding)
             return
-    raise Unreadable(f"{source.name}: {DAMAGED}")
+    raise damaged(source.name)
 
 
 def read_html(
@@ -71,7 +72,7 @@ def read_html(
     if len(data) > limits.DOCUMENT_BYTES:
         fault = limits.too_large(limits.DOCUMENT_BYTES)
     if fault:
-        return BadFile("", id, url=url, error=f"{id or url or 'The page'}: {fault}")
+        return BadFile("", id, url=url, error=fault.at(id or url or Message("readers.page")))
     html = (
         decode(data, encoding)
         if isinstance(data, bytes)

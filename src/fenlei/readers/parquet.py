@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from fenlei.extras import require
+from fenlei.messages import Message
 from fenlei.readers.columns import find_columns
-from fenlei.readers.streams import BLOCK_BYTES, DAMAGED, Source, Unreadable
+from fenlei.readers.streams import BLOCK_BYTES, Source, damaged
 from fenlei.records import Document
 
 
 def read_parquet(source: Source) -> Iterator[Document]:
-    require("pyarrow", "parquet", f"Reading {source.name}")
+    require("pyarrow", "parquet", Message("readers.reading", name=source.name))
     import pyarrow
     import pyarrow.parquet
 
@@ -20,6 +21,6 @@ def read_parquet(source: Source) -> Iterator[Document]:
             batches = table.iter_batches(batch_size=1024, use_threads=False)
             rows = (row for batch in batches for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
-                yield columns.document(row, number, "row", number)
+                yield columns.document(row, number, "readers.row", number)
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-        raise Unreadable(f"{source.name}: {DAMAGED}") from error
+        raise damaged(source.name) from error

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.columns import bad_row
 from fenlei.readers.decoding import decode, plain_newlines, text_lines
@@ -19,10 +20,7 @@ def read_text(source: Source) -> Iterator[Document]:
     text = plain_newlines(decode(data, source.options.encoding, source.name)).strip()
     named = source.folders is None and source.options.input_format is None
     if named and (lines := text.count("\n") + 1) >= _MANY_LINES:
-        warn(
-            f"{source.name} was read as one document of {lines:,} lines. "
-            "If each line is a document, give --input-format lines."
-        )
+        warn(Message("readers.one_document", name=source.name, lines=lines))
     yield Document(text, source.id, url=source.url)
 
 
@@ -32,7 +30,7 @@ def read_lines(source: Source) -> Iterator[Document]:
     for number, line in enumerate(text_lines(source), 1):
         if line is None:
             fault = limits.too_large(limits.DOCUMENT_BYTES)
-            yield bad_row(source, f"{prefix}{number}", f"line {number}", fault)
+            yield bad_row(source, f"{prefix}{number}", "readers.line", number, fault)
         elif text := line.strip():
             yield Document(text, f"{prefix}{number}")
 

@@ -6,7 +6,7 @@ from html import unescape
 from typing import Literal
 
 from fenlei.readers import limits
-from fenlei.readers.streams import DAMAGED, Source, Unreadable
+from fenlei.readers.streams import Source, damaged
 from fenlei.records import Document
 
 Split = Literal["ModLewis", "ModApte", "ModHayes"]
@@ -20,7 +20,7 @@ def read_sgml(source: Source) -> Iterator[Document]:
     text = source.whole(limits.DOCUMENT_BYTES).decode("latin-1")
     for article in text.split("<REUTERS ")[1:]:
         if "</REUTERS>" not in article:
-            raise Unreadable(f"{source.name}: {DAMAGED}")
+            raise damaged(source.name)
         fields = dict(_ATTRIBUTE.findall(article.partition(">")[0]))
         title = fields["TITLE"] = _plain(_element(article, "TITLE"))
         body = fields["BODY"] = _plain(_element(article, "BODY"))

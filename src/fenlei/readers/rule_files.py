@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from fenlei.errors import InputError, warn
 from fenlei.files import PathLike
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.columns import LABEL, column_key, names, spelling
 from fenlei.readers.decoding import decode, plain_newlines
@@ -29,7 +30,7 @@ def read_rules(path: PathLike, encoding: str | None = None) -> str:
         head = source.head()
         kind = format_by_signature(head)
         if fault := binary_fault(b"" if kind in ("zip", "xlsx") else head, encoding, source.suffix):
-            raise InputError(f"{source.name}: {fault}")
+            raise InputError(fault.at(source.name))
         if kind in ("zip", "xlsx"):
             from fenlei.readers.workbooks import sheet_rows
 
@@ -56,9 +57,9 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> str:
     category_at, others = _layout(header, rows)
     lines = [""] * (rows[-1].line if rows else 0)
     for row in rows:
-        place = f"{name}, row {row.line}"
+        place = Message("readers.row", name=name, number=row.line)
         if row.fault:
-            raise InputError(f"{place}: {row.fault}")
+            raise InputError(row.fault.at(place))
         if [column_key(cell) for cell in row.cells] == header:
             continue
         category = " ".join("".join(row.cells[category_at : category_at + 1]).split())
@@ -68,16 +69,13 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> str:
         parts = _BETWEEN_KEYWORDS.split("\n".join(cells))
         keywords = list(dict.fromkeys(" ".join(part.split()) for part in parts if part.strip()))
         if not category:
-            raise InputError(f"{place}: its keywords have no category. Fill it in.")
+            raise InputError(Message("readers.keywords_alone").at(place))
         if any(map(_OPERATORS.fullmatch, keywords)):
-            raise InputError(
-                f"{place}: a sheet lists keywords, and can't say 'and' or 'not'. "
-                "Write the rules in a text file."
-            )
+            raise InputError(Message("readers.operators_in_sheet").at(place))
         if keywords:
             lines[row.line - 1] = f"{' or '.join(map(_quoted, keywords))} -> {_quoted(category)}"
         else:
-            warn(f"{place}: {category!r} has no keywords, so it makes no rule.")
+            warn(Message("readers.category_alone", category=category).at(place))
     return "".join(f"{line}\n" for line in lines)
 
 

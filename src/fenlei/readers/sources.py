@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from fenlei.errors import InputError
 from fenlei.files import PathLike
+from fenlei.messages import Message, message_of
 from fenlei.readers import containers
 from fenlei.readers.decoding import codec
 from fenlei.readers.formats import (
@@ -24,7 +25,7 @@ from fenlei.readers.formats import (
 from fenlei.readers.json_lines import Lines
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.pages import RawPage
-from fenlei.readers.streams import DAMAGED, BadFile, Packing, Source, Unreadable, read_blocks
+from fenlei.readers.streams import BadFile, Packing, Source, Unreadable, damaged, read_blocks
 from fenlei.records import Document
 
 Found = Document | RawPage | Lines
@@ -83,10 +84,10 @@ def opened(path: str, options: ReadOptions) -> Iterator[Source]:
     try:
         file = Path(path).open("rb")  # noqa: SIM115
     except FileNotFoundError:
-        raise InputError(f"{name} was not found. Check the path.") from None
+        raise InputError(Message("readers.not_found", name=name)) from None
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise InputError(f"Can't read {name}: {cause}. Check the path.") from error
+        raise InputError(Message("readers.cant_read", name=name, cause=cause)) from error
     with file:
         if file.seekable():
             packing = Packing(os.fstat(file.fileno()).st_size)
@@ -112,8 +113,7 @@ def _check(options: ReadOptions) -> None:
         codec(options.encoding)
     if options.input_format not in (None, *INPUT_FORMATS):
         raise InputError(
-            f"'{options.input_format}' is not a known format. "
-            f"Give --input-format one of {', '.join(INPUT_FORMATS)}."
+            Message("readers.unknown_format", format=options.input_format, formats=INPUT_FORMATS)
         )
 
 
@@ -125,10 +125,10 @@ def _files(source: Source) -> Iterator[FoundFile]:
         fault = binary_fault(b"" if kind else head, source.options.encoding, source.suffix)
         if fault:
             kind = None
-            raise Unreadable(f"{source.name}: {fault}")
+            raise Unreadable(fault.at(source.name))
         kind = kind or format_of_text(head, source)
         if kind in _ONE_DOCUMENT and source.suffix in ("xls", "xlsx"):
-            raise Unreadable(f"{source.name}: it is not a real workbook. Save it again as xlsx.")
+            raise Unreadable(Message("readers.false_workbook", name=source.name))
         if kind == "tar":
             for member in containers.tar_members(source):
                 yield from _files(member)
@@ -147,12 +147,12 @@ def _zip_files(source: Source) -> Iterator[FoundFile]:
         try:
             archive = zipfile.ZipFile(file)
         except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
-            raise Unreadable(f"{source.name}: {DAMAGED}") from error
+            raise damaged(source.name) from error
         names = set(archive.namelist())
         if names & {"xl/workbook.xml", "xl/workbook.bin"} or source.suffix in ("ods", "xlsx"):
             yield source.folders, _read(replace(source, file=file), "xlsx")
         elif names & {"[Content_Types].xml", "mimetype"}:
-            fault = Unreadable(f"{source.name}: {not_text('an office document')}")
+            fault = Unreadable(not_text(Message("readers.office")).at(source.name))
             yield source.folders, [_unreadable(source, fault, None)]
         else:
             for member in containers.zip_members(archive, source):
@@ -172,4 +172,4 @@ def _read(source: Source, kind: str) -> Iterator[Found]:
 def _unreadable(source: Source, error: InputError, kind: str | None) -> Document:
     """The loss of many documents stops training; that of one file does not."""
     record = BadFile if kind is None or kind in _ONE_DOCUMENT else Document
-    return record("", source.id, url=source.url, error=str(error))
+    return record("", source.id, url=source.url, error=message_of(error))

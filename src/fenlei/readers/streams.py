@@ -9,17 +9,21 @@ from itertools import chain
 from typing import IO, Any
 
 from fenlei.errors import InputError
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.options import ReadOptions
 from fenlei.records import Document
 
 BLOCK_BYTES = 1 << 18
 HEAD_BYTES = 1 << 16
-DAMAGED = "it is cut short or damaged, so the rest is missing. Copy or download it again."
 
 
 class Unreadable(InputError):
     """The rest of a stream is lost. Reading reports it as a document, and goes on."""
+
+
+def damaged(place: str) -> Unreadable:
+    return Unreadable(Message("readers.damaged").at(place))
 
 
 class BadFile(Document):
@@ -40,18 +44,24 @@ class Packing:
         self.unpacked += size
         if self.unpacked > max(limits.UNPACKED_BYTES, self.packed * limits.UNPACKED_FACTOR):
             raise Unreadable(
-                f"{name}: it unpacks to over {limits.UNPACKED_FACTOR} times its size and over "
-                f"{limits.UNPACKED_BYTES / limits.MB:g} MB, which is the limit. "
-                "If you trust it, unpack it yourself."
+                Message(
+                    "readers.unpacks_too_large",
+                    name=name,
+                    factor=limits.UNPACKED_FACTOR,
+                    size=limits.UNPACKED_BYTES / limits.MB,
+                )
             )
 
     def count_lines(self, block: bytes, name: str) -> None:
         self.lines += block.count(b"\n")
         if self.lines > max(limits.UNPACKED_LINES, self.packed * limits.LINES_FOR_A_BYTE):
             raise Unreadable(
-                f"{name}: it unpacks to over {limits.LINES_FOR_A_BYTE} lines for each of its bytes "
-                f"and over {limits.UNPACKED_LINES:,} lines, which is the limit. "
-                "If you trust it, unpack it yourself."
+                Message(
+                    "readers.unpacks_too_long",
+                    name=name,
+                    factor=limits.LINES_FOR_A_BYTE,
+                    lines=limits.UNPACKED_LINES,
+                )
             )
 
 
@@ -129,7 +139,7 @@ class Source:
         for block in self.blocks:
             target.write(block)
             if target.tell() > limit:
-                raise Unreadable(f"{self.name}: {limits.too_large(limit)}")
+                raise Unreadable(limits.too_large(limit).at(self.name))
 
 
 def failing(error: Exception) -> Iterator[Any]:
@@ -147,7 +157,7 @@ def read_blocks(file: Any, name: str) -> Iterator[bytes]:
     except Unreadable:
         raise
     except Exception as error:  # Every decompressor has errors of its own.
-        raise Unreadable(f"{name}: {DAMAGED}") from error
+        raise damaged(name) from error
 
 
 class _BlockStream(io.RawIOBase):

@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from fenlei.errors import InputError
+from fenlei.messages import Message
 from fenlei.readers.columns import (
     LABEL,
     Columns,
+    UnclearColumns,
     bad_row,
     column_key,
     find_columns,
@@ -28,7 +29,7 @@ class Row(NamedTuple):
 
     line: int
     cells: Sequence[Any]
-    fault: str | None = None
+    fault: Message | None = None
 
 
 def filled(cell: Any) -> bool:
@@ -111,14 +112,14 @@ def _document(
             del fields[name]
     fault = row.fault
     if not fault and len(row.cells) != len(names):
-        counts = f"the table has {len(names)} columns, but this row has {len(row.cells)}."
+        counts = Message("readers.row_width", columns=len(names), cells=len(row.cells))
         if any(map(filled, row.cells[len(names) :])):
-            fault = f"{counts} Put double quotes round a cell that holds the separator."
+            fault = Message("readers.row_too_wide", counts=counts)
         elif all(name in names[len(row.cells) :] for name in columns.texts):
-            fault = f"{counts} Add its text."
+            fault = Message("readers.row_too_narrow", counts=counts)
     if fault:
         identity = spelling(fields.get(columns.id or "")) or f"{columns.prefix}{number}"
-        return bad_row(columns.source, identity, f"{unit} {row.line}", fault, fields)
+        return bad_row(columns.source, identity, unit, row.line, fault, fields)
     return columns.document(fields, number, unit, row.line)
 
 
@@ -148,11 +149,14 @@ def _without_header(sample: list[Row], source: Source, tabs: bool) -> Source:
             numbered = replace(options, text_columns=[str(2 - label)], label_column=str(label + 1))
             return replace(source, options=numbered)
     first = max(sample[:_HEADER_ROWS], key=lambda row: min(sum(map(filled, row.cells)), 2))
-    wanted = listing(options.text_columns) or "text, content, body, title, 正文, 内容 or 标题"
-    raise InputError(
-        f"{source.name}: no column is called {wanted}. The table starts with "
-        f"{listing(filter(filled, first.cells))}. Name its columns with --text-column and "
-        "--label-column or, if it has no header, number them: --text-column 1 --label-column 2."
+    wanted = listing(options.text_columns) or Message("readers.usual_names")
+    raise UnclearColumns(
+        Message(
+            "readers.no_header",
+            name=source.name,
+            wanted=wanted,
+            cells=listing(filter(filled, first.cells)),
+        )
     )
 
 

@@ -6,11 +6,12 @@ from typing import Any
 from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.decoding import decode
 from fenlei.readers.formats import binary_fault, not_text
 from fenlei.readers.pages import RawPage
-from fenlei.readers.streams import BLOCK_BYTES, DAMAGED, BadFile, Source, Unreadable, raw_file
+from fenlei.readers.streams import BLOCK_BYTES, BadFile, Source, damaged, raw_file
 from fenlei.records import Document
 
 _PAGE_TYPES = ("", "text/html", "application/xhtml+xml")
@@ -42,7 +43,8 @@ def read_warc(source: Source) -> Iterator[Document | RawPage]:
             if found is not None:
                 yield found
     except (ArchiveLoadFailed, EOFError) as error:
-        raise Unreadable(f"{source.name}, near record {max(number, 1)}: {DAMAGED}") from error
+        place = Message("readers.near_record", name=source.name, number=max(number, 1))
+        raise damaged(place) from error
 
 
 def _content(record: Any, loader: Any, source: Source, number: int) -> Document | RawPage | None:
@@ -53,8 +55,8 @@ def _content(record: Any, loader: Any, source: Source, number: int) -> Document 
         return None
     identity = url or f"{source.row_prefix}{number}"
 
-    def bad(fault: str) -> Document:
-        error = f"{source.name}, record {number}: {fault}"
+    def bad(fault: Message) -> Document:
+        error = fault.at(Message("readers.record", name=source.name, number=number))
         return BadFile("", identity, url=url or None, error=error)
 
     media = record.content_type
@@ -66,7 +68,7 @@ def _content(record: Any, loader: Any, source: Source, number: int) -> Document 
         if status.startswith("3"):
             return None
         if status.startswith(("4", "5")):
-            return bad(f"the server answered {http.statusline}. Crawl the page again.")
+            return bad(Message("readers.crawl_failed", status=http.statusline))
     media = (media or "").partition(";")[0].strip().lower()
     if media not in (*_PAGE_TYPES, "text/plain"):
         return bad(not_text(media))

@@ -9,6 +9,7 @@ from typing import IO, Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from fenlei.errors import InputError
+from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.columns import column_key, known_names, listing
 from fenlei.readers.streams import Source, Unreadable
@@ -19,7 +20,9 @@ _LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
 def read_workbook(source: Source) -> Iterator[Document]:
-    return read_table(sheet_rows(source, known_names(source.options)), source, "row", tabs=False)
+    return read_table(
+        sheet_rows(source, known_names(source.options)), source, "readers.row", tabs=False
+    )
 
 
 def sheet_rows(source: Source, known: frozenset[str]) -> Iterator[Row]:
@@ -32,10 +35,7 @@ def sheet_rows(source: Source, known: frozenset[str]) -> Iterator[Row]:
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet = _choose(book, source, known)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise Unreadable(
-            f"{source.name}: it can't be opened as a workbook ({error}). "
-            "Save it again as xlsx or CSV, without a password."
-        ) from error
+        raise Unreadable(Message("readers.bad_workbook", name=source.name, cause=error)) from error
     return iter(()) if sheet is None else _rows(sheet)
 
 
@@ -45,7 +45,11 @@ def _check_size(file: IO[bytes], source: Source) -> None:
         size = sum(part.file_size for part in parts.infolist())
         if size > limits.WHOLE_FILE_BYTES:
             raise Unreadable(
-                f"{source.name}: unpacked, {limits.too_large(limits.WHOLE_FILE_BYTES)}"
+                Message(
+                    "readers.unpacked",
+                    name=source.name,
+                    limit=limits.too_large(limits.WHOLE_FILE_BYTES),
+                )
             )
         source.packing.grow(size, source.name)
         for name in parts.namelist():
@@ -56,8 +60,12 @@ def _check_size(file: IO[bytes], source: Source) -> None:
             width = sum((letter - 64) * 26**power for power, letter in enumerate(last[1][::-1]))
             if width * int(last[2]) > limits.SHEET_CELLS:
                 raise Unreadable(
-                    f"{source.name}: a sheet reaches cell {(last[1] + last[2]).decode()}, past the "
-                    f"limit of {limits.SHEET_CELLS:,} cells. Delete its far rows and columns."
+                    Message(
+                        "readers.sheet_too_large",
+                        name=source.name,
+                        cell=(last[1] + last[2]).decode(),
+                        limit=limits.SHEET_CELLS,
+                    )
                 )
 
 
@@ -67,8 +75,12 @@ def _choose(book: CalamineWorkbook, source: Source, known: frozenset[str]) -> Ca
             if column_key(name) == column_key(wanted):
                 return book.get_sheet_by_name(name)
         raise InputError(
-            f"{source.name} has no sheet '{wanted}'. Its sheets are {listing(book.sheet_names)}. "
-            "Check --sheet."
+            Message(
+                "readers.no_sheet",
+                name=source.name,
+                wanted=wanted,
+                sheets=listing(book.sheet_names),
+            )
         )
     visible = (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
     sheets = [sheet for each in visible if (sheet := book.get_sheet_by_name(each.name)).height]
@@ -79,8 +91,11 @@ def _choose(book: CalamineWorkbook, source: Source, known: frozenset[str]) -> Ca
     ] or sheets
     if len(tables) > 1:
         raise InputError(
-            f"{source.name} has several sheets: {listing(sheet.name for sheet in tables)}. "
-            "Name one with --sheet."
+            Message(
+                "readers.several_sheets",
+                name=source.name,
+                sheets=listing(sheet.name for sheet in tables),
+            )
         )
     return tables[0] if tables else None
 

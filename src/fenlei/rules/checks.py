@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, product
 
 from fenlei.errors import RuleError
+from fenlei.messages import Message
 from fenlei.rules.normal_form import Conjunction, conjunctions
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target, literals
 
@@ -42,9 +43,8 @@ def check_rules(
         condition = _folded(rule.condition, rule, fold)
         ways = _ways(condition)
         if ways == []:
-            warnings[rule.line, rule.line] = (
-                f"The rule on line {rule.line} can never fire: it needs a keyword to be both "
-                f"present and absent. Mend or remove it.\n{_listed(rule)}"
+            warnings[rule.line, rule.line] = Message(
+                "rules.never_fires", line=rule.line, rule=_listed(rule)
             )
         else:
             key = _shape(condition) if ways is None else frozenset(ways)
@@ -54,8 +54,13 @@ def check_rules(
             first, second = sorted((rule, other), key=lambda each: each.line)
             warnings.setdefault(
                 (first.line, second.line),
-                f"The rules on lines {first.line} and {second.line} contradict each other: "
-                f"{cause}\n{_listed(first)}\n{_listed(second)}",
+                Message(
+                    "rules.contradiction",
+                    first=first.line,
+                    second=second.line,
+                    cause=cause,
+                    rules=[_listed(first), _listed(second)],
+                ),
             )
     return [warnings[lines] for lines in sorted(warnings)]
 
@@ -67,12 +72,13 @@ def _listed(rule: Rule, width: int = 100) -> str:
 def _require_one_category(rule: Rule) -> None:
     categories = [target.category for target in rule.targets if not target.negated]
     if len(categories) > 1:
-        raise RuleError(
-            f"line {rule.line}: the rule points to both {categories[0]!r} and {categories[1]!r}, "
-            "but a document has one category in this project. Keep one, or allow several with "
-            f"--multi-label.\n{_listed(rule)}",
-            rule.line,
-        )
+        fault = Message("rules.two_categories", first=categories[0], second=categories[1])
+        raise _unusable(rule, fault)
+
+
+def _unusable(rule: Rule, fault: Message) -> RuleError:
+    message = Message("rules.at_line", line=rule.line, fault=fault, rule=_listed(rule))
+    return RuleError(message, rule.line)
 
 
 def _folded(condition: Condition, rule: Rule, fold: Callable[[str], str]) -> Condition:
@@ -80,11 +86,7 @@ def _folded(condition: Condition, rule: Rule, fold: Callable[[str], str]) -> Con
         case Keyword(text):
             if words := fold(text).split():
                 return Keyword(" ".join(words))
-            raise RuleError(
-                f"line {rule.line}: the keyword {text!r} holds nothing that can be looked for. "
-                f"Remove it.\n{_listed(rule)}",
-                rule.line,
-            )
+            raise _unusable(rule, Message("rules.empty_keyword", keyword=text))
         case Not(operand):
             return Not(_folded(operand, rule, fold))
         case And(operands) | Or(operands):
@@ -159,13 +161,10 @@ def _contradictions(
         if same:
             other = _clash(rule, wide.forced, multi_label) or _clash(rule, wide.hinted, multi_label)
             if other:
-                cause = "their conditions are the same, and their categories clash. Change one."
+                cause = Message("rules.same_conditions")
                 yield rule, other, cause
         elif rule.forced and (other := _clash(rule, wide.forced, multi_label)):
-            cause = (
-                f"line {rule.line} can only fire when line {other.line} does, and their categories "
-                f"clash. Narrow line {other.line} with 'and not', or make it a hint with ->."
-            )
+            cause = Message("rules.implied", narrow=rule.line, wide=other.line)
             yield rule, other, cause
 
 

@@ -4,6 +4,7 @@ from itertools import product
 from math import prod
 
 from fenlei.errors import RuleError
+from fenlei.messages import Message
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or
 
 Conjunction = tuple[frozenset[str], frozenset[str]]
@@ -19,10 +20,7 @@ def conjunctions(condition: Condition, limit: int = MAX_CONJUNCTIONS) -> list[Co
     A condition that multiplies out to more than `limit` raises `RuleError`, before any work.
     """
     if _count(condition, True) > limit:
-        raise RuleError(
-            f"The rule multiplies out to more than {limit:,} combinations of keywords. "
-            "Join fewer or shorter 'or' lists with 'and'."
-        )
+        raise RuleError(Message("rules.too_many_ways", limit=limit))
     return _expand(condition, True)
 
 

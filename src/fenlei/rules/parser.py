@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from fenlei.errors import RuleError
+from fenlei.messages import Message
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target, holds
 
 MAX_NESTING = 50
@@ -81,8 +82,7 @@ class _LineParser:
         targets = self._targets()
         if holds(condition, lambda keyword: False):
             self._fail(
-                "an empty text would satisfy this rule. Join it by 'and' to a keyword that must be "
-                "there, as in: apple and not pie",
+                Message("rules.always_true"),
                 first.start,
             )
         text = self.line[first.start : self.token.start].rstrip()
@@ -103,18 +103,15 @@ class _LineParser:
     def _operand(self, depth: int) -> Condition:
         first = self.token
         if first.kind in ("not", "open") and depth == MAX_NESTING:
-            self._fail(
-                f"brackets and 'not' are nested more than {MAX_NESTING} deep. "
-                "Split the rule into simpler ones"
-            )
+            self._fail(Message("rules.too_deep", limit=MAX_NESTING))
         if self._accept("not"):
             return Not(self._operand(depth + 1))
         if not self._accept("open"):
-            return Keyword(self._name("keyword"))
+            return Keyword(self._name("rules.keyword"))
         condition = self._disjunction(depth + 1)
         if not self._accept("close"):
             self._refuse_unjoined_keyword()
-            self._fail("this bracket is never closed. Add a ) before the arrow", first.start)
+            self._fail(Message("rules.open_bracket"), first.start)
         return condition
 
     def _targets(self) -> tuple[Target, ...]:
@@ -122,15 +119,14 @@ class _LineParser:
         while not negated_by_category or self._accept("comma"):
             start = self.token.start
             negated = self._accept("not")
-            category = self._name("category")
+            category = self._name("rules.category")
             if negated_by_category.setdefault(category, negated) != negated:
-                self._fail(f"the rule is both for and against {category!r}. Keep one", start)
+                self._fail(Message("rules.for_and_against", category=category), start)
         if self.token.kind in ("hint", "force", "then"):
-            self._fail("a rule has only one arrow. Give each rule a line of its own")
+            self._fail(Message("rules.two_arrows"))
         if self.token.kind != "end":
             self._fail(
-                f"{self.token.text!r} follows the category {self.previous.text!r}. Put a comma "
-                'between categories, or quotes round a whole name, as in "Real Estate"'
+                Message("rules.after_category", extra=self.token.text, category=self.previous.text)
             )
         return tuple(Target(*target) for target in negated_by_category.items())
 
@@ -139,11 +135,10 @@ class _LineParser:
         if self._accept("word"):
             return token.text
         if token.kind == "end":
-            self._fail(f"a {role} is missing after {self.previous.text!r}. Add one")
-        self._fail(
-            f"a {role} is missing before {token.text!r}. "
-            f'Add one, or write "{token.text}" in quotes if it is the {role}'
-        )
+            self._fail(
+                Message("rules.missing_after", role=Message(role), previous=self.previous.text)
+            )
+        self._fail(Message("rules.missing_before", role=Message(role), text=token.text))
         return None
 
     def _accept(self, kind: str) -> bool:
@@ -155,32 +150,27 @@ class _LineParser:
     def _refuse_unjoined_keyword(self) -> None:
         kind, text, _ = self.token
         if kind == "comma":
-            self._fail("a comma can't join keywords. Write 'or' or 'and' in its place")
+            self._fail(Message("rules.comma"))
         if kind == "not":
-            self._fail(f"{text!r} can't join keywords. Write 'and not'")
+            self._fail(Message("rules.bare_not", text=text))
         if kind in ("word", "open", "if"):
-            self._fail(
-                f"{self.previous.text!r} and {text!r} stand side by side. Put 'and' or 'or' "
-                'between them, or quotes round a whole phrase, as in "Real Madrid"'
-            )
+            self._fail(Message("rules.side_by_side", first=self.previous.text, second=text))
 
     def _fail_after_condition(self, worded: bool) -> NoReturn:
         self._refuse_unjoined_keyword()
         if self.token.kind == "close":
-            self._fail("this bracket was never opened. Remove it, or add a ( before it")
+            self._fail(Message("rules.close_bracket"))
         if worded:
-            self._fail("a rule that starts with IF needs THEN. Write THEN here, or remove IF")
+            self._fail(Message("rules.no_then"))
         if self.token.kind == "then":
-            self._fail("THEN has no IF. Start the rule with IF, or write -> here")
-        self._fail("the rule has no arrow. End it with -> and a category, as in: goal -> Sport")
+            self._fail(Message("rules.no_if"))
+        self._fail(Message("rules.no_arrow"))
 
-    def _fail(self, message: str, position: int | None = None) -> NoReturn:
+    def _fail(self, fault: Message, position: int | None = None) -> NoReturn:
         position = self.token.start if position is None else position
-        raise RuleError(
-            f"line {self.number}, column {position + 1}: {message}.\n{_point(self.line, position)}",
-            self.number,
-            position + 1,
-        )
+        place = {"line": self.number, "column": position + 1}
+        pointer = _point(self.line, position)
+        raise RuleError(Message("rules.at_column", **place, fault=fault, pointer=pointer), **place)
 
     def _scan(self) -> Iterator[_Token]:
         position = 0
@@ -202,12 +192,11 @@ class _LineParser:
         found = body.match(self.line, start + 1)
         if found is None:
             self._fail(
-                f"this quote is never closed. Close it with {closing[0]}; "
-                "a quote inside quotes is written twice",
+                Message("rules.open_quote", quote=closing[0]),
                 start,
             )
         if not found[1].strip():
-            self._fail("these quotes are empty. Put a word between them, or remove them", start)
+            self._fail(Message("rules.empty_quotes"), start)
         return found[1].replace(closing[0] * 2, closing[0]), found.end()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fenlei.errors import RuleError
+from fenlei.messages import Message
 from fenlei.rules.parser import LINE_BREAK, is_bare_word
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Target
 
@@ -10,10 +11,7 @@ from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Target
 def quote(text: str) -> str:
     """A keyword or category name as a rule spells it: in quotes only if it needs them."""
     if not text.strip() or LINE_BREAK.search(text):
-        raise RuleError(
-            f"{text!r} can't stand in a rule: it is blank or holds a line break. "
-            "Use a word or phrase of one line."
-        )
+        raise RuleError(Message("rules.bad_name", text=text))
     return text if is_bare_word(text) else '"' + text.replace('"', '""') + '"'
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from fenlei.arrays import Array, State
 from fenlei.errors import RuleError
+from fenlei.messages import Message
 from fenlei.records import FiredRule
 from fenlei.rules.firing import Programs, compile_conditions, fire
 from fenlei.rules.syntax import Rule, literals
@@ -56,8 +57,7 @@ class RuleSet:
         distinct = {keyword: n for n, keyword in enumerate(sorted(set(folded.values())))}
         if len(distinct) > MOST_KEYWORDS:
             raise RuleError(
-                f"The rules have {len(distinct):,} keywords, and the limit is {MOST_KEYWORDS:,}. "
-                "Turn some of them into examples."
+                Message("rules.too_many_keywords", count=len(distinct), limit=MOST_KEYWORDS)
             )
         columns = {category: column for column, category in enumerate(categories)}
         rows = [

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from fenlei.errors import FenleiWarning
+from fenlei.messages import message_of
 
 _collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
@@ -18,12 +19,12 @@ def routed() -> Iterator[None]:
         warnings.simplefilter("always", FenleiWarning)
         otherwise = warnings.showwarning
 
-        def show(message: Warning | str, category: type[Warning], *rest: Any) -> None:
+        def show(message: Warning, category: type[Warning], *rest: Any) -> None:
             found = _collected.get()
             if found is None or not issubclass(category, FenleiWarning):
                 otherwise(message, category, *rest)
-            elif str(message) not in found:
-                found.append(str(message))
+            elif (text := message_of(message)) not in found:
+                found.append(text)
 
         warnings.showwarning = show  # type: ignore[assignment]
         yield

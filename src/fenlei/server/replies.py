@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from fenlei.errors import ConflictError, FenleiError, RuleError, StorageError
+from fenlei.messages import Message, message_of
 from fenlei.records import Document
 from fenlei.writers.display import shortened
 
@@ -36,19 +37,44 @@ class Json(Response):
         return _ENCODER.encode(content).encode("utf-8", "backslashreplace")
 
 
+class Worded(Json):
+    """Writes each `Message` as its wordings, so that the page can change its language."""
+
+    def render(self, content: Any) -> bytes:
+        return super().render(_worded(content))
+
+
+def _worded(value: Any) -> Any:
+    match value:
+        case Message():
+            return value.wordings()
+        case None | str() | int() | float():
+            return value
+        case list() | tuple():
+            return list(map(_worded, value))
+        case dict():
+            return {key: _worded(each) for key, each in value.items()}
+    return _worded(_plain(value))
+
+
+def reply_type(path: str) -> type[Json]:
+    return Worded if path.startswith("/private/") else Json
+
+
 def problem(error: FenleiError) -> dict[str, Any]:
     place = {"line": error.line, "column": error.column} if isinstance(error, RuleError) else {}
-    return {"error": str(error), **place}
+    return {"error": message_of(error), **place}
 
 
 async def refusal(request: Request, error: Exception) -> Response:
+    reply = reply_type(request.scope["path"])
     if isinstance(error, HTTPException):
-        return Json({"error": error.detail}, error.status_code, error.headers)
+        return reply({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
-        return Json({"error": _invalid(error, request)}, 422)
+        return reply({"error": _invalid(error, request)}, 422)
     if isinstance(error, FenleiError):
-        return Json(problem(error), _STATUSES.get(type(error), 422))
-    return Json({"error": "fenlei met a fault of its own. The server's log has the details."}, 500)
+        return reply(problem(error), _STATUSES.get(type(error), 422))
+    return reply({"error": Message("server.own_fault")}, 500)
 
 
 def _invalid(error: RequestValidationError, request: Request) -> str:

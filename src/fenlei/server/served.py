@@ -8,6 +8,7 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 
 from fenlei.errors import StorageError
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.fingerprints import fingerprints
 from fenlei.project import Project, load
@@ -44,7 +45,7 @@ class Served:
         if self._project is None:
             raise HTTPException(
                 403,
-                f"{self.path.name} is an exported model, which is read-only. Serve its project.",
+                Message("server.read_only", name=self.path.name),
             )
         return self._project
 
@@ -57,9 +58,7 @@ class Served:
             model = self._project.model if self._project else load(self.path)
         except StorageError:
             if self._project and not self._project.status().has_model:
-                raise HTTPException(
-                    409, "There is no model yet. Train the project first."
-                ) from None
+                raise HTTPException(409, Message("server.no_model")) from None
             raise
         self._settled = (stamp, model)
         return model

@@ -10,12 +10,11 @@ from multiprocessing.process import BaseProcess
 from typing import Any, Literal
 
 from fenlei.errors import FenleiError
+from fenlei.messages import Message, message_of
 from fenlei.project import Project
 from fenlei.project.results import TrainingSummary
 from fenlei.server import notices
 from fenlei.training.report import Learning
-
-_ENDED = "Training ended early, perhaps for lack of memory. The old model stands; see the log."
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Trainer:
         with self._lock:
             self._wanted = {**(self._wanted or {}), **settings}
             if self.run.state != "running":
-                self.run = TrainingRun(self.run.number + 1, "running", "Starting")
+                self.run = TrainingRun(self.run.number + 1, "running", Message("stages.starting"))
                 threading.Thread(target=self._follow, args=(project,), daemon=True).start()
             return self.run
 
@@ -67,7 +66,7 @@ class Trainer:
                     return
             earlier = result.get("warnings", ())
             if "error" in result:
-                earlier = (*earlier, f"An earlier request to train failed: {result['error']}")
+                earlier = (*earlier, Message("server.earlier_failure", cause=result["error"]))
             result = self._train(project, settings)
             result["warnings"] = tuple(dict.fromkeys((*earlier, *result.get("warnings", ()))))
 
@@ -79,7 +78,7 @@ class Trainer:
                 self.run = replace(self.run, **news)
         except (EOFError, OSError):
             self._worker = None
-            return {"state": "failed", "error": _ENDED}
+            return {"state": "failed", "error": Message("server.training_ended")}
         return dict(news)
 
     def _pipe(self) -> Connection:
@@ -108,7 +107,7 @@ def _work(pipe: Connection) -> None:
                     try:
                         result = _finished(Project(path).train(**settings, progress=progress))
                     except FenleiError as error:
-                        result = {"state": "failed", "error": str(error)}
+                        result = {"state": "failed", "error": message_of(error)}
                 pipe.send(result | {"warnings": warnings})
     except (EOFError, ConnectionError):
         return  # the server is gone
@@ -116,7 +115,7 @@ def _work(pipe: Connection) -> None:
 
 def _finished(summary: TrainingSummary) -> dict[str, Any]:
     if not summary.categories:
-        return {"state": "failed", "error": "There is no category yet. Give examples or rules."}
+        return {"state": "failed", "error": Message("server.no_category")}
     moves = summary.movement
     outcome = moves and {
         "compared": moves.compared,

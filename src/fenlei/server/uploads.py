@@ -13,13 +13,14 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from fenlei.batch import classify_stream
 from fenlei.errors import InputError
+from fenlei.messages import message_of
 from fenlei.project.sheets import result_cells
 from fenlei.readers import ReadOptions, labelled, read_stream
-from fenlei.readers.columns import spelling
+from fenlei.readers.columns import UnclearColumns, spelling
 from fenlei.readers.limits import MB
 from fenlei.records import Decision, Document
 from fenlei.server import notices
-from fenlei.server.replies import Json
+from fenlei.server.replies import Worded
 from fenlei.server.served import Served
 from fenlei.writers import Layout
 from fenlei.writers.display import shortened
@@ -82,17 +83,18 @@ def routes(served: Served) -> APIRouter:
     router = APIRouter(prefix="/private/files")
 
     @router.post("/inspect")
-    def inspect(upload: Received) -> Json:
+    def inspect(upload: Received) -> Worded:
         """How the file reads; nothing is stored. A fault comes with the columns to choose from."""
         with notices.collected() as warnings:
             try:
                 found = _inspected(upload)
             except InputError as error:
-                return Json({"fault": str(error), "columns": _numbered_columns(upload)})
-        return Json(found | {"fault": None, "warnings": warnings})
+                fault = {"fault": message_of(error), "unclear": isinstance(error, UnclearColumns)}
+                return Worded(fault | {"columns": _numbered_columns(upload)})
+        return Worded(found | {"fault": None, "warnings": warnings})
 
     @router.post("/add")
-    def add(upload: Received) -> Json:
+    def add(upload: Received) -> Worded:
         """Rows with labels become examples and the others pool. A sheet of results is taught."""
         with notices.collected() as reading:
             documents = [d for d in upload.read() if d.error is None and d.content.strip()]
@@ -106,7 +108,7 @@ def routes(served: Served) -> APIRouter:
             else:
                 project.add(examples, pool=pool)
                 counts = {"examples": len(examples), "pool": len(pool)}
-        return Json(counts | {"warnings": reading + warnings})
+        return Worded(counts | {"warnings": reading + warnings})
 
     @router.post("/classify")
     def classify(upload: Received) -> Response:
@@ -122,7 +124,7 @@ def routes(served: Served) -> APIRouter:
         with notices.collected() as warnings, TemporaryDirectory() as folder:
             path = Path(folder, "decisions.xlsx")
             layout.write(pieces(), path)
-            summary = Json(tally.summary() | {"warnings": warnings})
+            summary = Worded(tally.summary() | {"warnings": warnings})
             body = b"".join([summary.body, b"\n", path.read_bytes()])
         return Response(body, media_type="application/octet-stream")
 

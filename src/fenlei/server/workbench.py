@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from fenlei.errors import RuleError
+from fenlei.messages import message_of, without_place
 from fenlei.project.results import Change, RulePreview
 from fenlei.project.weakness import weak_categories
 from fenlei.records import Decision, Document
@@ -15,9 +16,9 @@ from fenlei.rules.printing import format_rule
 from fenlei.rules.syntax import Keyword, Target, keywords_by_category
 from fenlei.server import notices
 from fenlei.server.api import public_status
-from fenlei.server.replies import Json, problem
+from fenlei.server.replies import Worded, problem
 from fenlei.server.served import Served
-from fenlei.server.shapes import Body, Rules, Text
+from fenlei.server.shapes import Body, Example, Rules, Text, TrainingRequest
 from fenlei.training.report import Learning
 from fenlei.writers.evidence import strongest_terms
 
@@ -65,15 +66,15 @@ def routes(served: Served) -> APIRouter:
     router = APIRouter(prefix="/private")
 
     @router.get("/pulse")
-    async def pulse() -> Json:
+    async def pulse() -> Worded:
         """Cheap enough to poll: `revision` changes when the file does."""
         revision = None
         with suppress(OSError):
             revision = str(served.path.stat().st_mtime_ns)
-        return Json({"revision": revision, "training": served.trainer.run})
+        return Worded({"revision": revision, "training": served.trainer.run})
 
     @router.get("/overview")
-    def overview() -> Json:
+    def overview() -> Worded:
         if served.read_only:
             held = public_status(served)
             held["categories"] = [{"name": name} for name in held["categories"]]
@@ -82,12 +83,21 @@ def routes(served: Served) -> APIRouter:
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
             held["keywords"] = list(keywords_by_category(parse_rules(served.project.rules)).items())
             held["learning"] = _with_verdicts(status.learning)
-        return Json(held | {"name": served.path.name, "read_only": served.read_only})
+        return Worded(held | {"name": served.path.name, "read_only": served.read_only})
 
     @router.post("/try")
-    def try_text(body: Text) -> Json:
+    def try_text(body: Text) -> Worded:
         document = Document(body.text)
-        return Json(_explained(document, served.model().classify([document], why=True)[0]))
+        return Worded(_explained(document, served.model().classify([document], why=True)[0]))
+
+    @router.post("/teach")
+    def teach(body: Example) -> Worded:
+        with served.changing() as (project, warnings):
+            return _changed(project.teach([(body.text, body.labels)]).change, warnings)
+
+    @router.post("/train")
+    async def train(body: TrainingRequest) -> Worded:
+        return Worded(served.trainer.start(served.project, body.model_dump(exclude_none=True)))
 
     for add in (_categories, _review, _rules, _quality, _history):
         add(router, served)
@@ -96,21 +106,21 @@ def routes(served: Served) -> APIRouter:
 
 def _categories(router: APIRouter, served: Served) -> None:
     @router.get("/topics")
-    def topics() -> Json:
-        return Json(served.project.discover())
+    def topics() -> Worded:
+        return Worded(served.project.discover())
 
     @router.post("/adopt")
-    def adopt(body: Adoption) -> Json:
+    def adopt(body: Adoption) -> Worded:
         with served.changing() as (project, warnings):
             return _changed(project.adopt(body.keywords, body.category), warnings)
 
     @router.post("/ignore")
-    def ignore(body: Topic) -> Json:
+    def ignore(body: Topic) -> Worded:
         with served.changing() as (project, warnings):
             return _changed(project.ignore(body.keywords), warnings)
 
     @router.post("/rename")
-    def rename(body: Renaming) -> Json:
+    def rename(body: Renaming) -> Worded:
         with served.changing() as (project, warnings):
             if body.merge:
                 return _changed(project.merge([body.old], body.new), warnings)
@@ -119,46 +129,56 @@ def _categories(router: APIRouter, served: Served) -> None:
 
 def _review(router: APIRouter, served: Served) -> None:
     @router.post("/next")
-    def next_review(body: Wanted) -> Json:
+    def next_review(body: Wanted) -> Worded:
         item = served.project.next_review(skip=body.skip, only=body.only)
         if item is None:
-            return Json(None)
+            return Worded(None)
         about = {"key": item.key, "audit": item.audit, "recheck": item.recheck}
-        return Json(about | _explained(item.document, item.suggestion))
+        return Worded(about | _explained(item.document, item.suggestion))
 
     @router.post("/answer")
-    def answer(body: Answer) -> Json:
+    def answer(body: Answer) -> Worded:
         with served.changing() as (project, warnings):
             taught = project.answer(body.key, body.labels, audit=body.audit)
         return _changed(taught.change, warnings)
 
 
 def _rules(router: APIRouter, served: Served) -> None:
+    @router.get("/rules")
+    def get_rules() -> Worded:
+        return Worded({"text": served.project.rules})
+
+    @router.post("/rules")
+    def set_rules(body: Rules) -> Worded:
+        with served.changing() as (project, warnings):
+            return _changed(project.set_rules(body.text), warnings)
+
     @router.post("/rules/preview")
-    def preview(body: Rules) -> Json:
+    def preview(body: Rules) -> Worded:
         """A fault in a draft is an ordinary answer."""
         try:
             with notices.collected() as warnings:
                 previews = served.project.preview(body.text)
         except RuleError as error:
-            return Json({"fault": problem(error), "rules": [], "warnings": []})
-        return Json({"fault": None, "rules": list(map(_preview, previews)), "warnings": warnings})
+            fault = problem(error) | {"error": without_place(message_of(error))}
+            return Worded({"fault": fault, "rules": [], "warnings": []})
+        return Worded({"fault": None, "rules": list(map(_preview, previews)), "warnings": warnings})
 
     @router.post("/rules/offer")
-    def offer(body: Offer) -> Json:
+    def offer(body: Offer) -> Worded:
         rule = format_rule(Keyword(body.keyword), [Target(body.category)], body.forced)
-        return Json(_preview(served.project.preview(rule, samples=4)[0]))
+        return Worded(_preview(served.project.preview(rule, samples=4)[0]))
 
     @router.post("/rules/add")
-    def add_rule(body: Rules) -> Json:
+    def add_rule(body: Rules) -> Worded:
         with served.changing() as (project, warnings):
             return _changed(project.edit_rules(add=body.text), warnings)
 
     @router.get("/rules/suggestions")
-    def suggestions() -> Json:
+    def suggestions() -> Worded:
         with notices.collected():  # training has given the same warnings
             found = served.project.suggest_keywords(8)
-        return Json(
+        return Worded(
             [
                 {"category": name, "keywords": [vars(s) | _hint(s.keyword, name) for s in each]}
                 for name, each in found.items()
@@ -169,11 +189,11 @@ def _rules(router: APIRouter, served: Served) -> None:
 
 def _quality(router: APIRouter, served: Served) -> None:
     @router.get("/quality")
-    def quality() -> Json:
+    def quality() -> Worded:
         with notices.collected():
             found = served.project.quality()
         if found is None:
-            return Json(None)
+            return Worded(None)
         cells = [
             {
                 "truth": truth,
@@ -185,35 +205,35 @@ def _quality(router: APIRouter, served: Served) -> None:
         ]
         measured = {"source": found.source, "evaluation": found.evaluation, "curve": found.curve}
         weak = weak_categories(found.evaluation)
-        return Json(measured | {"cells": cells, "weak_categories": weak})
+        return Worded(measured | {"cells": cells, "weak_categories": weak})
 
     @router.get("/suspects")
-    def suspects() -> Json:
+    def suspects() -> Worded:
         with notices.collected():
             found = served.project.suspects()
-        return Json({"count": len(found), "suspects": found[:_SHOWN_ROWS]})
+        return Worded({"count": len(found), "suspects": found[:_SHOWN_ROWS]})
 
 
 def _history(router: APIRouter, served: Served) -> None:
     @router.get("/history")
-    def history() -> Json:
+    def history() -> Worded:
         changes = [change for change in served.project.log() if change.reverts is None]
         shown = changes[::-1][:_SHOWN_CHANGES]
-        return Json({"changes": shown, "can_redo": served.project.can_redo})
+        return Worded({"changes": shown, "can_redo": served.project.can_redo})
 
     @router.post("/undo")
-    def undo(body: Undoing) -> Json:
+    def undo(body: Undoing) -> Worded:
         with served.changing() as (project, warnings):
             return _changed(project.undo(change=body.change), warnings)
 
     @router.post("/redo")
-    def redo() -> Json:
+    def redo() -> Worded:
         with served.changing() as (project, warnings):
             return _changed(project.redo(), warnings)
 
 
-def _changed(change: Change | None, warnings: list[str]) -> Json:
-    return Json({"change": change and change.number, "warnings": warnings})
+def _changed(change: Change | None, warnings: list[str]) -> Worded:
+    return Worded({"change": change and change.number, "warnings": warnings})
 
 
 def _with_verdicts(learning: Learning) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags
 from fenlei.errors import TrainingError
+from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 from fenlei.text import kernels
 from fenlei.text.folding import Folding, decode
@@ -64,7 +65,7 @@ def count_terms(
     row_sizes = np.zeros(batch.size, np.int64)
     ids, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
     for packed in batch.packed():
-        progress("Counting terms", packed.first, batch.size)
+        progress(Message("stages.counting"), packed.first, batch.size)
         scratch, done = kernels.Scratch.for_length(packed.longest), 0
         room = np.empty(len(scratch.hashes) + 3 * len(packed.codes), np.int32)
         room_counts = np.empty(len(room), np.float32)
@@ -78,7 +79,7 @@ def count_terms(
             if reached * packed.fields < len(packed.bounds) - 1:
                 tally = kernels.Tally.for_ids(len(vocabulary.hashes))
             done = reached
-    progress("Counting terms", batch.size, batch.size)
+    progress(Message("stages.counting"), batch.size, batch.size)
     terms, letters = vocabulary.sizes
     row_starts = np.append(0, row_sizes.cumsum()).astype(np.int32)
     matrix = (np.concatenate(counts), np.concatenate(ids), row_starts)
@@ -103,7 +104,7 @@ def _vocabulary(terms: int) -> kernels.Growing:
 def _grown(old: kernels.Growing) -> kernels.Growing:
     most = (1 << ID_BITS) - 1
     if len(old.hashes) == most:
-        raise TrainingError(f"The texts hold over {most:,} distinct terms. Train on fewer texts.")
+        raise TrainingError(Message("training.too_many_terms", limit=most))
     new = _vocabulary(min(2 * len(old.hashes), most))
     terms, letters = new.sizes[:] = old.sizes
     new.hashes[:terms], new.kinds[:terms] = old.hashes[:terms], old.kinds[:terms]

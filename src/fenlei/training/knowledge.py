@@ -9,6 +9,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags
 from fenlei.errors import TrainingError, warn
+from fenlei.messages import Message
 from fenlei.model.scorer import as_document
 from fenlei.records import Document
 from fenlei.rules.checks import check_rules
@@ -73,15 +74,9 @@ def gather(
     unlabelled = [d for key, d in sorted(distinct_pool(pool).items()) if key not in keys]
     has_none = any(not example.labels for example in ordered)
     if len(categories) == 1 and (ordered or unlabelled) and not (has_none or settings.other):
-        raise TrainingError(
-            f"There is only one category, {categories[0]}, and nothing to tell it from. Add "
-            "examples or rules for another category, or examples of none, or a pool and --other."
-        )
+        raise TrainingError(Message("training.one_category", category=categories[0]))
     if settings.other and not (unlabelled or has_none):
-        raise TrainingError(
-            "--other learns what is none of the categories from the pool, and there is no pool. "
-            "Add one with --pool, or unset it with --no-other."
-        )
+        raise TrainingError(Message("training.other_without_pool"))
     columns = {category: column for column, category in enumerate(categories)}
     targets = np.zeros((len(ordered), len(columns) + (has_none and not multi_label)), bool)
     for row, example in enumerate(ordered):
@@ -104,8 +99,11 @@ def distinct_examples(examples: Iterable[Example]) -> list[Document]:
     disputed = [example for (key, _), example in kept.items() if rows[key] > 1]
     if disputed:
         warn(
-            f"Examples disagree on the labels of {len({d.key for d in disputed})} of the texts, "
-            f"such as {disputed[0].content[:40]!r}. All of those rows are kept."
+            Message(
+                "training.disputed",
+                count=len({d.key for d in disputed}),
+                text=disputed[0].content[:40],
+            )
         )
     return [kept[key] for key in sorted(kept)]
 
@@ -114,8 +112,9 @@ def is_multi_label(examples: Sequence[Document], setting: bool | None) -> bool:
     several = next((example for example in examples if len(example.labels or ()) > 1), None)
     if several and setting is False:
         raise TrainingError(
-            f"The example {several.content[:40]!r} has the labels {', '.join(several.labels or ())}"
-            ", but each document here gets one. Keep one label, or train with --multi-label."
+            Message(
+                "training.several_labels", text=several.content[:40], labels=several.labels or ()
+            )
         )
     return bool(setting or several)
 
@@ -130,17 +129,14 @@ def _as_example(given: Example, number: int) -> Document:
     if example.error is not None:
         raise TrainingError(example.error)
     if labels is None:
-        raise TrainingError(
-            f"Example {example.id or number} has no label. Label it, or move it to the pool."
-        )
+        raise TrainingError(Message("training.no_label", example=example.id or number))
     names = (
         list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
     )
     for name in names:
         if not isinstance(name, str) or not name.strip():
             raise TrainingError(
-                f"Example {example.id or number} has the label {name!r}. A category's name is a "
-                "string that is not blank; () means none of the categories."
+                Message("training.bad_label", example=example.id or number, label=repr(name))
             )
     return replace(example, labels=tuple(sorted(set(map(str, names)))), fields=None)
 
@@ -170,17 +166,23 @@ def _categories(
         for target in rule.targets:
             twin = by_case.get(target.category.casefold())
             if twin and target.category not in names:
-                warn(f"Line {rule.line} names {target.category}, which is not the same as {twin}.")
+                warn(
+                    Message(
+                        "training.twin_category",
+                        line=rule.line,
+                        category=target.category,
+                        twin=twin,
+                    )
+                )
     names |= {target.category for rule in rules for target in rule.targets if not target.negated}
     for rule in rules:
         for target in rule.targets:
             if target.category not in names:
-                warn(f"Line {rule.line} excludes {target.category}, but there is no such category.")
+                warn(Message("training.excludes_unknown", line=rule.line, category=target.category))
     if not names:
-        raise TrainingError("There is no category yet. Give examples, --rules or --categories.")
+        raise TrainingError(Message("training.no_category"))
     if len(names) > MOST_CATEGORIES:
         raise TrainingError(
-            f"There are {len(names):,} categories, and the limit is {MOST_CATEGORIES:,}. "
-            "Check that the label column is the right one."
+            Message("training.too_many_categories", count=len(names), limit=MOST_CATEGORIES)
         )
     return tuple(sorted(names))

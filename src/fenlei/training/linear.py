@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
+from fenlei.messages import Message
 from fenlei.model.calibration import Calibration
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.progress import Progress
@@ -16,6 +17,7 @@ from fenlei.training.calibration import fit_scale
 from fenlei.training.dataset import Dataset
 from fenlei.training.svm import Block, LinearTask, spread, unit_rows
 
+_VALIDATING = Message("stages.validating")
 SCALE = 3.0
 """Log-odds for a margin of 1, until held-out examples say better."""
 
@@ -72,7 +74,7 @@ def held_out_margins(
     costs: Sequence[float],
     seed: int,
     progress: Progress,
-    stage: str = "Cross-validating",
+    stage: str = _VALIDATING,
 ) -> Floats:
     """Margins (costs, SVM or Bayes, held-out rows, columns)."""
     margins = []
@@ -126,11 +128,11 @@ def as_scorer(
     biases: list[float] = []
 
     def columns() -> Iterator[Floats]:
-        progress("Training", 0, width)
+        progress(Message("stages.training"), 0, width)
         for weights, own_biases in blocks:
             biases.extend(own_biases)
             yield weights[used]
-            progress("Training", len(biases), width)
+            progress(Message("stages.training"), len(biases), width)
 
     terms = dataset.terms
     packed = pack_weights(terms.hashes[used], scales[used], columns(), width, dataset.short)

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fenlei.errors import warn
+from fenlei.messages import Message, some
 from fenlei.model import Model
 from fenlei.model.calibration import Calibration
 from fenlei.model.parts import Parts
@@ -136,14 +137,10 @@ def _report_absent_keywords(knowledge: Knowledge) -> None:
     texts = [document.content for document in knowledge.examples + knowledge.pool]
     present = {keywords.folded[k] for k in np.unique(scan(as_batch(texts), keywords).hits[:, 1])}
     absent = [
-        f"{keyword} (line {rule.line})"
+        Message("training.keyword_on_line", keyword=keyword, line=rule.line)
         for rule in knowledge.rules
         for keyword in dict(literals(rule.condition))
         if knowledge.folding.fold(keyword) not in present
     ]
     if absent:
-        more = f" and {len(absent) - _KEYWORDS_SHOWN} more" * (len(absent) > _KEYWORDS_SHOWN)
-        warn(
-            f"No pool document or example holds {', '.join(absent[:_KEYWORDS_SHOWN])}{more}. "
-            "Those keywords still count, but check their spelling."
-        )
+        warn(Message("training.absent_keywords", keywords=some(absent, _KEYWORDS_SHOWN)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.writers.sheet import Cell, Sheet
 
 MAX_ROWS = 1_048_576
@@ -18,10 +19,7 @@ def fitted_rows(sheet: Sheet) -> Iterator[list[Cell]]:
         cut += fitted != row
         yield fitted
     if cut:
-        warn(
-            f"Excel's cells hold {MAX_CELL:,} characters, so text was cut short in {cut:,} of the "
-            "rows written. The decisions used the whole text. Write Parquet to keep all of it."
-        )
+        warn(Message("writers.cells_cut", limit=MAX_CELL, count=cut))
 
 
 def _fitted(text: str) -> str:

@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 import orjson
 
 from fenlei.errors import StorageError
+from fenlei.messages import Message
 from fenlei.records import Decision, Document
 from fenlei.writers.display import LABEL_SEPARATOR, encodable
 from fenlei.writers.evidence import findings
@@ -102,8 +103,7 @@ def _note_columns(columns: dict[str, Column], kinds: Mapping[str, set[type]]) ->
         columns.setdefault(name, Column(name)).kinds |= found - {type(None)}
     if len(columns) > MAX_COLUMNS:
         raise StorageError(
-            f"The documents have {len(columns):,} different columns, and a sheet has room for "
-            f"{MAX_COLUMNS:,}. Write JSON Lines instead."
+            Message("writers.too_many_columns", count=len(columns), limit=MAX_COLUMNS)
         )
 
 

@@ -12,6 +12,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.writers import excel
 from fenlei.writers.sheet import Cell, Piece, Sheet, as_text, spooled
 
@@ -58,7 +59,7 @@ class _Book:
             for column, cell in enumerate(row):
                 self._write_cell(number, column, cell)
         if (pages := len(self.workbook.worksheets())) > 1:
-            warn(f"Excel's sheets hold {excel.MAX_ROWS:,} rows, so the output has {pages} sheets.")
+            warn(Message("writers.several_sheets", limit=excel.MAX_ROWS, count=pages))
 
     def _start_page(self, header: list[str]) -> None:
         pages = len(self.workbook.worksheets())

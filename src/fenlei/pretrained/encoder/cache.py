@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from fenlei.arrays import Floats
+from fenlei.messages import Message
 from fenlei.pretrained.encoder.encoder import STORED, TEXTS_A_STEP, Encoder
 from fenlei.progress import Progress, quiet
 
@@ -44,13 +45,13 @@ def embed_cached(
     missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in held}
     order = sorted(missing, key=lambda key: len(missing[key]))  # like lengths make full batches
     for start in range(0, len(order), TEXTS_A_STEP):
-        progress("Embedding", start, len(order))
+        progress(Message("stages.embedding"), start, len(order))
         step = order[start : start + TEXTS_A_STEP]
         vectors = encoder.embed([missing[key] for key in step], all_cores=True).astype(STORED)
         made = dict(zip(step, map(bytes, vectors), strict=True))
         cache.put_many(made)
         held.update(made)
     if order:
-        progress("Embedding", len(order), len(order))
+        progress(Message("stages.embedding"), len(order), len(order))
     stored = np.frombuffer(b"".join(held[key] for key in keys), STORED)
     return stored.reshape(len(keys), encoder.dimensions).astype(np.float32)

@@ -10,6 +10,7 @@ from typing import Any
 
 from fenlei.errors import FenleiError
 from fenlei.extras import require
+from fenlei.messages import Message
 
 DEFAULT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _LIBRARIES = ("huggingface_hub", "sentence_transformers", "transformers")
@@ -20,23 +21,25 @@ def full_name(given: str) -> str:
     if given == "default":
         return DEFAULT
     if not given.strip():
-        raise FenleiError("The encoder's name is empty. Give 'default', a name or a folder.")
+        raise FenleiError(Message("pretrained.no_name"))
     folder = Path(given).expanduser()
     return str(folder.absolute()) if folder.is_dir() else given
 
 
 def load_model(name: str) -> Any:
     """From the folder `name`, from the hub's local cache or, failing that, from the hub."""
-    require("sentence_transformers", "encoder", f"The encoder {name}")
+    require("sentence_transformers", "encoder", Message("pretrained.encoder", name=name))
     if not Path(name).is_dir() and (name.startswith((".", "~")) or Path(name).is_absolute()):
-        raise FenleiError(f"There is no folder {name}, where the encoder should be.")
+        raise FenleiError(Message("pretrained.no_folder", name=name))
     with _silence():
         try:
             model = _from_disk_first(name)
         except Exception as error:  # the libraries raise many unrelated types
-            raise FenleiError(f"Can't load the encoder {name}. {_way_out(error)}") from error
+            raise FenleiError(
+                Message("pretrained.cant_load", name=name, advice=_way_out(error))
+            ) from error
     if not callable(getattr(model, "tokenizer", None)):
-        raise FenleiError(f"The encoder {name} is not a text transformer. Choose another.")
+        raise FenleiError(Message("pretrained.not_for_text", name=name))
     return model
 
 
@@ -51,12 +54,9 @@ def _from_disk_first(name: str) -> Any:
 
 def _way_out(error: Exception) -> str:
     if "trust_remote_code" in str(error):
-        return "It comes with code of its own, which fenlei never runs. Choose another."
+        return Message("pretrained.own_code")
     cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
-    return (
-        "Give 'default', a sentence-transformers model's folder, or its name on the Hugging Face "
-        f"hub, which needs the network the first time. ({cause})"
-    )
+    return Message("pretrained.how_to_name", cause=cause)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.model.encoder_scorer import EncoderScorer
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.pretrained.encoder import EmbeddingCache, load_encoder
@@ -27,14 +28,11 @@ def fit_with_encoder(
     cache: EmbeddingCache,
 ) -> Fitted:
     """The encoder labels the pool and, with `keep_encoder`, stays in the model."""
-    progress("Loading the encoder", 0, 1)
+    progress(Message("stages.loading_encoder"), 0, 1)
     encoder = load_encoder(settings.encoder or "default")  # a wrong name fails even with no pool
-    progress("Loading the encoder", 1, 1)
+    progress(Message("stages.loading_encoder"), 1, 1)
     if not (knowledge.pool or settings.keep_encoder):
-        warn(
-            "The encoder helps by labelling the pool, and there is no pool, so it was not used. "
-            "Add one with --pool, or keep the encoder in the model with --keep-encoder."
-        )
+        warn(Message("training.encoder_without_pool"))
         return fit_linear(knowledge, settings, parameters, progress)
     knowledge = sampled(knowledge)
     meanings = embed_knowledge(knowledge, settings, encoder, cache, progress)
@@ -46,9 +44,9 @@ def fit_with_encoder(
     fitted = replace(fitted, facts={**fitted.facts, **facts})
     if not settings.keep_encoder:
         return fitted
-    progress("Training on meanings", 0, 1)
+    progress(Message("stages.meanings"), 0, 1)
     head, part, held_out = fit_head(knowledge, meanings, fitted)
-    progress("Training on meanings", 1, 1)
+    progress(Message("stages.meanings"), 1, 1)
     terms = cast(LinearScorer, fitted.scorer)
     scorer = EncoderScorer(terms, part, head, encoder.name, encoder.fingerprint, encoder.window)
     return replace(fitted, scorer=scorer, held_out=held_out)

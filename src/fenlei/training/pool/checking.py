@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.arrays import Array, Floats
+from fenlei.messages import Message
 from fenlei.progress import Progress
 from fenlei.training.fitted import HeldOut
 from fenlei.training.guard import Judge, choose_none_discount, choose_pool_share
@@ -71,7 +72,7 @@ def _held_out_margins(learner: PoolLearner, folds: Sequence[Array], progress: Pr
     """(with the pool or without, held-out examples, columns)."""
     margins = []
     for done, fold in enumerate(folds):
-        progress("Cross-validating", done, len(folds))
+        progress(Message("stages.validating"), done, len(folds))
         fits, rows = learner.fit(fold), learner.dataset.rows[fold]
         margins.append([fits.margins(rows, with_pool=flag) for flag in (True, False)])
     return np.concatenate(margins, axis=1)
@@ -87,7 +88,7 @@ def _with_other(
     discount, held_out = parameters.none_discount, HeldOut.empty(fits.width)
     of_examples, of_pool = [], []
     for done, fold in enumerate(folds):
-        progress("Cross-validating", done, len(folds))
+        progress(Message("stages.validating"), done, len(folds))
         pool = np.arange(dataset.examples + done, dataset.documents, _ONE_HELD_IN)
         rows = np.append(fold, pool[:-1])  # at least one stays to learn from
         margins = learner.fit(rows).margins(dataset.rows[rows], with_pool=True)

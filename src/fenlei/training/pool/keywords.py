@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.pool.self_training import SelfTraining
 from fenlei.training.teachers.rules import KeywordHits, RulesTeacher
@@ -120,12 +121,15 @@ def _report_suspects(knowledge: Knowledge, found: KeywordHits, verdicts: Verdict
     suspect |= verdicts.astray
     rules, names = knowledge.ruleset, knowledge.categories
     lines = [
-        f"  {rules.keywords.folded[found.keywords[entry]]} "
-        f"(line {rules.lines[found.rules[entry]]}) points to {names[found.columns[entry]]}, "
-        f"but its documents read like {names[verdicts.rivals[entry]]}"
+        Message(
+            "training.suspect_keyword",
+            keyword=rules.keywords.folded[found.keywords[entry]],
+            line=rules.lines[found.rules[entry]],
+            category=names[found.columns[entry]],
+            rival=names[verdicts.rivals[entry]],
+        )
         for entry in sorted(np.flatnonzero(suspect), key=lambda entry: verdicts.agreements[entry])
     ]
     if lines:
-        more = [f"  and {len(lines) - _SHOWN} more"] * (len(lines) > _SHOWN)
-        head = "These keywords look wrong. Check them:"
-        warn("\n".join([head, *lines[:_SHOWN], *more]))
+        more = [Message("training.more_suspects", more=len(lines) - _SHOWN)] * (len(lines) > _SHOWN)
+        warn(Message("training.suspect_keywords", keywords=[*lines[:_SHOWN], *more]))

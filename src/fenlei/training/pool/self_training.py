@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats, shares_of_one
+from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.bayes import leave_one_out_scores
@@ -15,7 +16,7 @@ from fenlei.training.svm import spread
 from fenlei.training.teachers import Opinion, as_beliefs, combined, first_beliefs
 from fenlei.training.teachers.rules import KeywordHits
 
-STAGE = "Labelling the pool"
+STAGE = Message("stages.labelling")
 _RULED_OUT, _DISCOURAGED = -1e3, -3.0  # log-odds
 _SIZING_STEPS = 10
 _NEARLY_ALL = 0.8

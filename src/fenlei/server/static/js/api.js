@@ -1,9 +1,14 @@
-import { phrase, t } from "./wording.js";
+import { say, t } from "./wording.js";
 
+/** `word()` gives the message, so that it follows the language. */
 export class Refusal extends Error {
-  constructor(message, status) {
-    super(message);
-    this.status = status;
+  constructor(word, status) {
+    super();
+    Object.assign(this, { word, status });
+  }
+
+  get message() {
+    return this.word();
   }
 }
 
@@ -11,9 +16,9 @@ export const setToken = (token) => sessionStorage.setItem("token", token);
 export const hasToken = () => sessionStorage.getItem("token") !== null;
 
 export const get = (path) => json(path, {});
-export const post = (path, body = {}, method = "POST") =>
+export const post = (path, body = {}) =>
   json(path, {
-    method,
+    method: "POST",
     body: JSON.stringify(body),
     headers: { "Content-Type": "application/json" },
   });
@@ -37,9 +42,10 @@ async function request(path, { headers = {}, ...options }) {
   try {
     response = await fetch(path, { headers, ...options });
   } catch {
-    throw new Refusal(t(options.body instanceof File ? "error.upload" : "error.offline"), 0);
+    throw new Refusal(() => t(options.body instanceof File ? "error.upload" : "error.offline"), 0);
   }
   if (response.ok) return response;
+  if (response.status === 401) throw new Refusal(() => t("error.token"), 401);
   const { error } = await response.json().catch(() => ({ error: `HTTP ${response.status}` }));
-  throw new Refusal(phrase(error), response.status);
+  throw new Refusal(() => say(error), response.status);
 }

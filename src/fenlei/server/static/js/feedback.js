@@ -1,7 +1,7 @@
 // Empty, busy and failed states, and passing messages.
 
 import { button, fill, h } from "./dom.js";
-import { phrase, t } from "./wording.js";
+import { say, t } from "./wording.js";
 
 const TOAST_MILLISECONDS = 3500;
 
@@ -48,9 +48,9 @@ export async function attempt(control, work) {
   if (control) control.ariaBusy = "true";
   try {
     const result = await work();
-    for (const warning of result?.warnings ?? []) toast(phrase(warning), "warning");
+    for (const warning of result?.warnings ?? []) toast(() => say(warning), "warning");
   } catch (error) {
-    toast(error.message, "error");
+    toast(() => error.message, "error");
   } finally {
     if (control) control.ariaBusy = null;
   }
@@ -59,8 +59,10 @@ export async function attempt(control, work) {
 export const action = (spec, label, work, attributes) =>
   button(spec, label, (event) => attempt(event.currentTarget, work), attributes);
 
-/** Warnings and errors stay until they are closed. */
-export function toast(message, kind = "good") {
+/** Warnings and errors stay until they are closed, so they come as a function that words them. */
+export function toast(words, kind = "good") {
+  const word = typeof words === "function" ? words : () => words;
+  const message = word();
   const stack = document.getElementById("toasts");
   for (const old of [...stack.children]) {
     if (old.matches(".good") || old.firstChild.textContent === message) old.remove();
@@ -70,8 +72,14 @@ export function toast(message, kind = "good") {
     h("div", message),
     closer(() => element.remove()),
   );
+  element.addEventListener("reword", () => fill(element.firstChild, word()));
   stack.append(element);
   if (kind === "good") setTimeout(() => element.remove(), TOAST_MILLISECONDS);
+}
+
+export function rewordToasts() {
+  for (const each of document.getElementById("toasts").children)
+    each.dispatchEvent(new Event("reword"));
 }
 
 export const closer = (close) => button(".quiet.close", "×", close, { "aria-label": t("close") });

@@ -4,7 +4,7 @@ import { upload } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { closer, note, panel } from "./feedback.js";
 import { Reading } from "./reading.js";
-import { named, number, phrase, t } from "./wording.js";
+import { named, number, say, t } from "./wording.js";
 
 const MOST_BYTES = 500e6;
 
@@ -49,13 +49,12 @@ function fileCard(file, purpose) {
   function render(found) {
     reading.learn(found);
     const usable = !found.fault && found.labelled + found.unlabelled > 0;
-    const unsure =
-      found.fault && reading.columns.length > 0 && /--(text|label)-column/.test(found.fault);
+    const unsure = found.unclear && reading.columns.length > 0;
     // A single document may well be a list of them, one a line.
     open ||= !usable || found.labelled + found.unlabelled === 1;
     return [
       found.fault
-        ? note(unsure ? "warning" : "error", unsure ? t("file.whichColumns") : phrase(found.fault))
+        ? note(unsure ? "warning" : "error", unsure ? t("file.whichColumns") : say(found.fault))
         : summary(found, purpose),
       h(
         "details",
@@ -118,10 +117,10 @@ function summary(found, purpose) {
       note(
         "warning",
         h("strong", t("file.unreadable", found)),
-        found.errors.map((error) => h("p", error)),
+        found.errors.map((error) => h("p", say(error))),
       ),
     found.blank > 0 && h("p.hint", t("file.blank", found)),
-    found.warnings.map((warning) => note("warning", phrase(warning))),
+    found.warnings.map((warning) => note("warning", say(warning))),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 import { hasToken, setToken } from "./api.js";
 import { button, field, fill, form, h, onKeys } from "./dom.js";
-import { busy, dialog, failed, note } from "./feedback.js";
+import { busy, dialog, failed, note, rewordToasts } from "./feedback.js";
 import { starvedNews } from "./learning.js";
 import { on, project, refresh } from "./project.js";
 import { startTraining, trainingControl, trainingNews } from "./training.js";
@@ -61,8 +61,9 @@ function show() {
     languageSwitch(),
   );
   const trouble = h("div");
-  const showTrouble = () =>
-    fill(trouble, project.trouble && note("error", project.trouble.message));
+  // A changed token is asked for above the view, so that the work in it stays.
+  const troubleNote = ({ status, message }) => (status === 401 ? gate() : note("error", message));
+  const showTrouble = () => fill(trouble, project.trouble && troubleNote(project.trouble));
   on("trouble", signal, showTrouble);
   fill(banners, showTrouble(), trainingNews(signal), starvedNews(signal));
   view.className = name;
@@ -87,6 +88,7 @@ const brand = () =>
 function languageSwitch() {
   return button(".quiet", t("otherLanguage"), () => {
     switchLanguage();
+    rewordToasts();
     show();
   });
 }

@@ -24,14 +24,14 @@ export function refresh() {
 }
 
 /** Post a change, and wait until the overview shows it. */
-export async function change(path, body, method) {
-  const result = await post(path, body, method);
+export async function change(path, body) {
+  const result = await post(path, body);
   await refresh();
   return result;
 }
 
 /** `project.chosen` holds the settings on screen, so that any way to start training takes them. */
-export const train = (settings = project.chosen?.()) => change("v1/train", settings);
+export const train = (settings = project.chosen?.()) => change("private/train", settings);
 
 async function poll() {
   clearTimeout(timer);

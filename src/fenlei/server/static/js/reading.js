@@ -25,11 +25,11 @@ export class Reading {
   }
 
   /** Take in what the server found. Once a column is chosen, the list stays as it was. */
-  learn({ columns, fault }) {
+  learn({ columns, unclear = false }) {
     const { text, label } = this.chosen;
     if (text || (label && label !== NO_LABELS)) return;
     this.columns = columns;
-    this.typed = !columns.length && /--text-column/.test(fault);
+    this.typed = !columns.length && unclear;
   }
 
   query() {

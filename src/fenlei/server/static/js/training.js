@@ -3,7 +3,7 @@
 import { fill, h, meter } from "./dom.js";
 import { action, attempt, closer, note, toast } from "./feedback.js";
 import { on, project, train } from "./project.js";
-import { has, phrase, t } from "./wording.js";
+import { say, t } from "./wording.js";
 
 let latest = {};
 
@@ -45,7 +45,7 @@ export function trainingControl(signal) {
 }
 
 function progress({ stage, done, total }) {
-  const name = t(has(`stage.${stage}`) ? `stage.${stage}` : "stage.Training");
+  const name = typeof stage === "string" ? t("training.running") : `${say(stage)}…`;
   return [h("span.spinner"), h("span", { role: "status" }, name), total > 1 && meter(done / total)];
 }
 
@@ -61,7 +61,7 @@ export function trainingNews(signal) {
     if (news === sessionStorage.getItem("dismissed") || !(error || warnings.length))
       return fill(element);
     const title = t(error ? "training.failed" : "training.warned");
-    const lines = [error, ...warnings].filter(Boolean).map((line) => h("p", phrase(line)));
+    const lines = [error, ...warnings].filter(Boolean).map((line) => h("p", say(line)));
     const box = note(error ? "error" : "warning", h("strong", title), lines);
     box.append(
       closer(() => {

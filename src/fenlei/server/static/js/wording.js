@@ -1,6 +1,5 @@
 import en from "./messages/en.js";
 import zh from "./messages/zh.js";
-import zhPhrases from "./messages/zh-phrases.js";
 
 const TABLES = { en, zh };
 const preferred = navigator.language.startsWith("zh") ? "zh" : "en";
@@ -25,13 +24,8 @@ export function t(key, values = {}) {
   );
 }
 
-export const has = (key) => key in TABLES[language];
-
-/** A sentence from the library, which speaks English. The usual ones have a translation. */
-export function phrase(sentence) {
-  const known = language === "zh" && zhPhrases.find(([pattern]) => pattern.test(sentence));
-  return known ? sentence.replace(...known) : sentence;
-}
+/** The server words a message in each language. One that has no code comes as its English. */
+export const say = (message) => message[language] ?? message;
 
 export const number = (value) => value.toLocaleString(language);
 export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;

@@ -20,6 +20,7 @@ export default {
   "noModel": "There is no model yet",
   "noModelHint": "Add documents, name your categories and train.",
   "error.offline": "The server doesn't answer. Is fenlei serve still running?",
+  "error.token": "The token has changed. Type the new one in “Token”, at the top of the page.",
   "error.upload":
     "The file was not sent. If it has changed since you chose it, choose it again; otherwise check that fenlei serve is running.",
 
@@ -31,7 +32,7 @@ export default {
 
   "token.title": "This server needs a token",
   "token.hint": "Ask whoever started it.",
-  "token.wrong": "That token is wrong.",
+  "token.wrong": "That token is wrong, or it has been changed. Ask whoever started the server.",
   "token.label": "Token",
   "token.enter": "Open",
 
@@ -65,14 +66,7 @@ export default {
     "The new model is ready. Of the labelled documents, it fixes {fixed} and breaks {broken}.",
   "training.failed": "Training failed, and nothing was changed.",
   "training.warned": "Training finished, with warnings.",
-  "stage.Starting": "Starting…",
-  "stage.Counting terms": "Counting terms…",
-  "stage.Labelling the pool": "Labelling the pool…",
-  "stage.Cross-validating": "Cross-validating…",
-  "stage.Embedding": "Embedding…",
-  "stage.Training": "Training…",
-  "stage.Checking": "Checking…",
-  "stage.Saving": "Saving…",
+  "training.running": "Training…",
 
   "learning.rules": "Rules",
   "learning.names": "Category names",
@@ -340,6 +334,15 @@ export default {
   "history.title": "History",
   "history.hint": "Undo restores the model too.",
   "history.none": "Nothing has been changed yet",
+  "history.kind.add": "Added",
+  "history.kind.audit": "Audited",
+  "history.kind.forget": "Forgot",
+  "history.kind.ignore": "Ignored",
+  "history.kind.merge": "Merged",
+  "history.kind.rename": "Renamed",
+  "history.kind.rules": "Rules",
+  "history.kind.teach": "Taught",
+  "history.kind.train": "Trained",
 
   "use.try": "Try a text",
   "use.tryHint": "The answer follows as you type.",

@@ -20,6 +20,7 @@ export default {
   "noModel": "还没有模型",
   "noModelHint": "请先添加文档、定好类别，再训练。",
   "error.offline": "连不上服务器。请确认 fenlei serve 仍在运行。",
+  "error.token": "令牌已更换。请在页面顶部的“令牌”中填入新的令牌。",
   "error.upload":
     "文件没有传上去。如果选好后又改动过，请重新选择；否则请确认 fenlei serve 仍在运行。",
 
@@ -31,7 +32,7 @@ export default {
 
   "token.title": "此服务器需要令牌",
   "token.hint": "请向启动服务器的人索取。",
-  "token.wrong": "令牌不对。",
+  "token.wrong": "令牌不对，或已被更换。请向启动服务器的人索取。",
   "token.label": "令牌",
   "token.enter": "进入",
 
@@ -64,14 +65,7 @@ export default {
   "training.moved": "新模型已就绪。已标注的文档中，{fixed} 篇改对，{broken} 篇改错。",
   "training.failed": "训练失败，项目没有任何改动。",
   "training.warned": "训练完成，请留意以下提醒。",
-  "stage.Starting": "正在准备…",
-  "stage.Counting terms": "正在统计词语…",
-  "stage.Labelling the pool": "正在学习语料…",
-  "stage.Cross-validating": "正在交叉验证…",
-  "stage.Embedding": "正在编码文本…",
-  "stage.Training": "正在训练…",
-  "stage.Checking": "正在检验…",
-  "stage.Saving": "正在保存…",
+  "training.running": "正在训练…",
 
   "learning.rules": "规则",
   "learning.names": "类别名称",
@@ -326,6 +320,15 @@ export default {
   "history.title": "历史",
   "history.hint": "撤销时，模型也一并恢复。",
   "history.none": "还没有任何改动",
+  "history.kind.add": "添加文档",
+  "history.kind.audit": "抽检",
+  "history.kind.forget": "删除标注",
+  "history.kind.ignore": "忽略话题",
+  "history.kind.merge": "合并类别",
+  "history.kind.rename": "类别改名",
+  "history.kind.rules": "修改规则",
+  "history.kind.teach": "标注",
+  "history.kind.train": "训练",
 
   "use.try": "试一段文本",
   "use.tryHint": "边输入边出结果。",

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { fill, h, heading } from "../dom.js";
 import { action, empty, panel } from "../feedback.js";
 import { change, on } from "../project.js";
-import { language, phrase, t } from "../wording.js";
+import { language, say, t } from "../wording.js";
 
 /** `onstep` is called after an undo or a redo. */
 export default function history(signal, onstep) {
@@ -36,7 +36,7 @@ export default function history(signal, onstep) {
   );
 }
 
-function entry({ time, summary, undone }) {
+function entry({ time, kind, summary, undone }) {
   const when = new Date(time).toLocaleString(language, {
     month: "short",
     day: "numeric",
@@ -45,7 +45,9 @@ function entry({ time, summary, undone }) {
   });
   return h(
     "li",
-    h(undone ? "del" : "span", phrase(summary)),
+    h(undone ? "del" : "span", say(summary)),
+    // A change made in project format 1 has only its English summary.
+    typeof summary === "string" && h("span.tag", t(`history.kind.${kind}`)),
     h("time.hint", { datetime: time }, when),
   );
 }

@@ -237,7 +237,7 @@ function turnPage(text, direction) {
 }
 
 function fault(error, doing) {
-  toast(`${t(`review.${doing}Failed`)} ${error.message}`, "error");
+  toast(() => `${t(`review.${doing}Failed`)} ${error.message}`, "error");
 }
 
 function documentCard(item) {

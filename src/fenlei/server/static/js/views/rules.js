@@ -4,7 +4,7 @@ import { get, post } from "../api.js";
 import { button, fill, h, heading } from "../dom.js";
 import { attempt, busy, empty, failed, note, panel, toast } from "../feedback.js";
 import { change, on, project, train } from "../project.js";
-import { number, percent, phrase, t } from "../wording.js";
+import { number, percent, say, t } from "../wording.js";
 import { ruleEditor } from "./rule-editor.js";
 import { matchList, moveList, reach } from "./rule-matches.js";
 
@@ -16,7 +16,7 @@ let draft = null;
 
 addEventListener("beforeunload", (event) => draft && event.preventDefault());
 
-const stored = async () => (await get("v1/rules")).text.replace(/\r\n?/g, "\n");
+const stored = async () => (await get("private/rules")).text.replace(/\r\n?/g, "\n");
 
 export default function rules(signal) {
   return panel(stored, (text) => workspace(text, signal)).element;
@@ -64,7 +64,7 @@ function workspace(saved, signal) {
     const known = saved;
     await follow();
     if (saved !== known) return null; // the user must see that first
-    await change("v1/rules", { text }, "PUT");
+    await change("private/rules", { text });
     [saved, draft] = [text, null];
     edited();
     toast(t("rules.saved"));
@@ -105,9 +105,9 @@ function workspace(saved, signal) {
           "error",
           button(".link", t("rules.place", fault), showFault),
           " ",
-          phrase(fault.error.split("\n")[0].replace(/^line [^:]*: /, "")),
+          say(fault.error),
         ),
-      preview?.warnings.map((warning) => note("warning", phrase(warning))),
+      preview?.warnings.map((warning) => note("warning", say(warning))),
       draft && draft.base !== saved && note("warning", t("rules.conflict")),
     );
   }

@@ -91,7 +91,7 @@ function correcting(text) {
   Object.assign(choice, { required: true, ariaLabel: t("use.wrong") });
   async function teach() {
     const labels = choice.value === "none" ? [] : [names[choice.value]];
-    const result = await change("v1/teach", { examples: [{ text, labels }] });
+    const result = await change("private/teach", { text, labels });
     toast(t("taught", { name: named(labels) }));
     return result;
   }

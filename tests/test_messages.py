@@ -1,0 +1,123 @@
+"""The catalogues of messages, against the source and against the workbench's controls."""
+
+import ast
+import json
+import pickle
+import re
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+import fenlei
+from fenlei.errors import RuleError
+from fenlei.messages import Message, catalogue, from_record, message_of, some, to_record
+from fenlei.rules.parser import parse_rules
+
+SOURCE = Path(fenlei.__file__).parent
+NAMES = [path.stem for path in (SOURCE / "messages").glob("*.toml")]
+ENTRIES = {f"{name}.{key}": entry for name in NAMES for key, entry in catalogue(name).items()}
+NODES = [
+    (path.relative_to(SOURCE).as_posix(), node)
+    for path in SOURCE.rglob("*.py")
+    for node in ast.walk(ast.parse(path.read_text("utf-8")))
+]
+CALLS = [(path, ast.unparse(n.func), n) for path, n in NODES if isinstance(n, ast.Call)]
+# Only the command line and Python reach these, so their sentences need no code.
+BEYOND_THE_WORKBENCH = (
+    *("batch/", "classic/", "cli/", "evaluation/", "experiments.py", "sklearn/"),
+    *("model/shrinking.py", "project/dumping.py", "project/exporting.py", "readers/web.py"),
+    *("server/access.py", "server/running.py"),
+    *("writers/csv.py", "writers/output.py", "writers/split.py"),
+)
+SPEAKERS = re.compile(
+    r"(Fenlei|Input|Rule|Training|Storage|Conflict)Error|Unreadable|UnclearColumns|NoTextColumn"
+    r"|HTTPException|warn|progress|Step"
+)
+
+
+def placeholders(wording):
+    return {name for _, name, _, _ in Formatter().parse(wording) if name}
+
+
+def shown(entry):
+    return {"en": entry.get("workbench", entry["en"]), "zh": entry["zh"]}
+
+
+def test_the_source_and_the_catalogues_have_the_same_codes():
+    code = re.compile(rf"({'|'.join(NAMES)})\.\w+")
+    constants = {node.value for _, node in NODES if isinstance(node, ast.Constant)}
+    used = {each for each in constants if code.fullmatch(str(each))}
+    assert used - {"rules.txt", "training.trainer"} == ENTRIES.keys()  # a file and a module
+
+
+def test_a_message_is_given_the_values_that_it_words():
+    checked = 0
+    for _, name, call in CALLS:
+        if name == "Message" and call.args and isinstance(call.args[0], ast.Constant):
+            given = {keyword.arg for keyword in call.keywords}
+            wanted = placeholders(ENTRIES[call.args[0].value]["en"])
+            assert None in given or given == wanted, ast.unparse(call)
+            checked += 1
+    assert checked > 100
+
+
+def test_every_code_has_chinese_with_the_same_placeholders():
+    for code, entry in ENTRIES.items():
+        assert {"en", "zh"} <= entry.keys() <= {"en", "zh", "workbench"}, code
+        english, chinese = map(placeholders, shown(entry).values())
+        assert english == chinese <= placeholders(entry["en"]), code
+        words = "".join(text for text, *_ in Formatter().parse(entry["en"]))
+        assert re.search("[一-鿿]", entry["zh"]) or len(words) < 5, code
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_workbench_names_real_controls_and_no_flag_or_command(language):
+    labels = (SOURCE / f"server/static/js/messages/{language}.js").read_text("utf-8")
+    for code, entry in ENTRIES.items():
+        wording = shown(entry)[language]
+        assert not re.search(r"--\w|`|(Run: |运行 ?)fenlei|pip install", wording), code
+        for control in re.findall("“([^{”]+)”", wording):
+            assert f'"{control}"' in labels, code
+
+
+def test_no_bare_sentence_can_reach_the_workbench():
+    def is_sentence(node):
+        if isinstance(node, ast.BinOp):
+            return is_sentence(node.left) or is_sentence(node.right)
+        text = node.value if isinstance(node, ast.Constant) else None
+        return isinstance(node, ast.JoinedStr) or isinstance(text, str)
+
+    bare = [
+        f"{path}:{call.lineno}"
+        for path, name, call in CALLS
+        if SPEAKERS.fullmatch(name) and not path.startswith(BEYOND_THE_WORKBENCH)
+        if any(map(is_sentence, call.args[1:2] if name == "Step" else call.args))
+    ]
+    assert not bare
+
+
+def test_values_may_be_messages_lists_and_counts():
+    keywords = [Message("training.keyword_on_line", keyword=k, line=2) for k in ("{a}", "b", "c")]
+    assert some(keywords, 2).wordings() == {
+        "en": "{a} (line 2), b (line 2) and 1 more",
+        "zh": "{a}（第 2 行）、b（第 2 行），另有 1 项",
+    }
+    added = Message("history.added", examples=1, pool=1200)
+    assert added == "added 1 example and 1,200 pool texts"
+
+
+def test_an_error_is_plain_english_and_keeps_its_code_through_pickle_and_json():
+    with pytest.raises(RuleError) as caught:
+        parse_rules("\n球 股 -> 体育")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (type(str(error)), str(error), error.line) == (str, str(caught.value), 2)
+    stored = from_record(json.loads(json.dumps(to_record(message_of(error)))))
+    assert stored == str(error)
+    assert stored.wordings()["zh"].startswith("第 2 行第 3 列：“球”和“股”之间缺少")
+
+
+@pytest.mark.parametrize("code", ["history.unknown", "unknown.added", "history.added"])
+def test_a_message_stored_by_another_release_keeps_its_english(code):
+    stored = from_record({"text": "did it", "code": code, "values": {}})
+    assert stored.wordings() == {"en": "did it", "zh": "did it"}
