@@ -8,7 +8,7 @@ import fenlei
 from fenlei.batch import Options, classify_files, crew
 from fenlei.batch.folder import Folder
 from fenlei.batch.job import Job
-from fenlei.batch.parts import PartMaker
+from fenlei.batch.maker import PartMaker
 from fenlei.batch.shards import shards_of
 from fenlei.errors import StorageError
 from fenlei.readers import ReadOptions

@@ -11,12 +11,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
+from fenlei.batch.worker import GC_THRESHOLD, Order, Worker
 from fenlei.errors import FenleiError
-
-if TYPE_CHECKING:
-    from fenlei.batch.worker import Order, Worker
 
 _Item = TypeVar("_Item", contravariant=True)
 _Result = TypeVar("_Result", covariant=True)
@@ -27,7 +25,7 @@ SECONDS_FOR_A_JOB = 1.5
 _WINDOW_FOR_A_JOB = 6
 
 
-class Task(Protocol[_Item, _Result]):
+class SharedTask(Protocol[_Item, _Result]):
     def __call__(self, item: _Item, /) -> _Result: ...
 
     def warm_up(self) -> None: ...
@@ -46,7 +44,7 @@ def usable_cores() -> int:
 def collect_seldom() -> Iterator[None]:
     """Imports and batches make many objects and few cycles: spare them the collector's passes."""
     usual = gc.get_threshold()
-    gc.set_threshold(200_000)
+    gc.set_threshold(GC_THRESHOLD)
     try:
         yield
     finally:
@@ -86,7 +84,7 @@ class Crew:
 
     def map(
         self,
-        task: Task[_Item, _Result],
+        task: SharedTask[_Item, _Result],
         items: Iterable[_Item | None],
         *,
         window: int | None = None,
@@ -115,7 +113,7 @@ class Crew:
         yield from self._results(task, pending, 0)
 
     def _results(
-        self, task: Task[Any, _Result], pending: deque[Future[_Result]], most_left: int
+        self, task: SharedTask[Any, _Result], pending: deque[Future[_Result]], most_left: int
     ) -> Iterator[_Result]:
         while len(pending) > most_left or (pending and pending[0].done()):
             if self._death.done():
@@ -131,7 +129,7 @@ class Crew:
             else:
                 yield pending.popleft().result()
 
-    def _help(self, task: Task[Any, _Result], awaited: Future[_Result]) -> None:
+    def _help(self, task: SharedTask[Any, _Result], awaited: Future[_Result]) -> None:
         """Do the oldest item that no worker has taken, or else wait."""
         # Twice the processes for each further stretch of work, so that few start in vain.
         self._grow_to(2 ** min(int(self._busy_seconds / SECONDS_FOR_A_JOB), 16))
@@ -153,6 +151,4 @@ class Crew:
 
     def _grow_to(self, processes: int) -> None:
         while len(self._workers) + 1 < min(processes, self._jobs):
-            from fenlei.batch.worker import Worker
-
             self._workers.append(Worker(self._pickled_task, self._orders, self._depth, self._death))

@@ -1,100 +1,28 @@
-"""Many files into a folder, a part for each, in a way that can be stopped and run again.
-
-A part's record is written after the part. Whoever makes a part makes the same bytes under the same
-name, so one that is made twice does no harm.
-"""
+"""Many files into a folder, a part for each, in a way that can be stopped and run again."""
 
 import hashlib
 import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from fenlei.batch.crew import Crew, usable_cores
 from fenlei.batch.folder import RECORDS, Folder
-from fenlei.batch.inputs import Item, batches, is_url, read_input, read_remote
 from fenlei.batch.job import Job
+from fenlei.batch.maker import RUN_RECORD, PartMaker, Report
 from fenlei.batch.options import Options, Summary
 from fenlei.batch.shards import Shard, located, shards_of
-from fenlei.errors import FenleiError, InputError, StorageError
+from fenlei.errors import InputError, StorageError
 from fenlei.extras import require
 from fenlei.files import PathLike
 from fenlei.progress import Progress, quiet
-from fenlei.records import Document
 from fenlei.writers import choose_format, refuse_input
 
 if TYPE_CHECKING:
     from fenlei.model import Model
-
-_RUN = "run"
-
-
-class Report(NamedTuple):
-    """What became of one input."""
-
-    location: str
-    statuses: dict[str, int]
-    kept: int = 0
-    fault: str | None = None
-
-
-@dataclass(frozen=True)
-class PartMaker:
-    """All that a worker needs to turn any input into its part."""
-
-    job: Job
-    folder: Folder
-
-    def __call__(self, shard: Shard) -> Report:
-        try:
-            return self._make(shard)
-        except FenleiError as error:
-            return Report(shard.location, {}, fault=str(error))
-        except Exception as error:  # A long run outlasts whatever one file does to a library.
-            return Report(shard.location, {}, fault=f"{shard.location}: {error!r}")
-
-    def warm_up(self) -> None:
-        self.job.warm_up()
-
-    def part_name(self, shard: Shard) -> str:
-        options = self.job.options
-        return shard.name if options.split else f"{shard.name}.{options.format}"
-
-    def _make(self, shard: Shard) -> Report:
-        faults: list[str] = []
-
-        def items() -> Iterator[Item]:
-            read = read_remote if is_url(shard.location) else read_input
-            for name, found in read(shard.location, self.job.options.reading):
-                # Readers report the loss of a whole file, or of its rest, under the file's name.
-                if isinstance(found, Document) and found.error and found.id == name:
-                    faults.append(found.error)
-                yield name, found
-
-        if self.folder.read_record(_RUN) is None:
-            raise StorageError(
-                f"{shard.location}: its worker doesn't see the folder {self.folder.location}. "
-                "Name one that all hosts share."
-            )
-        name = self.part_name(shard)
-        self.folder.remove(f"{RECORDS}/{shard.name}.json")
-        with self.folder.drafts() as drafts:
-            draft = drafts / name
-            summary = self.job.write(map(self.job, batches(items())), draft)
-            if self.job.options.split:
-                for stale in {*self.folder.names(name)} - {path.name for path in draft.iterdir()}:
-                    self.folder.remove(f"{name}/{stale}")
-            files = sorted(draft.iterdir()) if draft.is_dir() else [draft]
-            for path in files:
-                self.folder.publish(path, path.relative_to(drafts).as_posix())
-        report = Report(shard.location, dict(summary.statuses), summary.kept, *faults[:1])
-        if not faults:
-            counts = {"statuses": report.statuses, "kept": report.kept, "files": len(files)}
-            self.folder.write_record(shard.name, shard._asdict() | counts)
-        return report
 
 
 def classify_files(
@@ -164,13 +92,13 @@ def _claim(maker: PartMaker) -> None:
     settings |= settings.pop("reading") | {"keep": sorted(set(maker.job.options.keep))}
     digest = hashlib.sha256(model_bytes(maker.job.model)).hexdigest()
     wanted: dict[str, Any] = json.loads(json.dumps({"model": digest, **settings}))
-    if (stored := folder.read_record(_RUN)) is None:
+    if (stored := folder.read_record(RUN_RECORD)) is None:
         if any(not name.startswith(".") for name in folder.names()):
             raise StorageError(
                 f"Can't write {folder.location}: it holds files that are not parts of an earlier "
                 "run. Name a new or empty folder."
             )
-        folder.write_record(_RUN, wanted)
+        folder.write_record(RUN_RECORD, wanted)
     elif changes := [
         "another model" if name == "model" else f"{name} {was!r}, not {wanted.get(name)!r}"
         for name, was in stored.items()

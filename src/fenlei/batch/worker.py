@@ -4,6 +4,7 @@ It is a new interpreter that never imports the caller's script. It has a session
 Ctrl-C reaches the parent alone, and it ends with its standard input, so it outlives no parent.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -18,11 +19,11 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
-from fenlei.batch.crew import collect_seldom
 from fenlei.errors import FenleiError, FenleiWarning, warn
 
 Order = tuple[Any, Future[Any]]
 
+GC_THRESHOLD = 200_000
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _PIPE_BYTES = 1 << 20
 _COMMAND = "from fenlei.batch.worker import serve; serve()"
@@ -112,7 +113,8 @@ def noted_warnings() -> Iterator[list[str]]:
 def serve() -> None:
     orders, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints stays out of the results.
-    with collect_seldom(), suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    gc.set_threshold(GC_THRESHOLD)
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         for module in ("fenlei.model", "fenlei.text.kernels"):
             import_module(module)  # while the parent still loads the model
         task = pickle.load(orders)

@@ -1,0 +1,83 @@
+"""One input file to its part, in whichever process or host takes it.
+
+A part's record is written after the part. Whoever makes a part makes the same bytes under the same
+name, so one that is made twice does no harm.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fenlei.batch.folder import RECORDS, Folder
+from fenlei.batch.inputs import Item, batches, is_url, read_input, read_remote
+from fenlei.batch.job import Job
+from fenlei.batch.shards import Shard
+from fenlei.errors import FenleiError, StorageError
+from fenlei.records import Document
+
+RUN_RECORD = "run"
+
+
+class Report(NamedTuple):
+    """What became of one input."""
+
+    location: str
+    statuses: dict[str, int]
+    kept: int = 0
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class PartMaker:
+    """All that a worker needs to turn any input into its part."""
+
+    job: Job
+    folder: Folder
+
+    def __call__(self, shard: Shard) -> Report:
+        try:
+            return self._make(shard)
+        except FenleiError as error:
+            return Report(shard.location, {}, fault=str(error))
+        except Exception as error:  # A long run outlasts whatever one file does to a library.
+            return Report(shard.location, {}, fault=f"{shard.location}: {error!r}")
+
+    def warm_up(self) -> None:
+        self.job.warm_up()
+
+    def part_name(self, shard: Shard) -> str:
+        options = self.job.options
+        return shard.name if options.split else f"{shard.name}.{options.format}"
+
+    def _make(self, shard: Shard) -> Report:
+        faults: list[str] = []
+
+        def items() -> Iterator[Item]:
+            read = read_remote if is_url(shard.location) else read_input
+            for name, found in read(shard.location, self.job.options.reading):
+                # Readers report the loss of a whole file, or of its rest, under the file's name.
+                if isinstance(found, Document) and found.error and found.id == name:
+                    faults.append(found.error)
+                yield name, found
+
+        if self.folder.read_record(RUN_RECORD) is None:
+            raise StorageError(
+                f"{shard.location}: its worker doesn't see the folder {self.folder.location}. "
+                "Name one that all hosts share."
+            )
+        name = self.part_name(shard)
+        self.folder.remove(f"{RECORDS}/{shard.name}.json")
+        with self.folder.drafts() as drafts:
+            draft = drafts / name
+            summary = self.job.write(map(self.job, batches(items())), draft)
+            if self.job.options.split:
+                for stale in {*self.folder.names(name)} - {path.name for path in draft.iterdir()}:
+                    self.folder.remove(f"{name}/{stale}")
+            files = sorted(draft.iterdir()) if draft.is_dir() else [draft]
+            for path in files:
+                self.folder.publish(path, path.relative_to(drafts).as_posix())
+        report = Report(shard.location, dict(summary.statuses), summary.kept, *faults[:1])
+        if not faults:
+            counts = {"statuses": report.statuses, "kept": report.kept, "files": len(files)}
+            self.folder.write_record(shard.name, shard._asdict() | counts)
+        return report
