@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from fenlei.arrays import Floats
 from fenlei.classic.choice import Choice
-from fenlei.classic.features.table import FeatureCounts, Features, FeatureSettings
+from fenlei.classic.features.matrix import FeatureCounts, FeatureOptions, Features
 from fenlei.classic.fitting import Fitter
 from fenlei.classic.methods.base import Rows
 from fenlei.classic.rule_nodes import rule_nodes
@@ -64,13 +64,13 @@ class Experiment:
         self._texts = [document.content for document in train]
         self._rules = parse_rules(rules)
         choice = Choice.parse("linear", options or {})
-        settings = choice.feature_settings(self._texts)
-        self._text = {**choice.text, **{key: getattr(settings, key) for key in _TOKENISING}}
+        wanted = choice.feature_options(self._texts)
+        self._text = {**choice.text, **{key: getattr(wanted, key) for key in _TOKENISING}}
         segmenter = None
-        if settings.terms == "segmenter":  # adapted here, or it would see the test texts
+        if wanted.terms == "segmenter":  # adapted here, or it would see the test texts
             segmenter = learn_raw(Segmenter.default(), self._texts)
         texts = self._texts + [document.content for document in test]
-        counts = FeatureCounts.of(texts, settings, helping_keywords(self._rules), segmenter)
+        counts = FeatureCounts.of(texts, wanted, helping_keywords(self._rules), segmenter)
         self._train = counts.take(np.arange(len(train)))
         self._test = counts.take(np.arange(len(train), len(texts)))
         self._last: tuple[object, tuple[Features, Rows, Rows]] | None = None
@@ -99,8 +99,8 @@ class Experiment:
         if unknown := [name for name in names if name not in self.categories]:
             raise TrainingError(f"No training document has the label {unknown[0]!r}.")
         chosen = list(range(len(self._texts)) if examples is None else examples)
-        settings = replace(choice, text={**self._text, **choice.text}).feature_settings(self._texts)
-        features, known, asked = self._table(settings, chosen, insert_rules)
+        wanted = replace(choice, text={**self._text, **choice.text}).feature_options(self._texts)
+        features, known, asked = self._table(wanted, chosen, insert_rules)
         nodes = rule_nodes(
             self._rules if insert_rules else [], True, features.analyser.folding.fold
         )
@@ -116,14 +116,14 @@ class Experiment:
         return Run(margins, fitter.facts(features, fitted), trained - start, scoring)
 
     def _table(
-        self, settings: FeatureSettings, chosen: list[int], keywords: bool
+        self, wanted: FeatureOptions, chosen: list[int], keywords: bool
     ) -> tuple[Features, Rows, Rows]:
         """The features, and the training and test rows. Runs in a row often share them."""
-        key = (settings, chosen, keywords)
+        key = (wanted, chosen, keywords)
         if self._last is None or self._last[0] != key:
             counts = replace(
                 self._train.take(np.array(chosen)),
-                analyser=replace(self._train.analyser, settings=settings),
+                analyser=replace(self._train.analyser, options=wanted),
                 keywords=self._train.keywords[: None if keywords else 0],
             )
             features = Features.select(counts, self._targets[chosen])

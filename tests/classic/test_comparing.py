@@ -1,16 +1,16 @@
 import random
 
 import pytest
+from fenlei.training.options import MethodOptions
 
 from fenlei.classic.comparing import compare
 from fenlei.errors import TrainingError
 from fenlei.training.knowledge import gather
-from fenlei.training.settings import Settings
 from tests.model.test_laws import BASE, EXAMPLES
 
 
-def compared(examples, methods, **settings):
-    return compare(gather(examples, "", (), Settings()), Settings(**settings), methods)
+def compared(examples, methods, **options):
+    return compare(gather(examples, "", (), MethodOptions()), MethodOptions(**options), methods)
 
 
 def test_every_method_is_tested_on_every_example():

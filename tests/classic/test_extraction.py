@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fenlei.training.options import MethodOptions
 
 import fenlei
 from fenlei.classic.extraction.rules import extract_rules
@@ -7,15 +8,14 @@ from fenlei.errors import TrainingError
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import holds, literals
 from fenlei.training.knowledge import gather
-from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
 from tests.model.test_laws import TOPICS, UNSEEN, made_up
 
 
 def extracted(examples, method="linear", rules="", pool=(), **more):
-    settings = Settings(method=method)
-    knowledge = gather(examples, rules, pool, settings)
-    model = learn(knowledge, settings).model
+    options = MethodOptions(method=method)
+    knowledge = gather(examples, rules, pool, options)
+    model = learn(knowledge, options).model
     return model, extract_rules(model, knowledge, **more)
 
 

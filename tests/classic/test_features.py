@@ -8,7 +8,7 @@ import pytest
 
 from fenlei import FenleiError
 from fenlei.arrays import State
-from fenlei.classic.features.table import FeatureCounts, Features, FeatureSettings
+from fenlei.classic.features.matrix import FeatureCounts, FeatureOptions, Features
 from fenlei.classic.features.tokens import Tokeniser, rjieba_cut
 from fenlei.text.folding import Folding
 from fenlei.text.words import STOP_WORDS
@@ -23,8 +23,8 @@ TARGETS = np.array([[1, 0], [1, 0], [0, 1], [0, 1]], bool)
 KINDS = ["words", "segmenter", "pairs"]
 
 
-def fit(keywords=(), **settings):
-    return Features.fit(TEXTS, TARGETS, FeatureSettings(**settings), keywords)
+def fit(keywords=(), **options):
+    return Features.fit(TEXTS, TARGETS, FeatureOptions(**options), keywords)
 
 
 def found(features, text):
@@ -66,7 +66,7 @@ def test_saving_and_sending_to_a_worker_change_nothing(features):
     expected = features.rows([*TEXTS, "c++"]).toarray()
     state = features.state()
     loaded = Features.from_state(State(json.loads(json.dumps(state.values)), state.arrays))
-    assert loaded.settings == features.settings
+    assert loaded.options == features.options
     for copy in (loaded, pickle.loads(pickle.dumps(features))):
         np.testing.assert_array_equal(copy.rows([*TEXTS, "c++"]).toarray(), expected)
 
@@ -74,22 +74,20 @@ def test_saving_and_sending_to_a_worker_change_nothing(features):
 def test_keywords_pass_every_cut_and_count_once():
     features = fit(["the", "比赛"], min_df=3)
     assert features.terms == ["the", "比赛"]
-    counts = FeatureCounts.of(["比赛，比赛"], FeatureSettings(), ["比赛"])
+    counts = FeatureCounts.of(["比赛，比赛"], FeatureOptions(), ["比赛"])
     assert counts.matrix.toarray().tolist() == [[2]]
     assert Features.select(counts, np.ones((1, 1), bool)).rows(["比赛"]).toarray() == 1
 
 
 def test_keywords_alone_make_features():
-    features = Features.fit([], np.zeros((0, 2), bool), FeatureSettings(), ["疫苗"])
+    features = Features.fit([], np.zeros((0, 2), bool), FeatureOptions(), ["疫苗"])
     assert features.rows(["疫苗接种"]).toarray().tolist() == [[1]]
 
 
 @pytest.mark.parametrize("terms", KINDS)
 def test_the_users_words_are_terms(terms):
-    settings = FeatureSettings(terms=terms, user_words=("雲原生", "A股", "will"))
-    assert {"云原生", "a股", "will"} <= {
-        *FeatureCounts.of(["云原生技术和A股 Will"], settings).terms
-    }
+    options = FeatureOptions(terms=terms, user_words=("雲原生", "A股", "will"))
+    assert {"云原生", "a股", "will"} <= {*FeatureCounts.of(["云原生技术和A股 Will"], options).terms}
 
 
 def test_stems_and_stop_words():
@@ -100,11 +98,11 @@ def test_stems_and_stop_words():
 
 
 def test_a_fold_from_cached_counts_equals_a_fresh_fit():
-    settings = FeatureSettings(features=6)
-    counts, fold = FeatureCounts.of(TEXTS, settings, ["rising"]), np.array([3, 0, 1])
+    options = FeatureOptions(features=6)
+    counts, fold = FeatureCounts.of(TEXTS, options, ["rising"]), np.array([3, 0, 1])
     cached = Features.select(counts.take(fold), TARGETS[fold])
     fresh = Features.fit(
-        [TEXTS[i] for i in sorted(fold)], TARGETS[sorted(fold)], settings, ["rising"]
+        [TEXTS[i] for i in sorted(fold)], TARGETS[sorted(fold)], options, ["rising"]
     )
     assert cached.terms == fresh.terms and len(fresh.terms) == 7
     np.testing.assert_array_equal(cached.weigh(counts).toarray(), fresh.rows(TEXTS).toarray())
@@ -131,14 +129,14 @@ def test_counting_agrees_with_finding(cut):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("options", "message"),
     [
         ({"norm": "l3"}, "l1, l2, max"),
-        ({"features": 0}, "from 1 up"),
+        ({"features": 0}, "number from 1 up"),
         ({"user_words": "云原生"}, "list of words"),
         ({"min_df": 9}, "lower min_df"),
     ],
 )
-def test_bad_settings_name_the_way_out(settings, message):
+def test_bad_settings_name_the_way_out(options, message):
     with pytest.raises(FenleiError, match=message):
-        fit(**settings)
+        fit(**options)

@@ -42,8 +42,8 @@ def test_names_keys_and_values_take_any_case():
 
 
 def test_defaults_follow_the_length_of_the_texts_and_the_method():
-    short = Choice.parse("aram", {}).feature_settings(["短文"])
-    long = Choice.parse("svm", {"stem": "yes"}).feature_settings(["长文" * 200])
+    short = Choice.parse("aram", {}).feature_options(["短文"])
+    long = Choice.parse("svm", {"stem": "yes"}).feature_options(["长文" * 200])
     assert (short.terms, short.stop_list, short.norm) == ("pairs", False, "l1")
     assert (long.terms, long.stop_list, long.norm, long.stem) == ("words", True, "l2", True)
 

@@ -1,15 +1,14 @@
 """`--method` and `--set`, checked and completed with the defaults that suit the texts."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from statistics import median
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from fenlei.classic.features.table import FeatureSettings
+from fenlei.classic.features.matrix import FeatureOptions
 from fenlei.classic.methods import CLASSIC
-from fenlei.classic.methods.settings import Limits, Settings
+from fenlei.classic.methods.settings import MethodOptions, plain
 from fenlei.classic.scorer import method_class
 from fenlei.errors import TrainingError
 from fenlei.extras import require
@@ -44,48 +43,35 @@ HABITS = {
 
 
 @dataclass(frozen=True)
-class _TextOptions(Settings):
-    """The limits of the text settings. Only those that the user gave are read back."""
-
-    terms: Literal["words", "segmenter", "pairs"] = "words"
-    stem: bool = False
-    stop_list: bool = True
-    min_df: Annotated[int, Limits(1, 1e9)] = 1
-    ranking: Literal["chi2", "df", "ig", "mi", "strength"] = "chi2"
-    features: Annotated[int | None, Limits(1, 1e9)] = None
-    norm: Literal["l1", "l2", "max"] = "l2"
-
-
-@dataclass(frozen=True)
 class Choice:
-    """A method, its own `settings`, and the `text` settings that the user gave."""
+    """A method, its own `options`, and the `text` options that the user gave."""
 
     name: str
-    settings: Settings
+    options: MethodOptions
     text: Mapping[str, Any]
 
     @classmethod
     def parse(cls, method: str, options: Mapping[str, object]) -> Self:
         name = method_name(method)
-        kind = method_class(name).settings_type
-        own_keys = [field.name for field in fields(kind)]
-        text_keys = [field.name for field in fields(FeatureSettings)]
+        kind = method_class(name).options_type
+        own_keys = {field.name.lower(): field.name for field in fields(kind)}
+        text_keys = [field.name for field in fields(FeatureOptions)]
         own, text = {}, {}
-        for key, value in options.items():
-            plain = _plain(key).replace("-", "_")
-            if plain in text_keys:
-                text[plain] = str(value)
-            elif plain in map(str.lower, own_keys):
-                own[plain] = value
+        for given, value in options.items():
+            key = plain(given).replace("-", "_")
+            if key in text_keys:
+                text[key] = str(value)
+            elif key in own_keys:
+                own[own_keys[key]] = value
             else:
-                listed = f"It has: {', '.join(own_keys)}. " * bool(own_keys)
+                listed = f"It has: {', '.join(own_keys.values())}. " * bool(own_keys)
                 raise TrainingError(
-                    f"The method {name} has no setting '{key}'. {listed}"
+                    f"The method {name} has no setting '{given}'. {listed}"
                     f"Every method has: {', '.join(text_keys)}."
                 )
-        chosen = _text_settings(text)
+        chosen = _text_options(text)
         # `linear` has terms and weights of its own, which no text setting can reach.
-        return cls("balanced-svm" if name == "linear" and chosen else name, kind.parse(own), chosen)
+        return cls("balanced-svm" if name == "linear" and chosen else name, kind(**own), chosen)
 
     @property
     def is_default(self) -> bool:
@@ -96,22 +82,22 @@ class Choice:
     def habits(self) -> Habits:
         return HABITS[self.name]
 
-    def feature_settings(self, texts: Sequence[str]) -> FeatureSettings:
+    def feature_options(self, texts: Sequence[str]) -> FeatureOptions:
         """Short texts have few terms each, so they keep their pairs and function words."""
         short = median(map(len, texts or [""])) <= _SHORT_TEXT
         suited: dict[str, Any] = {
             "terms": "pairs" if short else "words",
             "stop_list": not short,
             "features": self.habits.short_features if short else self.habits.long_features,
-            "norm": self.settings.suited_norm,
+            "norm": self.options.suited_norm,
         }
-        return FeatureSettings(**suited | dict(self.text))
+        return FeatureOptions(**suited | dict(self.text))
 
 
 def method_name(given: str) -> str:
-    if _plain(given) not in METHODS:
+    if plain(given) not in METHODS:
         raise TrainingError(f"There is no method '{given}'. Choose one of: {', '.join(METHODS)}.")
-    return _plain(given)
+    return plain(given)
 
 
 def parse_words(text: str) -> tuple[str, ...]:
@@ -120,8 +106,8 @@ def parse_words(text: str) -> tuple[str, ...]:
     return tuple(sorted({part.strip().strip("[](){}'\"") for part in parts} - {""}))
 
 
-def _text_settings(given: Mapping[str, str]) -> dict[str, Any]:
-    wanted = {key: value for key, value in given.items() if _plain(value) != "auto"}
+def _text_options(given: Mapping[str, str]) -> dict[str, Any]:
+    wanted: dict[str, Any] = {key: value for key, value in given.items() if plain(value) != "auto"}
     chosen: dict[str, Any] = {}
     if "user_words" in wanted:
         words = chosen["user_words"] = parse_words(wanted.pop("user_words"))
@@ -130,14 +116,10 @@ def _text_settings(given: Mapping[str, str]) -> dict[str, Any]:
                 f"user_words takes the words themselves, and '{words[0]}' is a file's name. "
                 f'Part them with commas, or write: --set user_words="$(cat {words[0]})"'
             )
-    if _plain(wanted.get("features", "")) == "all":
+    if plain(wanted.get("features", "")) == "all":
         chosen["features"] = None
         del wanted["features"]
-    checked = _TextOptions.parse(wanted)
+    checked = FeatureOptions(**wanted)
     if checked.terms == "segmenter":
         require("jieba", "lexicon", "terms=segmenter")
     return chosen | {key: getattr(checked, key) for key in wanted}
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().lower()

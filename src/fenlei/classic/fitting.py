@@ -10,7 +10,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags
 from fenlei.classic.choice import Choice, method_name
-from fenlei.classic.features.table import FeatureCounts, Features
+from fenlei.classic.features.matrix import FeatureCounts, Features
 from fenlei.classic.methods.aram import Aram
 from fenlei.classic.methods.base import Facts, Method, Rows
 from fenlei.classic.rule_nodes import RuleNode, rule_nodes, rule_pairs
@@ -42,12 +42,12 @@ class Fitter:
     def fit(
         self, features: Features, rows: Rows, targets: Flags, progress: Progress = quiet
     ) -> Method[Any]:
-        settings: Any = self.choice.settings
+        options: Any = self.choice.options
         if not self.nodes:
             kind = method_class(self.choice.name)
-            return kind.fit(rows, targets, settings, self.multi_label, self.seed, progress)
+            return kind.fit(rows, targets, options, self.multi_label, self.seed, progress)
         pairs = rule_pairs(self.nodes, features, self.columns)
-        networks = Aram.untrained(settings).insert_rules(pairs)
+        networks = Aram.untrained(options).insert_rules(pairs)
         return networks.learn(rows, targets, self.seed, progress)
 
     def facts(self, features: Features, method: Method[Any]) -> Facts:
@@ -83,7 +83,7 @@ def fit_classic(knowledge: Knowledge, settings: Settings, progress: Progress) ->
     texts = [document.content for document in documents]
     progress("Counting terms", 0, None)
     counts = FeatureCounts.of(
-        texts, choice.feature_settings(texts), helping_keywords(knowledge.rules)
+        texts, choice.feature_options(texts), helping_keywords(knowledge.rules)
     )
     features = Features.select(counts, targets)
     method = fitter.fit(features, features.weigh(counts), targets, progress)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.arrays import Flags
-from fenlei.classic.features.table import Features
+from fenlei.classic.features.matrix import Features
 from fenlei.classic.methods.aram import RulePair
 from fenlei.errors import RuleError, warn
 from fenlei.rules.normal_form import conjunctions
@@ -60,7 +60,7 @@ def rule_pairs(
     nodes: Iterable[RuleNode], features: Features, columns: Sequence[str | None]
 ) -> list[RulePair]:
     """A node's keywords weigh alike, under the norm of the rows, so that it lies among them."""
-    power = _NORM_POWERS[features.settings.norm]
+    power = _NORM_POWERS[features.options.norm]
     return [
         RulePair(
             {features.column(word): len(node.keywords) ** power for word in sorted(node.keywords)},

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fenlei.arrays import State
-from fenlei.classic.features.table import Features
+from fenlei.classic.features.matrix import Features
 from fenlei.classic.methods import method_named
 from fenlei.classic.methods.balanced import BalancedSvm
 from fenlei.classic.methods.base import Method

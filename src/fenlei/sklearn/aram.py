@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram import Aram
+from fenlei.classic.methods.aram import Aram, AramSettings
 from fenlei.classic.methods.base import Rows, canonical
 from fenlei.errors import TrainingError
 
@@ -22,7 +22,7 @@ class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Features from 0 to 1 are used as they are. Any other is scaled by its range in the first
     batch, and later values are clipped to that range.
 
-    The parameters are the settings of the `aram` method; see docs/methods.md. `random_state` draws
+    The parameters are the options of the `aram` method; see docs/methods.md. `random_state` draws
     each voter's order of the rows. A lone voter takes them in the order given.
 
     Attributes: `classes_`, sorted; `n_nodes_`, over all voters; `n_features_in_`.
@@ -73,7 +73,7 @@ class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         parameters = self.get_params()
         random = check_random_state(parameters.pop("random_state"))
         try:
-            settings = Aram.parse_settings(parameters)
+            options = AramSettings(**parameters)
         except TrainingError as error:  # scikit-learn's tools expect a ValueError
             raise ValueError(str(error)) from None
         multi_label = is_multilabel(y)
@@ -86,8 +86,8 @@ class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self._span = np.maximum(_dense(X.max(axis=0)).ravel(), 1) - self._low
         elif multi_label != self._multi_label:
             raise ValueError("y must stay one class a row, or stay a 0/1 matrix. Call fit anew.")
-        elif settings.voters != self._aram.settings.voters:
-            raise ValueError(f"voters must stay {self._aram.settings.voters}. Call fit anew.")
+        elif options.voters != self._aram.options.voters:
+            raise ValueError(f"voters must stay {self._aram.options.voters}. Call fit anew.")
 
         named = (np.arange(y.shape[1]),) if multi_label else (y, classes)
         self.classes_ = unique_labels(
@@ -95,8 +95,8 @@ class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         arrived = self.classes_[~np.isin(self.classes_, self._columns)]
         self._columns = np.concatenate([self._columns, arrived])
-        aram = Aram.untrained(settings) if first else self._aram
-        aram.settings = settings
+        aram = Aram.untrained(options) if first else self._aram
+        aram.options = options
         targets = y != 0 if multi_label else y[:, None] == self._columns
         self._aram: Aram = aram.learn(self._scaled(X), targets, self._random.randint(2**31 - 1))
         self.n_nodes_ = aram.facts()["nodes"]

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fenlei.classic.methods.aram import Aram, AramSettings, Contradiction, RulePair
-from fenlei.classic.methods.aram.plain import PlainNetwork
+from fenlei.classic.methods.aram.reference import ReferenceNetwork
 from fenlei.errors import TrainingError
 from tests.classic.methods.samples import rows_of, topics
 
@@ -31,22 +31,22 @@ def test_the_kernels_agree_with_the_equations(seed):
         "match_tracking": [True, True, False],
         "epochs": [1, 2],
     }
-    settings = AramSettings(voters=1, **{key: random.choice(c) for key, c in choices.items()})
+    options = AramSettings(voters=1, **{key: random.choice(c) for key, c in choices.items()})
     values = (random.random((60, 9)) * (random.random((60, 9)) < 0.5)).astype(np.float32)
     values[7], values[20] = 0, values[3]
     known, asked, targets = values[:45], values[45:], random.random((45, 3)) < 0.4
 
-    plain = PlainNetwork(settings)
-    for features, labels in list(zip(known, targets, strict=True)) * settings.epochs:
+    plain = ReferenceNetwork(options)
+    for features, labels in list(zip(known, targets, strict=True)) * options.epochs:
         plain.learn(features, labels)
-    model = Aram.fit(rows_of(known), targets, settings, True)
+    model = Aram.fit(rows_of(known), targets, options, True)
 
     network = model.networks[0]
     assert_allclose([weights(node, 9) for node in network.nodes()], plain.w_a, atol=1e-6)
     assert_allclose([node.labels for node in network.nodes()], np.array(plain.w_b)[:, :3], 1e-5)
     assert sum(node.support for node in network.nodes()) == 45
     expected = [plain.choices(features) for features in asked]
-    assert_allclose(network.choices(rows_of(asked), settings.alpha_for(9)), expected, atol=1e-6)
+    assert_allclose(network.choices(rows_of(asked), options.alpha_for(9)), expected, atol=1e-6)
     assert_array_equal(model.margins(rows_of(asked)) > 0, [plain.predict(x) > 0.5 for x in asked])
 
 
@@ -69,7 +69,7 @@ def test_the_majority_vote_is_the_mean_of_the_networks():
     rows, _ = topics()
     targets = np.random.default_rng(0).random((90, 3)) < 0.5
     model = Aram.fit(rows, targets, AramSettings(vote="majority"), True)
-    asked, alpha = topics(seed=1)[0], model.settings.alpha_for(41)
+    asked, alpha = topics(seed=1)[0], model.options.alpha_for(41)
     votes = sum(n.labels[n.choices(asked, alpha).argmax(axis=1)] for n in model.networks)
     assert_array_equal(np.round((model.margins(asked) + 0.5) * 5), votes)
     assert len(np.unique(votes)) == 6
@@ -83,13 +83,13 @@ def test_shares_are_exact_between_two_nodes():
 
 @pytest.mark.parametrize("beta", [1, 0.5])
 def test_learning_in_steps_through_a_saved_state_equals_learning_at_once(beta):
-    settings = AramSettings(voters=1, beta_a=beta)
+    options = AramSettings(voters=1, beta_a=beta)
     rows, targets = topics(multi_label=True)
-    model = Aram.untrained(settings)
+    model = Aram.untrained(options)
     for start in range(0, 90, 7):
         model.learn(rows[start : start + 7], targets[start : start + 7])
         model = Aram.from_state(model.state())
-    for key, array in Aram.fit(rows, targets, settings).state().arrays.items():
+    for key, array in Aram.fit(rows, targets, options).state().arrays.items():
         assert_array_equal(model.state().arrays[key], array)
 
 

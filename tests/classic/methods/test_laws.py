@@ -37,10 +37,11 @@ every_method = pytest.mark.parametrize("variant", CLASSIC)
 both_modes = pytest.mark.parametrize("multi_label", [False, True])
 
 
-def fit(variant, rows, targets, multi_label=False, **options):
-    name, *settings = variant.split()
+def fit(variant, rows, targets, multi_label=False, **arguments):
+    name, *pairs = variant.split()
     method = method_named(name)
-    return method.fit(rows, targets, method.parse_settings(settings), multi_label, **options)
+    options = method.options_type(**dict(pair.split("=") for pair in pairs))
+    return method.fit(rows, targets, options, multi_label, **arguments)
 
 
 @cache

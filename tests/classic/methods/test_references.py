@@ -11,11 +11,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from fenlei.classic.methods import svm
-from fenlei.classic.methods.bayes import Bayes, BayesSettings
-from fenlei.classic.methods.knn import Knn, KnnSettings
-from fenlei.classic.methods.mlp import Mlp, MlpSettings
-from fenlei.classic.methods.perceptron import Perceptron, PerceptronSettings
-from fenlei.classic.methods.svm import Svm, SvmSettings
+from fenlei.classic.methods.bayes import Bayes, BayesOptions
+from fenlei.classic.methods.knn import Knn, KnnOptions
+from fenlei.classic.methods.mlp import Mlp, MlpOptions
+from fenlei.classic.methods.perceptron import Perceptron, PerceptronOptions
+from fenlei.classic.methods.svm import Svm, SvmOptions
 from fenlei.errors import FenleiWarning, TrainingError
 from tests.classic.methods.samples import rows_of, topics
 
@@ -30,7 +30,7 @@ ASKED, _ = topics(20, seed=1)
 def test_svm(kernel, gram_rows, monkeypatch):
     monkeypatch.setattr(svm, "SHARED_GRAM_ROWS", gram_rows)
     shared = {"C": 2, "gamma": 0.7, "coef0": 0.3, "degree": 2}
-    model = Svm.fit(ROWS, TARGETS, SvmSettings(kernel, **shared), True)
+    model = Svm.fit(ROWS, TARGETS, SvmOptions(kernel, **shared), True)
     reference = SVC(kernel=kernel.replace("polynomial", "poly"), **shared)
     reference.fit(ROWS.toarray(), TARGETS[:, 1])
     expected = reference.decision_function(ASKED.toarray())
@@ -54,7 +54,7 @@ def test_the_default_cost_is_svmlights():
 
 def test_a_polynomial_that_would_overflow_is_refused():
     with pytest.raises(TrainingError, match="Lower gamma"):
-        Svm.fit(ROWS, TARGETS, SvmSettings("polynomial", gamma=1000, degree=20))
+        Svm.fit(ROWS, TARGETS, SvmOptions("polynomial", gamma=1000, degree=20))
 
 
 def test_an_svm_that_has_not_settled_says_so(monkeypatch):
@@ -65,8 +65,8 @@ def test_an_svm_that_has_not_settled_says_so(monkeypatch):
 
 def test_the_mlp_can_train_on_the_support_vectors_alone():
     rows, targets = topics()
-    model = Mlp.fit(rows, targets, MlpSettings(support_vectors=True, C=100))
-    vectors = Svm.fit(rows, targets, SvmSettings(C=100)).facts()["support_vectors"]
+    model = Mlp.fit(rows, targets, MlpOptions(support_vectors=True, C=100))
+    vectors = Svm.fit(rows, targets, SvmOptions(C=100)).facts()["support_vectors"]
     assert model.facts()["examples"] == vectors < len(targets)
 
 
@@ -75,7 +75,7 @@ def test_knn_with_features_of_either_sign(distance):
     random = np.random.default_rng(0)
     values = random.normal(size=(110, 12)) * (random.random((110, 12)) < 0.7)
     known, asked = values[:90], values[90:]
-    model = Knn.fit(rows_of(known), TARGETS, KnnSettings(5, distance), True)
+    model = Knn.fit(rows_of(known), TARGETS, KnnOptions(5, distance), True)
     reference = KNeighborsClassifier(5, metric=distance).fit(known, TARGETS)
     assert_array_equal(model.margins(rows_of(asked)) > 0, reference.predict(asked))
     neighbours = [model.explain(rows_of([row]), 0).neighbours for row in asked]
@@ -93,12 +93,12 @@ def test_bayes():
     rows, targets = topics(80)
     reference = MultinomialNB(alpha=0.5).fit(rows[:, :-1], targets.argmax(axis=1))
     expected = reference.predict_log_proba(ASKED[:, :-1])
-    margins = Bayes.fit(rows, targets, BayesSettings(0.5, True)).margins(ASKED)
+    margins = Bayes.fit(rows, targets, BayesOptions(0.5, True)).margins(ASKED)
     assert_allclose(margins, expected - expected.mean(axis=1, keepdims=True), atol=1e-4)
 
 
 def test_perceptron():
-    model = Perceptron.fit(ROWS, TARGETS, PerceptronSettings(3, averaged=False), True, seed=4)
+    model = Perceptron.fit(ROWS, TARGETS, PerceptronOptions(3, averaged=False), True, seed=4)
     reference = ReferencePerceptron(max_iter=3, tol=None, random_state=4).fit(
         ROWS.astype(float), TARGETS[:, 2]
     )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags
-from fenlei.classic.features.table import FeatureCounts, FeatureSettings
+from fenlei.classic.features.matrix import FeatureCounts, FeatureOptions
 from fenlei.classic.features.weighting import document_frequencies
 from fenlei.classic.methods.aram import Aram
 from fenlei.classic.scorer import MatrixScorer
@@ -29,11 +29,9 @@ def learned_words(
     The model must take them for the category, and the texts that it put there must hold them.
     """
     scorer = parts.scorer
-    own = scorer.features.settings.user_words if isinstance(scorer, MatrixScorer) else ()
+    own = scorer.features.options.user_words if isinstance(scorer, MatrixScorer) else ()
     openings = [text[:_OPENING] for text in texts]
-    counts = FeatureCounts.of(
-        openings, FeatureSettings(user_words=own), parts.rules.keywords.folded
-    )
+    counts = FeatureCounts.of(openings, FeatureOptions(user_words=own), parts.rules.keywords.folded)
     frequencies = document_frequencies(counts.matrix)
     commonest = np.argsort(-frequencies, kind="stable").tolist()
     kept = [term for term in commonest if _readable(counts.terms[term])][:_MOST_WORDS]

@@ -6,8 +6,6 @@ import numpy as np
 
 from fenlei.arrays import Array, Floats
 
-NORMS = ("l1", "l2", "max")
-
 
 def document_frequencies(counts: Any) -> Array:
     return np.bincount(counts.indices, minlength=counts.shape[1])

@@ -7,17 +7,17 @@ import numpy as np
 
 from fenlei.classic.methods.base import Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import Settings
+from fenlei.classic.methods.settings import MethodOptions
 
 
 @dataclass(eq=False)
-class BalancedSvm(Hyperplanes[Settings]):
+class BalancedSvm(Hyperplanes[MethodOptions]):
     """One against the rest; an error on a small category costs more."""
 
-    settings_type = Settings
+    options_type = MethodOptions
 
     @classmethod
-    def _fit(cls, task: Task, settings: Settings) -> Self:
+    def _fit(cls, task: Task, options: MethodOptions) -> Self:
         from fenlei.text.lanes import LANES
         from fenlei.training.solver import solve
 
@@ -31,4 +31,4 @@ class BalancedSvm(Hyperplanes[Settings]):
             blocks.append(solve(rows, targets, np.where(targets, balance[columns], 1), task.seed))
             task.progress("Training", min(columns.stop, len(sizes)), len(sizes))
         weights, biases = (np.hstack(parts) for parts in zip(*blocks, strict=True))
-        return cls(settings, unanimous(task.targets), features, weights * factor, biases)
+        return cls(options, unanimous(task.targets), features, weights * factor, biases)

@@ -1,7 +1,7 @@
 """What every classic method offers, and the parts of it that they all do alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from fenlei.arrays import Array, Flags, Floats, State
-from fenlei.classic.methods.settings import Settings
+from fenlei.classic.methods.settings import MethodOptions
 from fenlei.errors import TrainingError
 from fenlei.progress import Progress, quiet
 
 Rows: TypeAlias = sparse.csr_array
 Facts = dict[str, Any]
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=MethodOptions)
 
 BLOCK = 128
 """Rows scored at once, so that memory doesn't grow with the batch."""
@@ -62,22 +62,17 @@ class Method(ABC, Generic[S]):
     `constant` is 1 for a column that every example has, -1 for one that none has, and else 0.
     """
 
-    settings_type: ClassVar[type[Settings]]
+    options_type: ClassVar[type[Any]]
 
-    settings: S
+    options: S
     constant: Array
-
-    @classmethod
-    def parse_settings(cls, given: Mapping[str, Any] | Iterable[str] = ()) -> S:
-        """This method's settings, from `key=value` strings or a mapping."""
-        return cls.settings_type.parse(given)  # type: ignore[return-value]
 
     @classmethod
     def fit(
         cls,
         rows: Rows,
         targets: Flags,
-        settings: S | None = None,
+        options: S | None = None,
         multi_label: bool = False,
         seed: int = 0,
         progress: Progress = quiet,
@@ -87,7 +82,7 @@ class Method(ABC, Generic[S]):
         if not rows.nnz:
             raise TrainingError("No example has a term to learn from. Add examples with text.")
         task = Task(rows, targets, multi_label, seed % 2**32, progress)
-        return cls._fit(task, settings or cls.parse_settings())
+        return cls._fit(task, options or cls.options_type())
 
     def margins(self, rows: Rows) -> Floats:
         """Graded scores [n, columns]: the largest decides for one label, above 0 for several."""
@@ -114,7 +109,7 @@ class Method(ABC, Generic[S]):
         """A few JSON values worth showing after training. A list has an item for each column."""
 
     def state(self) -> State:
-        state = State({"settings": asdict(self.settings)})
+        state = State({"settings": asdict(self.options)})
         for field in fields(self)[1:]:
             value = getattr(self, field.name)
             if sparse.issparse(value):
@@ -136,11 +131,11 @@ class Method(ABC, Generic[S]):
                 stored[field.name] = Rows(parts, shape=tuple(matrix.values["shape"]))
             else:
                 stored[field.name] = (state.values | state.arrays)[field.name]
-        return cls(cls.parse_settings(state.values["settings"]), **stored)
+        return cls(cls.options_type(**state.values["settings"]), **stored)
 
     @classmethod
     @abstractmethod
-    def _fit(cls, task: Task, settings: S) -> Self: ...
+    def _fit(cls, task: Task, options: S) -> Self: ...
 
     @abstractmethod
     def _margins(self, rows: Rows) -> Array:

@@ -8,24 +8,24 @@ import numpy as np
 from fenlei.arrays import Array
 from fenlei.classic.methods.base import Rows, Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import Positive, Settings
+from fenlei.classic.methods.settings import MethodOptions, Positive
 from fenlei.errors import TrainingError
 
 
 @dataclass(frozen=True)
-class BayesSettings(Settings):
+class BayesOptions(MethodOptions):
     alpha: Positive = 0.01
     prior: bool = True
 
 
 @dataclass(eq=False)
-class Bayes(Hyperplanes[BayesSettings]):
+class Bayes(Hyperplanes[BayesOptions]):
     """Margins are log odds against the rest (several labels) or the mean category (one label)."""
 
-    settings_type = BayesSettings
+    options_type = BayesOptions
 
     @classmethod
-    def _fit(cls, task: Task, settings: BayesSettings) -> Self:
+    def _fit(cls, task: Task, options: BayesOptions) -> Self:
         if task.rows.data.min() < 0:
             raise TrainingError(
                 f"Naive Bayes takes no feature below 0, and one is {task.rows.data.min():g}. "
@@ -37,22 +37,22 @@ class Bayes(Hyperplanes[BayesSettings]):
         weights, bias = np.zeros((len(features), columns + 1), np.float32), np.zeros(columns + 1)
         if task.multi_label:
             for column, wanted in task.each_column("Counting terms"):
-                _, likelihoods, priors = _logarithms(rows, wanted, settings)
+                _, likelihoods, priors = _logarithms(rows, wanted, options)
                 weights[:, column] = likelihoods[1] - likelihoods[0]
                 bias[column] = priors[1] - priors[0]
         else:
             classes = np.where(task.targets.any(axis=1), task.targets.argmax(axis=1), columns)
-            seen, likelihoods, priors = _logarithms(rows, classes, settings)
+            seen, likelihoods, priors = _logarithms(rows, classes, options)
             weights[:, seen] = (likelihoods - likelihoods.mean(axis=0)).T
             bias[seen] = priors - priors.mean()
             task.progress("Counting terms", 1, 1)
         weights *= factor
-        return cls(settings, unanimous(task.targets), features, weights[:, :-1].copy(), bias[:-1])
+        return cls(options, unanimous(task.targets), features, weights[:, :-1].copy(), bias[:-1])
 
 
-def _logarithms(rows: Rows, classes: Array, settings: BayesSettings) -> tuple[Array, Array, Array]:
+def _logarithms(rows: Rows, classes: Array, options: BayesOptions) -> tuple[Array, Array, Array]:
     """The classes seen, log P(term | class) and log P(class)."""
     from sklearn.naive_bayes import MultinomialNB
 
-    solver = MultinomialNB(alpha=settings.alpha, fit_prior=settings.prior).fit(rows, classes)
+    solver = MultinomialNB(alpha=options.alpha, fit_prior=options.prior).fit(rows, classes)
     return solver.classes_, solver.feature_log_prob_, solver.class_log_prior_

@@ -8,15 +8,15 @@ import numpy as np
 from fenlei.arrays import Array, Flags
 from fenlei.classic.methods.base import BLOCK, Facts, Method, Rows, Task, squared_lengths, unanimous
 from fenlei.classic.methods.products import common_parts, dots, postings_of
-from fenlei.classic.methods.settings import AutoCount, Settings
+from fenlei.classic.methods.settings import Count, MethodOptions
 
 LARGEST_AUTO_K = 29
 TRIAL_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class KnnSettings(Settings):
-    k: AutoCount = None
+class KnnOptions(MethodOptions):
+    k: Count | None = None
     distance: Literal["cosine", "euclidean", "l1"] = "cosine"
 
     @property
@@ -25,10 +25,10 @@ class KnnSettings(Settings):
 
 
 @dataclass(eq=False)
-class Knn(Method[KnnSettings]):
+class Knn(Method[KnnOptions]):
     """The margin is the share of the votes less a half, graded by less than half a vote."""
 
-    settings_type = KnnSettings
+    options_type = KnnOptions
 
     postings: Rows
     lengths: Array
@@ -36,12 +36,12 @@ class Knn(Method[KnnSettings]):
     k: int
 
     @classmethod
-    def _fit(cls, task: Task, settings: KnnSettings) -> Self:
+    def _fit(cls, task: Task, options: KnnOptions) -> Self:
         rows, targets = task.rows, task.targets.copy()
-        lengths = _lengths(rows, settings.distance)
-        k = min(settings.k or LARGEST_AUTO_K, len(targets))
-        model = cls(settings, unanimous(targets), postings_of(rows), lengths, targets, k)
-        if settings.k is None:
+        lengths = _lengths(rows, options.distance)
+        k = min(options.k or LARGEST_AUTO_K, len(targets))
+        model = cls(options, unanimous(targets), postings_of(rows), lengths, targets, k)
+        if options.k is None:
             model.k = model._best_k(task)
         return model
 
@@ -74,12 +74,12 @@ class Knn(Method[KnnSettings]):
         return candidates[int(np.argmax(hits / np.maximum(claims, 1)))]
 
     def _distances(self, rows: Rows) -> Array:
-        own = _lengths(rows, self.settings.distance)[:, None]
-        if self.settings.distance == "l1":
+        own = _lengths(rows, self.options.distance)[:, None]
+        if self.options.distance == "l1":
             parts = (common_parts(rows[[i]], self.postings) for i in range(len(own)))
             shared = np.array([np.ones(part.shape[0]) @ part for part in parts])
             distances = np.maximum(own + self.lengths - 2 * shared, 0)
-        elif self.settings.distance == "euclidean":
+        elif self.options.distance == "euclidean":
             distances = np.sqrt(np.maximum(own + self.lengths - 2 * dots(rows, self.postings), 0))
         else:
             scale = np.maximum(np.sqrt(own * self.lengths), np.finfo(float).tiny)
@@ -104,7 +104,7 @@ class Knn(Method[KnnSettings]):
         """Each neighbour's vote is split among the features that brought it near."""
         neighbours = list(self._neighbours(row))
         postings = self.postings[:, neighbours]
-        if self.settings.distance == "l1":
+        if self.options.distance == "l1":
             pull = common_parts(row, postings).toarray()
         else:
             pull = np.maximum(postings[row.indices].toarray() * row.data[:, None], 0)

@@ -12,15 +12,15 @@ from fenlei.arrays import Array, Floats
 from fenlei.classic.methods.base import Facts, Rows, Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
 from fenlei.classic.methods.settings import Count, Fraction, Rate
-from fenlei.classic.methods.svm import SvmSettings, solve
+from fenlei.classic.methods.svm import SvmOptions, solve
 
 LARGEST_BATCH = 128
 FEWEST_BATCHES = 16
 
 
 @dataclass(frozen=True)
-class MlpSettings(SvmSettings):
-    """The SVM's settings count only with `support_vectors`."""
+class MlpOptions(SvmOptions):
+    """The SVM's options count only with `support_vectors`."""
 
     hidden: Count = 64
     activation: Literal["tanh", "logistic"] = "tanh"
@@ -31,35 +31,35 @@ class MlpSettings(SvmSettings):
 
 
 @dataclass(eq=False)
-class Mlp(Hyperplanes[MlpSettings]):
+class Mlp(Hyperplanes[MlpOptions]):
     """The hyperplanes are the hidden layer; margins are the outputs' log odds."""
 
-    settings_type = MlpSettings
+    options_type = MlpOptions
 
     output_weights: Floats
     output_bias: Floats
     examples: int
 
     @classmethod
-    def _fit(cls, task: Task, settings: MlpSettings) -> Self:
+    def _fit(cls, task: Task, options: MlpOptions) -> Self:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
         from threadpoolctl import threadpool_limits
 
         rows, targets = task.rows, task.targets
-        if settings.support_vectors:
-            support = np.flatnonzero(solve(task, settings).support.any(axis=0))
+        if options.support_vectors:
+            support = np.flatnonzero(solve(task, options).support.any(axis=0))
             if rows[support].nnz:
                 rows, targets = rows[support], targets[support]
         features, rows, factor = compact(rows)
         solver = MLPClassifier(
-            (settings.hidden,),
-            settings.activation,
-            alpha=settings.penalty,
+            (options.hidden,),
+            options.activation,
+            alpha=options.penalty,
             batch_size=min(math.ceil(len(targets) / FEWEST_BATCHES), LARGEST_BATCH),
-            learning_rate_init=settings.rate,
-            max_iter=settings.epochs,
-            n_iter_no_change=settings.epochs,
+            learning_rate_init=options.rate,
+            max_iter=options.epochs,
+            n_iter_no_change=options.epochs,
             random_state=task.seed,
         )
         task.progress("Training the network", 0, 1)
@@ -69,20 +69,18 @@ class Mlp(Hyperplanes[MlpSettings]):
             warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         ):
             solver.fit(rows, targets if targets.shape[1] > 1 else targets[:, 0])
-        if solver.n_iter_ < settings.epochs:
+        if solver.n_iter_ < options.epochs:
             raise KeyboardInterrupt  # the solver swallows it, and keeps a half-trained network
         task.progress("Training the network", 1, 1)
         (inner, outer), (inner_bias, outer_bias) = solver.coefs_, solver.intercepts_
         hidden_layer = features, inner * factor, inner_bias
-        return cls(
-            settings, unanimous(task.targets), *hidden_layer, outer, outer_bias, len(targets)
-        )
+        return cls(options, unanimous(task.targets), *hidden_layer, outer, outer_bias, len(targets))
 
     def facts(self) -> Facts:
         return {"hidden_units": len(self.bias), "examples": self.examples}
 
     def _activation(self, inputs: Array) -> Array:
-        squash = np.tanh if self.settings.activation == "tanh" else expit
+        squash = np.tanh if self.options.activation == "tanh" else expit
         return np.asarray(squash(inputs.astype(np.float64)))
 
     def _margins(self, rows: Rows) -> Array:

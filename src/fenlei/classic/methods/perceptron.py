@@ -7,21 +7,21 @@ import numpy as np
 
 from fenlei.classic.methods.base import Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import Count, Settings
+from fenlei.classic.methods.settings import Count, MethodOptions
 
 
 @dataclass(frozen=True)
-class PerceptronSettings(Settings):
+class PerceptronOptions(MethodOptions):
     epochs: Count = 10
     averaged: bool = True
 
 
 @dataclass(eq=False)
-class Perceptron(Hyperplanes[PerceptronSettings]):
-    settings_type = PerceptronSettings
+class Perceptron(Hyperplanes[PerceptronOptions]):
+    options_type = PerceptronOptions
 
     @classmethod
-    def _fit(cls, task: Task, settings: PerceptronSettings) -> Self:
+    def _fit(cls, task: Task, options: PerceptronOptions) -> Self:
         from sklearn.linear_model import SGDClassifier
 
         features, rows, factor = compact(task.rows)
@@ -34,12 +34,12 @@ class Perceptron(Hyperplanes[PerceptronSettings]):
             penalty=None,
             learning_rate="constant",
             eta0=1,
-            max_iter=settings.epochs,
+            max_iter=options.epochs,
             tol=None,
-            average=settings.averaged,
+            average=options.averaged,
             random_state=task.seed,
         )
         for column, wanted in task.each_column("Training perceptrons"):
             solver.fit(rows, wanted)
             weights[:, column], bias[column] = solver.coef_[0] * factor, solver.intercept_[0]
-        return cls(settings, unanimous(task.targets), features, weights, bias)
+        return cls(options, unanimous(task.targets), features, weights, bias)

@@ -17,32 +17,32 @@ from fenlei.classic.methods.base import (
     squared_lengths,
     unanimous,
 )
-from fenlei.classic.methods.kernels import Kernel, KernelSum
+from fenlei.classic.methods.kernel_sum import Kernel, KernelSum
 from fenlei.classic.methods.products import postings_of
-from fenlei.classic.methods.settings import AutoPositive, Count, Positive, Settings
+from fenlei.classic.methods.settings import Count, MethodOptions, Positive
 
 
 @dataclass(frozen=True)
-class RbfSettings(Settings):
+class RbfOptions(MethodOptions):
     centres: Count = 500
-    gamma: AutoPositive = None
+    gamma: Positive | None = None
     penalty: Positive = 0.01
 
 
 @dataclass(eq=False)
-class RbfNetwork(KernelSum[RbfSettings]):
-    settings_type = RbfSettings
+class RbfNetwork(KernelSum[RbfOptions]):
+    options_type = RbfOptions
 
     @classmethod
-    def _fit(cls, task: Task, settings: RbfSettings) -> Self:
+    def _fit(cls, task: Task, options: RbfOptions) -> Self:
         from sklearn.linear_model import Ridge
 
-        centres = canonical(sparse.vstack(list(_centres(task, settings.centres))))
-        kernel = Kernel("rbf", settings.gamma or 0.25 / mean_squared_length(task.rows))
-        outputs = Ridge(alpha=settings.penalty, copy_X=False)
+        centres = canonical(sparse.vstack(list(_centres(task, options.centres))))
+        kernel = Kernel("rbf", options.gamma or 0.25 / mean_squared_length(task.rows))
+        outputs = Ridge(alpha=options.penalty, copy_X=False)
         outputs.fit(kernel.table(task.rows, centres), np.where(task.targets, 1.0, -1.0))
         return cls(
-            settings,
+            options,
             unanimous(task.targets),
             asdict(kernel),
             postings_of(centres),

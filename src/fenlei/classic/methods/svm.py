@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Annotated, Self
 
 import numpy as np
+from msgspec import Meta
 from scipy import sparse
 
 from fenlei.arrays import Array, Flags
@@ -17,9 +18,9 @@ from fenlei.classic.methods.base import (
     squared_lengths,
     unanimous,
 )
-from fenlei.classic.methods.kernels import Kernel, KernelName, KernelSum
+from fenlei.classic.methods.kernel_sum import Kernel, KernelName, KernelSum
 from fenlei.classic.methods.products import postings_of
-from fenlei.classic.methods.settings import AutoPositive, Limits, Settings
+from fenlei.classic.methods.settings import MethodOptions, Positive
 from fenlei.errors import TrainingError, warn
 
 SHARED_GRAM_ROWS = 12_000
@@ -33,12 +34,12 @@ LARGEST_KERNEL_VALUE = 1e30  # libsvm caches kernel values as float32
 
 
 @dataclass(frozen=True)
-class SvmSettings(Settings):
+class SvmOptions(MethodOptions):
     kernel: KernelName = "linear"
-    C: AutoPositive = None
-    gamma: AutoPositive = None
-    coef0: Annotated[float | None, Limits(-1000, 1000)] = None
-    degree: Annotated[int, Limits(1, 20)] = 3
+    C: Positive | None = None
+    gamma: Positive | None = None
+    coef0: Annotated[float, Meta(ge=-1000, le=1000)] | None = None
+    degree: Annotated[int, Meta(ge=1, le=20)] = 3
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,16 @@ class Solution:
 
 
 @dataclass(eq=False)
-class Svm(KernelSum[SvmSettings]):
-    settings_type = SvmSettings
+class Svm(KernelSum[SvmOptions]):
+    options_type = SvmOptions
 
     summary: Facts
 
     @classmethod
-    def _fit(cls, task: Task, settings: SvmSettings) -> Self:
-        solution = solve(task, settings)
+    def _fit(cls, task: Task, options: SvmOptions) -> Self:
+        solution = solve(task, options)
         centres, weights = solution.centres, solution.weights
-        if settings.kernel == "linear":  # a column's vectors add up to one
+        if options.kernel == "linear":  # a column's vectors add up to one
             centres, weights = canonical(weights @ centres), _identity(weights.shape[0])
         summary = {
             "C": solution.cost,
@@ -71,7 +72,7 @@ class Svm(KernelSum[SvmSettings]):
             "support_vectors_by_category": solution.support.sum(axis=1).tolist(),
         }
         return cls(
-            settings,
+            options,
             unanimous(task.targets),
             asdict(solution.kernel),
             postings_of(centres),
@@ -85,12 +86,12 @@ class Svm(KernelSum[SvmSettings]):
         return dict(self.summary)
 
 
-def solve(task: Task, settings: SvmSettings) -> Solution:
+def solve(task: Task, options: SvmOptions) -> Solution:
     from sklearn.exceptions import ConvergenceWarning
 
     squares = squared_lengths(task.rows)
-    kernel = _kernel(settings, squares)
-    cost = settings.C or _default_cost(kernel, squares)
+    kernel = _kernel(options, squares)
+    cost = options.C or _default_cost(kernel, squares)
     large_and_linear = kernel.name == "linear" and len(squares) > SHARED_GRAM_ROWS
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         solution, unsettled = (_liblinear if large_and_linear else _libsvm)(task, kernel, cost)
@@ -161,17 +162,17 @@ def _identity(size: int) -> Rows:
     return sparse.eye_array(size, format="csr")
 
 
-def _kernel(settings: SvmSettings, squares: Array) -> Kernel:
-    name = settings.kernel
-    gamma = settings.gamma or (0.5 if name == "rbf" else 1) / float(squares.mean())
-    coef0 = float(name == "polynomial") if settings.coef0 is None else settings.coef0
+def _kernel(options: SvmOptions, squares: Array) -> Kernel:
+    name = options.kernel
+    gamma = options.gamma or (0.5 if name == "rbf" else 1) / float(squares.mean())
+    coef0 = float(name == "polynomial") if options.coef0 is None else options.coef0
     base = gamma * squares.max() + abs(coef0)
-    if name == "polynomial" and base > LARGEST_KERNEL_VALUE ** (1 / settings.degree):
+    if name == "polynomial" and base > LARGEST_KERNEL_VALUE ** (1 / options.degree):
         raise TrainingError(
-            f"The polynomial kernel reaches {base:g} to the power {settings.degree}, past the "
+            f"The polynomial kernel reaches {base:g} to the power {options.degree}, past the "
             f"limit of {LARGEST_KERNEL_VALUE:g}. Lower gamma, coef0 or degree."
         )
-    return Kernel(name, gamma, coef0, settings.degree)
+    return Kernel(name, gamma, coef0, options.degree)
 
 
 def _default_cost(kernel: Kernel, squares: Array) -> float:

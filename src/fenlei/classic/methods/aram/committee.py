@@ -8,7 +8,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags, State
 from fenlei.classic.methods.aram.network import Network
-from fenlei.classic.methods.aram.settings import ROUNDING, AramSettings
+from fenlei.classic.methods.aram.options import ROUNDING, AramSettings
 from fenlei.classic.methods.base import (
     Facts,
     Method,
@@ -45,17 +45,17 @@ class Contradiction(TrainingError):
 class Aram(Method[AramSettings]):
     """`fit` is `untrained`, then `learn`; `insert_rules` may come before, between or after."""
 
-    settings_type = AramSettings
+    options_type = AramSettings
 
     networks: list[Network]
 
     @classmethod
-    def untrained(cls, settings: AramSettings) -> Self:
-        return cls(settings, np.zeros(0, np.int8), [Network() for _ in range(settings.voters)])
+    def untrained(cls, options: AramSettings) -> Self:
+        return cls(options, np.zeros(0, np.int8), [Network() for _ in range(options.voters)])
 
     @classmethod
-    def _fit(cls, task: Task, settings: AramSettings) -> Self:
-        return cls.untrained(settings).learn(task.rows, task.targets, task.seed, task.progress)
+    def _fit(cls, task: Task, options: AramSettings) -> Self:
+        return cls.untrained(options).learn(task.rows, task.targets, task.seed, task.progress)
 
     def learn(self, rows: Rows, targets: Flags, seed: int = 0, progress: Progress = quiet) -> Self:
         """Go on learning, in place. Wider `rows` or `targets` add features or columns at the end.
@@ -67,9 +67,9 @@ class Aram(Method[AramSettings]):
         for done, network in enumerate(self.networks, 1):
             order = random.permutation(count) if len(self.networks) > 1 else np.arange(count)
             support = network.table.support.copy()
-            for _ in range(self.settings.epochs):
+            for _ in range(self.options.epochs):
                 _restore_support(network, support)  # an example counts once, for its last node
-                network.learn(rows, targets, order, self.settings)
+                network.learn(rows, targets, order, self.options)
             progress("Training ARAM networks", done, len(self.networks))
         return self._refreshed()
 
@@ -82,7 +82,7 @@ class Aram(Method[AramSettings]):
         _check_agreement(rows, targets)
         for network in self.networks:
             _check_against(network, rows, targets)
-        exact = replace(self.settings, rho_a=1.0, rho_b=1.0)
+        exact = replace(self.options, rho_a=1.0, rho_b=1.0)
         for network in self.networks:
             support = network.table.support.copy()
             network.learn(rows, targets, np.arange(len(rules)), exact)
@@ -94,21 +94,21 @@ class Aram(Method[AramSettings]):
         return {"networks": len(self.networks), "nodes": nodes}
 
     def state(self) -> State:
-        state = State({"settings": asdict(self.settings)})
+        state = State({"settings": asdict(self.options)})
         for number, network in enumerate(self.networks):
             state.add(f"network{number}", network.state())
         return state
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        model = cls.untrained(cls.parse_settings(state.values["settings"]))
-        voters = range(model.settings.voters)
+        model = cls.untrained(AramSettings(**state.values["settings"]))
+        voters = range(model.options.voters)
         model.networks = [Network.from_state(state.part(f"network{n}")) for n in voters]
         return model._refreshed()
 
     @property
     def _alpha(self) -> float:
-        return self.settings.alpha_for(self.networks[0].width)
+        return self.options.alpha_for(self.networks[0].width)
 
     def _refreshed(self) -> Self:
         self.constant = unanimous(np.vstack([network.labels for network in self.networks]))
@@ -122,7 +122,7 @@ class Aram(Method[AramSettings]):
             leads += _leads(choices, labels)
             votes += labels[choices.argmax(axis=1)]
         leads *= self._scales(rows)[:, None]
-        if self.settings.vote == "graded":
+        if self.options.vote == "graded":
             return np.asarray(leads)
         return np.asarray((votes + 0.49 * np.tanh(leads)) / len(self.networks) - 0.5)
 

@@ -1,4 +1,4 @@
-"""Compiled ARAM, over a row's non-zero features only. `plain.py` is its twin.
+"""Compiled ARAM, over a row's non-zero features only. `reference.py` is its twin.
 
 With M features and a box from u to v:
     |w|     = M − |v| + |u|
@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram.tables import Constants, Cores, Index, Nodes, Sides
+from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Sides
 
 F = TypeVar("F", bound=Callable[..., Any])
 

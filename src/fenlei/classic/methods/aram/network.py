@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats, State
-from fenlei.classic.methods.aram.settings import ROUNDING, TRACKING_STEP, AramSettings
-from fenlei.classic.methods.aram.tables import Constants, Cores, Index, Nodes, Sides
+from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Sides
+from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramSettings
 from fenlei.classic.methods.base import Rows
 
 
@@ -58,13 +58,13 @@ class Network:
         self.index = Index._make(_padded(array, features) for array in self.index)
         self.table = Nodes._make(_padded(a, columns, 1) if a.ndim == 2 else a for a in self.table)
 
-    def learn(self, rows: Rows, targets: Flags, order: Array, settings: AramSettings) -> None:
+    def learn(self, rows: Rows, targets: Flags, order: Array, options: AramSettings) -> None:
         from fenlei.classic.methods.aram import kernels
 
         self.widen(rows.shape[1], targets.shape[1])
         targets = np.require(_padded(targets, self.labels.shape[1], 1), bool, ["C", "W"])
-        given = {key: getattr(settings, key) for key in Constants._fields if key in vars(settings)}
-        given["alpha_a"] = settings.alpha_for(self.width)
+        given = {key: getattr(options, key) for key in Constants._fields if key in vars(options)}
+        given["alpha_a"] = options.alpha_for(self.width)
         parameters = Constants(**given, tracking_step=TRACKING_STEP, rounding=ROUNDING)
         while True:
             tables = self.index, self.sides, self.table, self.cores, self.used

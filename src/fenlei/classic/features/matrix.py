@@ -5,13 +5,15 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from msgspec import Meta
 
 from fenlei.arrays import Array, Flags, Floats, State
 from fenlei.classic.features import weighting
 from fenlei.classic.features.tokens import Cut, Tokeniser, rjieba_cut
+from fenlei.classic.methods.settings import CheckedOptions
 from fenlei.classic.segmenter.adapting import learn_raw
 from fenlei.classic.segmenter.lexicon import pack, unpack
 from fenlei.classic.segmenter.segmenter import Segmenter
@@ -21,44 +23,28 @@ from fenlei.text.folding import Folding
 from fenlei.text.keywords import Keywords
 from fenlei.text.words import HAN_RUN, STOP_WORDS
 
-CHOICES = {
-    "terms": ("words", "segmenter", "pairs"),
-    "ranking": ("chi2", "df", "ig", "mi", "strength"),
-    "norm": weighting.NORMS,
-}
+_Many = Annotated[int, Meta(ge=1, le=10**9)]
 
 
 @dataclass(frozen=True)
-class FeatureSettings:
-    """See docs/text-processing.md. `features=None` keeps every term that passes `min_df`."""
+class FeatureOptions(CheckedOptions):
+    """`features=None` keeps every term that passes `min_df`."""
 
-    terms: str = "words"
+    terms: Literal["words", "segmenter", "pairs"] = "words"
     stem: bool = False
     stop_list: bool = True
     user_words: tuple[str, ...] = ()
-    min_df: int = 1
-    ranking: str = "chi2"
-    features: int | None = 2000
-    norm: str = "l2"
-
-    def __post_init__(self) -> None:
-        for name, choices in CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise TrainingError(f"{name} can't be {value!r}. Use one of: {', '.join(choices)}.")
-        limits = {"min_df": self.min_df, "features": 1 if self.features is None else self.features}
-        for name, value in limits.items():
-            if not isinstance(value, int) or value < 1:
-                raise TrainingError(f"{name} can't be {value!r}. Use a whole number from 1 up.")
-        if isinstance(self.user_words, str):
-            raise TrainingError(f"user_words can't be {self.user_words!r}. Give a list of words.")
-        object.__setattr__(self, "user_words", tuple(self.user_words))
+    min_df: _Many = 1
+    ranking: Literal["chi2", "df", "ig", "mi", "strength"] = "chi2"
+    features: _Many | None = 2000
+    norm: Literal["l1", "l2", "max"] = "l2"
 
 
 @dataclass(frozen=True, eq=False)
 class Analyser:
     """Finds the terms of a text: its tokens, and the `phrases` that are matched as rules match."""
 
-    settings: FeatureSettings
+    options: FeatureOptions
     folding: Folding
     stop_words: frozenset[str]
     phrases: Keywords
@@ -66,14 +52,14 @@ class Analyser:
 
     @cached_property
     def _tokeniser(self) -> Tokeniser:
-        return Tokeniser(self._cut(), self.stop_words, self.settings.stem)
+        return Tokeniser(self._cut(), self.stop_words, self.options.stem)
 
     def _cut(self) -> Cut | None:
         if self.segmenter is not None:
             return self.segmenter.cut_folded
-        if self.settings.terms == "pairs":
+        if self.options.terms == "pairs":
             return None
-        words = sorted(map(self.folding.fold, self.settings.user_words), key=lambda w: (len(w), w))
+        words = sorted(map(self.folding.fold, self.options.user_words), key=lambda w: (len(w), w))
         return rjieba_cut([word for word in words if HAN_RUN.fullmatch(word)])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -97,8 +83,8 @@ class Analyser:
         return found
 
     def state(self) -> State:
-        settings = asdict(self.settings) | {"user_words": list(self.settings.user_words)}
-        state = State({"settings": settings, "stop_words": sorted(self.stop_words)})
+        options = asdict(self.options) | {"user_words": list(self.options.user_words)}
+        state = State({"settings": options, "stop_words": sorted(self.stop_words)})
         state.add("folding", self.folding.state()).add("phrases", self.phrases.state())
         return state if self.segmenter is None else state.add("segmenter", self.segmenter.state())
 
@@ -106,7 +92,7 @@ class Analyser:
     def from_state(cls, state: State) -> Self:
         folding = Folding.from_state(state.part("folding"))
         return cls(
-            FeatureSettings(**state.values["settings"]),
+            FeatureOptions(**state.values["settings"]),
             folding,
             frozenset(state.values["stop_words"]),
             Keywords.from_state(state.part("phrases"), folding),
@@ -127,24 +113,24 @@ class FeatureCounts:
     def of(
         cls,
         texts: Sequence[str],
-        settings: FeatureSettings,
+        options: FeatureOptions,
         keywords: Iterable[str] = (),
         segmenter: Segmenter | None = None,
     ) -> Self:
         """For `terms="segmenter"`, the default `segmenter` learns from `texts`."""
         folding = Folding.default()
         forced = set(map(folding.fold, keywords)) - {""}
-        own = set(map(folding.fold, settings.user_words)) - {""}
+        own = set(map(folding.fold, options.user_words)) - {""}
         # A segmenter sees only runs of Chinese characters; other words are matched literally.
-        literal = {w for w in own if settings.terms == "pairs" or not HAN_RUN.fullmatch(w)}
-        if settings.terms == "segmenter":
+        literal = {w for w in own if options.terms == "pairs" or not HAN_RUN.fullmatch(w)}
+        if options.terms == "segmenter":
             segmenter = (segmenter or learn_raw(Segmenter.default(), texts)).with_words(own)
         analyser = Analyser(
-            settings,
+            options,
             folding,
-            STOP_WORDS - own if settings.stop_list else frozenset(),
+            STOP_WORDS - own if options.stop_list else frozenset(),
             Keywords(sorted(forced | literal), folding),
-            segmenter if settings.terms == "segmenter" else None,
+            segmenter if options.terms == "segmenter" else None,
         )
         index = {keyword: column for column, keyword in enumerate(sorted(forced))}
         matrix = _count_matrix(analyser, texts, index, grow=True)
@@ -161,7 +147,7 @@ class FeatureCounts:
 class Features:
     """The chosen `terms`, sorted and folded, and their weights.
 
-    >>> features = Features.fit(["球队比赛", "股票上涨"], np.eye(2, dtype=bool), FeatureSettings())
+    >>> features = Features.fit(["球队比赛", "股票上涨"], np.eye(2, dtype=bool), FeatureOptions())
     >>> {features.terms[f]: spans for f, spans in features.locate("今天的比賽").items()}
     {'比赛': [(3, 5)]}
     """
@@ -175,26 +161,26 @@ class Features:
         cls,
         texts: Sequence[str],
         targets: Flags,
-        settings: FeatureSettings,
+        options: FeatureOptions,
         keywords: Iterable[str] = (),
     ) -> Self:
         """`targets` is [texts, categories]. The `keywords` become features beside those chosen."""
-        return cls.select(FeatureCounts.of(texts, settings, keywords), targets)
+        return cls.select(FeatureCounts.of(texts, options, keywords), targets)
 
     @classmethod
     def select(cls, counts: FeatureCounts, targets: Flags) -> Self:
         """As `fit`, from texts that are already counted."""
         from fenlei.classic.features import ranking
 
-        settings = counts.analyser.settings
-        chosen = np.flatnonzero(weighting.document_frequencies(counts.matrix) >= settings.min_df)
-        if settings.features is not None and len(chosen) > settings.features:
+        options = counts.analyser.options
+        chosen = np.flatnonzero(weighting.document_frequencies(counts.matrix) >= options.min_df)
+        if options.features is not None and len(chosen) > options.features:
             frequent = counts.matrix[:, chosen]
-            chosen = chosen[ranking.select(frequent, targets, settings.ranking, settings.features)]
+            chosen = chosen[ranking.select(frequent, targets, options.ranking, options.features)]
         chosen = np.union1d(chosen, counts.keywords)
         if not len(chosen):
             raise TrainingError(
-                f"No term stands in {settings.min_df} or more of the {counts.matrix.shape[0]} "
+                f"No term stands in {options.min_df} or more of the {counts.matrix.shape[0]} "
                 "examples. Add examples, lower min_df, or set stop_list=false."
             )
         idf = weighting.inverse_frequencies(counts.matrix[:, chosen])
@@ -204,8 +190,8 @@ class Features:
         return cls(counts.analyser, [counts.terms[column] for column in chosen.tolist()], idf)
 
     @property
-    def settings(self) -> FeatureSettings:
-        return self.analyser.settings
+    def options(self) -> FeatureOptions:
+        return self.analyser.options
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -218,12 +204,12 @@ class Features:
     def rows(self, texts: Iterable[str]) -> Any:
         """CSR float32, [texts, terms]."""
         counts = _count_matrix(self.analyser, texts, self._columns, grow=False)
-        return weighting.weigh(counts, self.idf, self.settings.norm)
+        return weighting.weigh(counts, self.idf, self.options.norm)
 
     def weigh(self, counts: FeatureCounts) -> Any:
         """As `rows`, for any part of the counts that these features were selected from."""
         columns = [bisect_left(counts.terms, term) for term in self.terms]
-        return weighting.weigh(counts.matrix[:, columns], self.idf, self.settings.norm)
+        return weighting.weigh(counts.matrix[:, columns], self.idf, self.options.norm)
 
     def locate(self, text: str) -> dict[int, list[Span]]:
         """Where each feature of `text` stands in it."""

@@ -3,15 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fenlei.classic.methods.settings import (
-    AutoPositive,
-    Count,
-    Fraction,
-    Limits,
-    Positive,
-    Rate,
-    Settings,
-)
+from msgspec import Meta
+
+from fenlei.classic.methods.settings import Count, Fraction, MethodOptions, Positive, Rate
 
 ALPHA_PER_FEATURE = 0.025
 """With αa near 0, the wide boxes of large categories swallow the small categories."""
@@ -24,8 +18,8 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class AramSettings(Settings):
-    alpha_a: AutoPositive = None
+class AramSettings(MethodOptions):
+    alpha_a: Positive | None = None
     alpha_b: Positive = 0.1
     beta_a: Rate = 1.0
     beta_b: Rate = 1.0
@@ -34,7 +28,7 @@ class AramSettings(Settings):
     gamma: Fraction = 1.0
     match_tracking: bool = True
     epochs: Count = 1
-    voters: Annotated[int, Limits(1, 100)] = 5
+    voters: Annotated[int, Meta(ge=1, le=100)] = 5
     vote: Literal["graded", "majority"] = "graded"
 
     @property

@@ -1,8 +1,14 @@
+import numpy as np
 import pytest
 
-from fenlei.classic.methods import method_named
-from fenlei.classic.methods.svm import SvmSettings
+from fenlei.classic.choice import Choice
+from fenlei.classic.methods.settings import split_setting
+from fenlei.classic.methods.svm import SvmOptions
 from fenlei.errors import TrainingError
+
+
+def typed(name, *settings):
+    return Choice.parse(name, dict(map(split_setting, settings))).options
 
 
 @pytest.mark.parametrize(
@@ -11,11 +17,11 @@ from fenlei.errors import TrainingError
         ["kernel=rbf", "C=1000"],
         [" Kernel = RBF ", "c=1e3", "gamma=auto"],
         ["kernel＝rbf", "C=5", "C=１０００"],
-        {"kernel": "rbf", "C": 1000, "gamma": None},
+        ["kernel=rbf", "C=+.1e4", "degree=03"],
     ],
 )
 def test_settings_as_people_type_them(given):
-    assert SvmSettings.parse(given) == SvmSettings(kernel="rbf", C=1000.0)
+    assert typed("svm", *given) == SvmOptions(kernel="rbf", C=1000.0)
 
 
 @pytest.mark.parametrize(
@@ -33,20 +39,21 @@ def test_settings_as_people_type_them(given):
         ("svm", "C=nan", "C can't be 'nan'"),
         ("svm", "C=inf", "C can't be 'inf'"),
         ("svm", "C=", "C can't be ''"),
-        ("forest", "k=1", "Choose one of: aram, knn"),
+        ("forest", "k=1", "Choose one of: linear, aram, knn"),
     ],
 )
 def test_a_bad_setting_names_the_way_out(name, setting, message):
     with pytest.raises(TrainingError, match=message):
-        method_named(name).parse_settings([setting])
+        typed(name, setting)
 
 
 def test_values_given_in_python_are_checked_too():
+    assert SvmOptions(C=np.float32(0.1), degree=np.int64(2)) == SvmOptions(C=0.1, degree=2)
     with pytest.raises(TrainingError, match="degree"):
-        SvmSettings(degree=True)
+        SvmOptions(degree=True)
 
 
 def test_the_suited_norm_goes_with_the_distance():
     chosen = [("aram", []), ("knn", ["distance=l1"]), ("knn", []), ("svm", [])]
-    norms = [method_named(name).parse_settings(given).suited_norm for name, given in chosen]
+    norms = [typed(name, *given).suited_norm for name, given in chosen]
     assert norms == ["l1", "l1", "l2", "l2"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram.settings import ROUNDING, TRACKING_STEP, AramSettings
+from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramSettings
 
 
 def complement_coded(vector: Array) -> Array:
@@ -23,14 +23,14 @@ def learned(coded: Array, weights: Array, beta: float) -> Array:
     return np.asarray((1 - beta) * weights + beta * np.minimum(coded, weights))
 
 
-class PlainNetwork:
-    def __init__(self, settings: AramSettings) -> None:
-        self.settings = settings
+class ReferenceNetwork:
+    def __init__(self, options: AramSettings) -> None:
+        self.options = options
         self.w_a: list[Array] = []
         self.w_b: list[Array] = []
 
     def learn(self, features: Array, labels: Array) -> None:
-        p, a, b = self.settings, complement_coded(features), complement_coded(labels)
+        p, a, b = self.options, complement_coded(features), complement_coded(labels)
         alpha_a = p.alpha_for(len(features))
         choices = [
             p.gamma * choice(a, w_a, alpha_a) + (1 - p.gamma) * choice(b, w_b, p.alpha_b)
@@ -50,7 +50,7 @@ class PlainNetwork:
         self.w_b.append(b)
 
     def choices(self, features: Array) -> Array:
-        a, alpha_a = complement_coded(features), self.settings.alpha_for(len(features))
+        a, alpha_a = complement_coded(features), self.options.alpha_for(len(features))
         return np.array([choice(a, w_a, alpha_a) for w_a in self.w_a])
 
     def predict(self, features: Array) -> Array:
