@@ -2,6 +2,7 @@
 
 It is a new interpreter that never imports the caller's script. It has a session of its own, so
 Ctrl-C reaches the parent alone, and it ends with its standard input, so it outlives no parent.
+loky is no substitute: it waits for good on a worker that is killed while it sends a result.
 """
 
 import gc
