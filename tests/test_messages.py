@@ -23,9 +23,11 @@ NODES = [
     for node in ast.walk(ast.parse(path.read_text("utf-8")))
 ]
 CALLS = [(path, ast.unparse(n.func), n) for path, n in NODES if isinstance(n, ast.Call)]
-# Only the command line and Python reach these, so their sentences need no code.
+# Only the command line and Python reach the sentences of these, so they need no code.
 BEYOND_THE_WORKBENCH = (
-    *("batch/", "classic/", "cli/", "evaluation/", "experiments.py", "sklearn/"),
+    *("batch/", "cli/", "evaluation/", "experiments.py", "sklearn/"),
+    *("classic/choice.py", "classic/comparing.py", "classic/extraction/", "classic/segmenter/"),
+    "classic/methods/",  # but for those that a project's own training can meet
     *("model/shrinking.py", "project/dumping.py", "project/exporting.py", "readers/web.py"),
     *("server/access.py", "server/running.py"),
     *("writers/csv.py", "writers/output.py", "writers/split.py"),
@@ -74,6 +76,7 @@ def test_every_code_has_chinese_with_the_same_placeholders():
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_workbench_names_real_controls_and_no_flag_or_command(language):
     labels = (SOURCE / f"server/static/js/messages/{language}.js").read_text("utf-8")
+    assert not re.search(r"--\w|fenlei (serve|train|label|teach)", labels)
     for code, entry in ENTRIES.items():
         wording = shown(entry)[language]
         assert not re.search(r"--\w|`|(Run: |运行 ?)fenlei|pip install", wording), code

@@ -409,8 +409,8 @@ def test_faults_are_told_in_chinese_and_name_their_controls(browser, tmp_path):
             expect(page.locator(".file").last).to_contain_text(words)
         type_in(page, "工作表", "二月")
         expect(page.locator(".file").last.locator("td")).to_have_text("二月的稿件")
-        press(page, "加入项目")
-        expect(page.locator(".file")).to_have_count(2)
+        page.locator(".file").last.get_by_role("button", name="加入项目").click()
+        expect(page.locator(".file h3")).to_have_text(["a.pdf", "a.txt"])
 
         press(page, "改名")
         type_in(page, "新名称", " ")

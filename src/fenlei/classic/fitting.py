@@ -16,6 +16,7 @@ from fenlei.classic.methods.base import Facts, Method, Rows
 from fenlei.classic.rule_nodes import RuleNode, rule_nodes, rule_pairs
 from fenlei.classic.scorer import MatrixScorer, method_class
 from fenlei.errors import FenleiWarning, TrainingError, warn
+from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.rules.syntax import helping_keywords
@@ -81,7 +82,7 @@ def fit_classic(knowledge: Knowledge, settings: Settings, progress: Progress) ->
     targets = np.vstack([knowledge.targets, np.array(extra, bool).reshape(-1, len(columns))])
 
     texts = [document.content for document in documents]
-    progress("Counting terms", 0, None)
+    progress(Message("stages.counting"), 0, None)
     counts = FeatureCounts.of(
         texts, choice.feature_options(texts), helping_keywords(knowledge.rules)
     )
@@ -104,30 +105,25 @@ def _check_knowledge(
 ) -> None:
     """Say what the method can't use."""
     name = choice.name
-    who, way_out = f"The method {name}", "train with --method linear"
+    way_out = Message("classic.use_linear")
     if method_name(settings.method) != name:
-        way_out = "run with " + " ".join(f"--set {key}=" for key in choice.text)
+        flags = " ".join(f"--set {key}=" for key in choice.text)
+        way_out = Message("classic.unset_text_settings", flags=flags)
         warn(
-            f"The method linear takes no text settings, so with {', '.join(choice.text)} this "
-            f"trains {name} instead. That learns from the examples alone, over other terms and "
-            "weights: no pool, category names or encoder, and rules only act on its answers. It "
-            f"is slower, and with few examples often much worse. To go back to linear, {way_out}. "
-            f"To keep {name}, name it with --method {name}, and give the settings again."
+            Message(
+                "classic.text_settings", settings=list(choice.text), method=name, way_out=way_out
+            )
         )
     if settings.uses_encoder:
-        raise TrainingError(f"{who} takes no encoder. Unset the encoder, or {way_out}.")
+        raise TrainingError(Message("classic.no_encoder", method=name, way_out=way_out))
     if not (knowledge.examples or has_nodes):
-        needs = "examples or rules without 'not'" if name == "aram" else "examples"
-        raise TrainingError(f"{who} needs {needs}, and there are none. Add some, or {way_out}.")
+        needs = Message("classic.examples_or_rules" if name == "aram" else "classic.examples")
+        raise TrainingError(Message("classic.needs", method=name, needs=needs, way_out=way_out))
     if settings.other and all(example.labels for example in knowledge.examples):
-        raise TrainingError(
-            f"{who} can't learn --other from a pool. Add examples of none, unset it with "
-            f"--no-other, or {way_out}."
-        )
+        raise TrainingError(Message("classic.no_other", method=name, way_out=way_out))
     if knowledge.pool:
         warn(
-            f"{who} doesn't learn from the pool, so its {len(knowledge.pool):,} documents go "
-            f"unused. To use them, {way_out}."
+            Message("classic.pool_unused", method=name, count=len(knowledge.pool), way_out=way_out)
         )
 
 
@@ -137,11 +133,8 @@ def _stand_ins(knowledge: Knowledge, fitter: Fitter) -> list[Document]:
     labelled.update(*(node.categories for node in fitter.nodes))
     unlabelled = [category for category in knowledge.categories if category not in labelled]
     if unlabelled:
-        warn(
-            f"There is no example of {', '.join(unlabelled[:_NAMES_SHOWN])}"
-            f"{', …' * (len(unlabelled) > _NAMES_SHOWN)}. The method {fitter.choice.name} has only "
-            "their rules' keywords to go by, if any, and will seldom choose them. Add examples."
-        )
+        names = unlabelled[:_NAMES_SHOWN] + ["…"] * (len(unlabelled) > _NAMES_SHOWN)
+        warn(Message("classic.no_example", categories=names, method=fitter.choice.name))
     return [
         Document(", ".join(words), f"rules for {category}", (category,))
         for category in unlabelled
@@ -159,7 +152,7 @@ def _held_out(
     """Features are selected anew for each fold, or its labels would leak into them."""
     parts = []
     for done, fold in enumerate(folds):
-        progress("Cross-validating", done, len(folds))
+        progress(Message("stages.validating"), done, len(folds))
         rest = np.setdiff1d(np.arange(len(targets)), fold)
         known = counts.take(rest)
         # The whole fit has warned already. A fold may be left with no term to learn from.
@@ -170,5 +163,5 @@ def _held_out(
             features = Features.select(known, targets[rest])
             method = fitter.fit(features, features.weigh(known), targets[rest])
             parts.append(HeldOut(fold, method.margins(features.weigh(counts.take(fold)))))
-    progress("Cross-validating", len(folds), len(folds))
+    progress(Message("stages.validating"), len(folds), len(folds))
     return parts

@@ -1,6 +1,7 @@
 """Rules as ARAM's nodes: one for each conjunction of a rule's disjunctive normal form."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from fenlei.arrays import Flags
 from fenlei.classic.features.matrix import Features
 from fenlei.classic.methods.aram import RulePair
 from fenlei.errors import RuleError, warn
+from fenlei.messages import Message
 from fenlei.rules.normal_form import conjunctions
 from fenlei.rules.syntax import Rule
 
@@ -42,16 +44,23 @@ def rule_nodes(
                     lines = claims.setdefault(frozenset(map(fold, present)), {})
                     lines.setdefault(target.category, rule.line)
     _warn_of(negations, "'not'")
-    _warn_of(sprawling, f"a rule of over {MOST_NODES_A_RULE:,} combinations of keywords")
+    _warn_of(sprawling, Message("classic.sprawling_rule", limit=MOST_NODES_A_RULE))
     nodes = []
     for keywords in sorted(claims, key=sorted):
         if multi_label or len(claims[keywords]) == 1:
             nodes.append(RuleNode(keywords, frozenset(claims[keywords])))
         else:
-            sides = " and ".join(f"{name} (line {n})" for name, n in claims[keywords].items())
+            sides = reduce(
+                lambda first, second: Message("classic.both", first=first, second=second),
+                (
+                    Message("training.keyword_on_line", keyword=name, line=n)
+                    for name, n in claims[keywords].items()
+                ),
+            )
             warn(
-                f"The rules contradict each other: '{' and '.join(sorted(keywords))}' points to "
-                f"{sides}. ARAM makes no node for it. Drop or change one of them."
+                Message(
+                    "classic.contradiction", keywords=" and ".join(sorted(keywords)), sides=sides
+                )
             )
     return nodes
 
@@ -76,8 +85,6 @@ def _flags(categories: frozenset[str], columns: Sequence[str | None]) -> Flags:
 
 def _warn_of(lines: Sequence[int], what: str) -> None:
     if lines:
-        listed = ", ".join(map(str, lines[:_LINES_SHOWN])) + ", …" * (len(lines) > _LINES_SHOWN)
-        warn(
-            f"An ARAM node can't express {what} (line{'s' * (len(lines) > 1)} {listed}). "
-            "Those parts make no node, but still act as rules outside the network."
-        )
+        shown = [*lines[:_LINES_SHOWN], *["…"] * (len(lines) > _LINES_SHOWN)]
+        place = Message("classic.lines" if len(lines) > 1 else "classic.line", numbers=shown)
+        warn(Message("classic.no_node", what=what, place=place))

@@ -18,6 +18,7 @@ from fenlei.classic.segmenter.adapting import learn_raw
 from fenlei.classic.segmenter.lexicon import pack, unpack
 from fenlei.classic.segmenter.segmenter import Segmenter
 from fenlei.errors import TrainingError
+from fenlei.messages import Message
 from fenlei.records import Span
 from fenlei.text.folding import Folding
 from fenlei.text.keywords import Keywords
@@ -180,8 +181,9 @@ class Features:
         chosen = np.union1d(chosen, counts.keywords)
         if not len(chosen):
             raise TrainingError(
-                f"No term stands in {options.min_df} or more of the {counts.matrix.shape[0]} "
-                "examples. Add examples, lower min_df, or set stop_list=false."
+                Message(
+                    "classic.no_frequent_term", least=options.min_df, count=counts.matrix.shape[0]
+                )
             )
         idf = weighting.inverse_frequencies(counts.matrix[:, chosen])
         # A keyword counts even if every text holds it.

@@ -11,6 +11,7 @@ from scipy import sparse
 from fenlei.arrays import Array, Flags, Floats, State
 from fenlei.classic.methods.settings import MethodOptions
 from fenlei.errors import TrainingError
+from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 
 Rows: TypeAlias = sparse.csr_array
@@ -80,7 +81,7 @@ class Method(ABC, Generic[S]):
         """Learn from `rows` [n, features] and `targets` [n, columns]."""
         rows, targets = checked_examples(rows, targets)
         if not rows.nnz:
-            raise TrainingError("No example has a term to learn from. Add examples with text.")
+            raise TrainingError(Message("classic.no_term"))
         task = Task(rows, targets, multi_label, seed % 2**32, progress)
         return cls._fit(task, options or cls.options_type())
 

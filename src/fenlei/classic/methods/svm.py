@@ -22,6 +22,7 @@ from fenlei.classic.methods.kernel_sum import Kernel, KernelName, KernelSum
 from fenlei.classic.methods.products import postings_of
 from fenlei.classic.methods.settings import MethodOptions, Positive
 from fenlei.errors import TrainingError, warn
+from fenlei.messages import Message
 
 SHARED_GRAM_ROWS = 12_000
 """Up to here one Gram matrix, of at most 1.2 GB, serves every column."""
@@ -96,10 +97,7 @@ def solve(task: Task, options: SvmOptions) -> Solution:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         solution, unsettled = (_liblinear if large_and_linear else _libsvm)(task, kernel, cost)
     if unsettled:
-        warn(
-            f"The SVM had not settled when it ran out of steps, for {unsettled} of the "
-            f"categories. Set C below {cost:g}."
-        )
+        warn(Message("classic.unsettled", count=unsettled, cost=cost))
     return solution
 
 
@@ -169,8 +167,12 @@ def _kernel(options: SvmOptions, squares: Array) -> Kernel:
     base = gamma * squares.max() + abs(coef0)
     if name == "polynomial" and base > LARGEST_KERNEL_VALUE ** (1 / options.degree):
         raise TrainingError(
-            f"The polynomial kernel reaches {base:g} to the power {options.degree}, past the "
-            f"limit of {LARGEST_KERNEL_VALUE:g}. Lower gamma, coef0 or degree."
+            Message(
+                "classic.kernel_too_large",
+                base=base,
+                degree=options.degree,
+                limit=LARGEST_KERNEL_VALUE,
+            )
         )
     return Kernel(name, gamma, coef0, options.degree)
 

@@ -19,10 +19,10 @@ export default {
   "readOnly": "Read-only model",
   "noModel": "There is no model yet",
   "noModelHint": "Add documents, name your categories and train.",
-  "error.offline": "The server doesn't answer. Is fenlei serve still running?",
+  "error.offline": "The server doesn't answer. Is it still running?",
   "error.token": "The token has changed. Type the new one in “Token”, at the top of the page.",
   "error.upload":
-    "The file was not sent. If it has changed since you chose it, choose it again; otherwise check that fenlei serve is running.",
+    "The file was not sent. If it has changed since you chose it, choose it again; otherwise check that the server is running.",
 
   "view.start": "Start",
   "view.review": "Review",

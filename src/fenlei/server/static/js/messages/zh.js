@@ -19,10 +19,10 @@ export default {
   "readOnly": "只读模型",
   "noModel": "还没有模型",
   "noModelHint": "请先添加文档、定好类别，再训练。",
-  "error.offline": "连不上服务器。请确认 fenlei serve 仍在运行。",
+  "error.offline": "连不上服务器。请确认它仍在运行。",
   "error.token": "令牌已更换。请在页面顶部的“令牌”中填入新的令牌。",
   "error.upload":
-    "文件没有传上去。如果选好后又改动过，请重新选择；否则请确认 fenlei serve 仍在运行。",
+    "文件没有传上去。如果选好后又改动过，请重新选择；否则请确认服务器仍在运行。",
 
   "view.start": "开始",
   "view.review": "审阅",
