@@ -13,8 +13,8 @@ from fenlei.cli.app import app
 from tests.cli.running import run_here
 from tests.samples import ROOT
 
-REFERENCE = ROOT / "docs" / "commands.md"
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[bdes]*/*.md")])
+REFERENCE = ROOT / "docs" / "reference" / "commands.md"
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[bes]*/*.md"), *ROOT.glob("docs/**/*.md")])
 OPENING = """# Commands
 
 Results go to stdout: a table on a terminal, and JSON Lines otherwise. Progress and warnings go to
@@ -37,6 +37,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_command_reference_is_the_real_help():
     def words(text):  # not the placeholders, whose spelling moves with Typer's version
         return re.findall(r"-*[a-z]+", re.sub(r"<.*?>|\[.*?\]", "", text, flags=re.DOTALL))
@@ -56,7 +61,7 @@ def test_the_commands_run(page, capfd, tmp_path, monkeypatch):
         assert done.code == 0, done.err
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/python.md"])
 def test_the_python_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     code = "".join(blocks(page, "python"))
@@ -72,8 +77,24 @@ def test_the_docstrings_run(module):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\((docs/.*?\.md)\)", (ROOT / "README.md").read_text("utf-8")))
+    assert listed == {page.relative_to(ROOT).as_posix() for page in ROOT.glob("docs/**/*.md")}
+
+
+def test_the_guides_show_real_commands_and_flags():
+    helps = dict(re.findall(r"## (\w+)\n(.*?)\n```\n", command_reference(), re.DOTALL))
+    shell = "".join(block for page in PAGES for block in blocks(page, "sh"))
+    shown = re.findall(r"^fenlei (\w+)([^#\n]*)", shell, re.MULTILINE)
+    assert shown
+    for name, arguments in shown:
+        assert set(re.findall(r"--[\w-]+", arguments)) <= set(re.findall(r"--[\w-]+", helps[name]))
 
 
 if __name__ == "__main__":
