@@ -48,9 +48,12 @@ def test_the_tutorial_ends_in_audited_results(page, capfd, tmp_path, monkeypatch
     status = fenlei.Project("tickets.fenlei").status()
     assert status.trust.met and status.trust.audited == 100
     assert status.evaluation.micro_f1 < status.trust.target <= status.trust.precision
-    results = list(fenlei.read("results.xlsx"))
+    results = list(fenlei.read("results.xlsx", label_column="fenlei_labels"))
     assert [row.id for row in results] == [row.id for row in fenlei.read("tickets.csv")]
     assert {"filed", "review"} <= {row.fields["fenlei_status"] for row in results}
+
+    closing = re.search(r"`fenlei (teach .*)`", page.read_text("utf-8"))[1]
+    assert f"Left out {len(results)} rows" in run(shlex.split(closing))
 
 
 def _as_a_terminal_shows(arguments):
