@@ -26,7 +26,7 @@ RULES = on("thucnews 20news fudan reuters90", rules="all")
 PARTIAL_POOL = on("thucnews 20news fudan", examples=5, pool="half")
 SOME_SILENT = on("thucnews 20news banking77", names=True, rules="half")
 SOME_EXAMPLES = on("thucnews 20news", names=True, examples="half")
-SPOILED = on("thucnews ynat 20news fudan", rules="spoiled")
+SPOILED = on("20news fudan", rules="spoiled") + on("thucnews ynat", rules="spoiled", pool="whole")
 OTHER = [
     *on("thucnews ynat", examples=5, feed="foreign", other=True),
     *on("20news", categories=4, examples=5, feed="foreign", other=True),
@@ -42,12 +42,10 @@ SHORT, LONG = (on(c, examples=20, pool="") for c in ("banking77 clinc150", "20ne
 ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "self-training": ({"rounds": 0}, EXAMPLES + RULES),
     "centring on outsiders": ({"centres_on_outsiders": False}, EXAMPLES + RULES),
-    "focusing on telling terms": ({"focuses_terms": False}, EXAMPLES + RULES),
     "the limit on growth": ({"growth": 1e6}, EXAMPLES + RULES),
     "evening out sizes": ({"evening_rounds": 0}, EXAMPLES[:2] + RULES[:2] + SKEWED),
-    "the examples' persistence": ({"examples_persistence": 0}, EXAMPLES),
     "the rules' persistence": ({"rules_persistence": 0}, RULES),
-    "the names' persistence": ({"names_persistence": 0}, SOME_SILENT),
+    "the names' persistence": ({"names_persistence": 0}, on("fudan banking77", names=True)),
     "evening out the examples' counts": ({"evens_counts": False}, UNEVEN),
     "the level of silence": ({"silence": 0}, SOME_SILENT + SOME_EXAMPLES),
     "the pool as a contrast to examples": ({"contrast": 0}, SOME_EXAMPLES + OTHER[:3]),

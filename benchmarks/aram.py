@@ -9,14 +9,14 @@ from benchmarks.harness import corpora
 from benchmarks.harness.tables import Rows, times
 from benchmarks.harness.timing import best_seconds
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram import Aram, AramSettings, Network
+from fenlei.classic.methods.aram import Aram, AramOptions, Network
 
 PACKAGES = ("artlib", "numba")
 LEARNED, ASKED, FEATURES = 1500, 500, 2000
 SETTINGS = {
-    "αa 0.1": AramSettings(voters=1, alpha_a=0.1),
-    "αa auto": AramSettings(voters=1),
-    "αa 0.1, βa 0.5": AramSettings(voters=1, alpha_a=0.1, beta_a=0.5),
+    "αa 0.1": AramOptions(voters=1, alpha_a=0.1),
+    "αa auto": AramOptions(voters=1),
+    "αa 0.1, βa 0.5": AramOptions(voters=1, alpha_a=0.1, beta_a=0.5),
 }
 
 
@@ -40,7 +40,7 @@ def _matrix(data: Path) -> tuple[Any, Array]:
     return rows.astype(np.float32), classes
 
 
-def _compare(rows: Any, classes: Array, settings: AramSettings) -> dict[str, Any]:
+def _compare(rows: Any, classes: Array, settings: AramOptions) -> dict[str, Any]:
     from artlib import FuzzyARTMAP
 
     # artlib's C++ back end gets its dense, complement-coded input outside the timing.

@@ -26,11 +26,15 @@ class Trial(NamedTuple):
     parameters: Parameters = Parameters()
     peer: peers.Peer | None = None  # in fenlei's place
     encoder: str | None = None
+    vectors: str | None = None
 
 
 def trained(drawn: Draw, trial: Trial) -> fenlei.Model:
     settings = Settings().changed(
-        other=trial.shape.other, categories=drawn.names, encoder=trial.encoder
+        other=trial.shape.other,
+        categories=drawn.names,
+        encoder=trial.encoder,
+        vectors=trial.vectors,
     )
     with warnings.catch_warnings(action="ignore", category=fenlei.FenleiWarning):
         knowledge = gather(drawn.examples, drawn.rules, drawn.pool, settings)

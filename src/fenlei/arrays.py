@@ -31,6 +31,6 @@ class State:
         return State(self.values[name], arrays)
 
 
-def shares_of_one(values: Floats) -> Floats:
+def shares_of_one(values: Array) -> Floats:
     """Each row over its sum; a row of zeros stays so."""
     return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30), np.float32)

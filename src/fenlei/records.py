@@ -15,7 +15,8 @@ class Document:
     """A text to learn from or to file.
 
     `labels=None` is unlabelled; `labels=()` is none of the categories. `fields` holds the user's
-    own columns, and `error` says why no text could be read.
+    own columns, and `error` says why no text could be read. Labels with a `weight` under 1 are a
+    machine's: evidence that may be wrong, and counts so far.
     """
 
     text: str
@@ -26,6 +27,7 @@ class Document:
     fields: Mapping[str, Any] | None = None
     error: str | None = None
     headings: tuple[str, ...] = ()
+    weight: float | None = None
 
     @property
     def content(self) -> str:

@@ -19,8 +19,10 @@ EXAMPLES = 15
 
 @pytest.fixture(scope="module")
 def server(trained, tmp_path_factory):
-    with apart(shutil.copy(trained, tmp_path_factory.mktemp("fuzzed"))) as url:
-        yield url
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HUB_OFFLINE", "1")  # a request may ask for word vectors
+        with apart(shutil.copy(trained, tmp_path_factory.mktemp("fuzzed"))) as url:
+            yield url
 
 
 def exercise(schema, url, checks):

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fenlei.classic.methods.aram import AramSettings
+from fenlei.classic.methods.aram import AramOptions
 from fenlei.sklearn import aram
 from fenlei.sklearn.aram import ARAMClassifier
 from tests.classic.methods.samples import topics
@@ -22,7 +22,7 @@ def test_the_docstring_example():
 
 
 def test_the_defaults_are_the_methods():
-    assert ARAMClassifier().get_params() == asdict(AramSettings()) | {"random_state": 0}
+    assert ARAMClassifier().get_params() == asdict(AramOptions()) | {"random_state": 0}
 
 
 def test_classes_may_arrive_in_any_order():

@@ -133,3 +133,64 @@ def test_one_character_more_moves_little_at_the_edge_of_short_texts():
     short, long = padded(250), padded(251)
     assert model_bytes(short) != model_bytes(long)
     assert abs(f1(short) - f1(long)) <= 0.06
+
+
+def by_machine(wrong, count=60):
+    """`wrong` gives the label that a subject's texts get, by their number."""
+    return [
+        (text, wrong(subject, number))
+        for subject in SUBJECTS
+        for number, text in enumerate(texts(subject, count, "pool"))
+    ]
+
+
+NEXT = dict(zip(SUBJECTS, SUBJECTS[1:] + SUBJECTS[:1], strict=True))
+ERRORS = {
+    "a third goes to the next": lambda subject, n: subject if n % 3 else NEXT[subject],
+    "two are never given": lambda subject, n: NEXT[subject] if subject in HALF[::2] else subject,
+    "two are swapped": lambda s, n: {HALF[0]: HALF[1], HALF[1]: HALF[0]}.get(s, s),
+}
+
+
+@pytest.mark.parametrize("wrong", ERRORS.values(), ids=ERRORS)
+def test_machine_labels_that_err_consistently_beat_both_plain_ways(wrong):
+    people, machine = examples(count=8), by_machine(wrong)
+    weighed = f1(fenlei.train(people, machine_labels=machine))
+    assert weighed >= f1(fenlei.train(people)) + 0.05
+    assert weighed >= f1(fenlei.train(people + machine)) + 0.02
+
+
+def test_right_machine_labels_alone_do_as_well_as_examples():
+    machine = by_machine(lambda subject, _: subject)
+    assert f1(fenlei.train(machine_labels=machine)) >= f1(fenlei.train(machine)) - 0.01
+
+
+def test_a_weight_under_one_makes_a_machine_label_and_a_persons_label_stays():
+    machine = by_machine(lambda subject, _: subject, 20)
+    weighted = [fenlei.Document(text, labels=(label,), weight=0.7) for text, label in machine]
+    disputed = (machine[0][0], SUBJECTS[-1])
+    knowledge = gather([disputed, *weighted], "", [], Settings())
+    assert [(example.text, *example.labels) for example in knowledge.examples] == [disputed]
+    assert len(knowledge.pool) == len(machine) - 1
+    assert model_bytes(fenlei.train(weighted)) == model_bytes(fenlei.train(machine_labels=weighted))
+    with pytest.raises(fenlei.FenleiError, match="weight 70"):
+        fenlei.train([fenlei.Document("a", labels=("b",), weight=70)])
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_machine_labels_of_none(multi_label):
+    machine = by_machine(lambda subject, _: [subject] if subject in HALF else [])
+    model = fenlei.train(examples(HALF), machine_labels=machine, multi_label=multi_label)
+    assert f1(model, HALF) >= 0.85
+
+
+def test_machine_labels_of_several_categories():
+    pairs = zip(texts(HALF[0], 60, "one"), texts(HALF[1], 60, "two"), strict=True)
+    both = [(f"{one} {other}", HALF[:2]) for one, other in pairs]
+    labels = by_machine(lambda subject, _: subject) + both[20:]
+
+    def found(model):
+        answers = model.classify([text for text, _ in both[:20]])
+        return sum(set(answer.labels) == set(HALF[:2]) for answer in answers)
+
+    assert found(fenlei.train(machine_labels=labels)) >= 10

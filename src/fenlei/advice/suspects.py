@@ -72,7 +72,7 @@ def _held_out_margins(
 ) -> Floats:
     dataset = build_dataset(replace(knowledge, pool=[]), {}, Parameters(), progress)
     task = dataset.task(np.ones(len(dataset.phrase_columns), np.float32))
-    ((svm, bayes),) = held_out_margins(task, folds, [_COST], seed, progress, "Checking labels")
+    ((svm, bayes, _),) = held_out_margins(task, folds, [_COST], seed, progress, "Checking labels")
     share = 0 if knowledge.multi_label else spread(svm) / spread(bayes)
     return np.asarray(svm + share * bayes, np.float32)
 

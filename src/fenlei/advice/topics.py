@@ -13,6 +13,7 @@ from fenlei.advice.sampling import opening, sample_by_content, term_rows, tf_idf
 from fenlei.advice.words import Words, overlaps
 from fenlei.arrays import Array, Flags
 from fenlei.model import Model
+from fenlei.pretrained.vectors import VectorTable
 from fenlei.records import Document
 from fenlei.text.folding import Folding
 
@@ -48,6 +49,7 @@ def find_topics(
     examples: Iterable[Document] = (),
     ignored: Iterable[Sequence[str]] = (),
     seed: int = 0,
+    table: VectorTable | None = None,
 ) -> list[Topic]:
     """The topics of `texts`, largest first.
 
@@ -64,7 +66,8 @@ def find_topics(
     word_rows = tf_idf(words.counts)
     count = min(max(round(len(documents) ** 0.5 / 2), 2), _MOST_GROUPS)
     with threadpool_limits(1):
-        groups, fits = cluster(term_rows(documents) if short else word_rows, count, seed)
+        vectors = table.embed(list(map(opening, documents))) if table and short else None
+        groups, fits = cluster(term_rows(documents) if short else word_rows, count, seed, vectors)
         groups = merge_alike(word_rows, groups)
     unwanted = [{folding.fold(keyword) for keyword in keywords} for keywords in ignored]
     topics = []

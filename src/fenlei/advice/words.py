@@ -49,7 +49,7 @@ class Words:
         stems = {word: _korean_stem(word, seen) for word in filter(_KOREAN_WORD.match, seen)}
         counted = [Counter(stems.get(word, word) for word in words) for words in found]
         frequencies = Counter(word for words in counted for word in words)
-        self.folded = _content_words(word for word, count in frequencies.items() if count > 1)
+        self.folded = content_words(word for word, count in frequencies.items() if count > 1)
         columns = {word: column for column, word in enumerate(self.folded)}
         cells = [
             (row, columns[word], count)
@@ -115,7 +115,7 @@ def _korean_stem(word: str, seen: Container[str]) -> str:
     return stem if stem in seen else word
 
 
-def _content_words(words: Iterable[str]) -> list[str]:
+def content_words(words: Iterable[str]) -> list[str]:
     kept = [
         word
         for word in words

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from fenlei.classic.features.matrix import FeatureOptions
 from fenlei.classic.methods import CLASSIC
-from fenlei.classic.methods.settings import MethodOptions, plain
+from fenlei.classic.methods.options import MethodOptions, plain
 from fenlei.classic.scorer import method_class
 from fenlei.errors import TrainingError
 from fenlei.extras import require

@@ -85,7 +85,7 @@ def _fit_for(name: str, knowledge: Knowledge, settings: Settings) -> tuple[Knowl
     settings = replace(settings, method=name, options=options)
     if Choice.parse(name, options).is_default:
         return knowledge, settings
-    return replace(knowledge, pool=[]), settings.changed(other=False, encoder="")
+    return replace(knowledge, pool=[]), settings.changed(other=False, encoder="", vectors="")
 
 
 def _cross_validate(

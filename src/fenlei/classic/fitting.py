@@ -116,6 +116,8 @@ def _check_knowledge(
         )
     if settings.uses_encoder:
         raise TrainingError(Message("classic.no_encoder", method=name, way_out=way_out))
+    if settings.vectors:
+        raise TrainingError(Message("classic.no_vectors", method=name, way_out=way_out))
     if not (knowledge.examples or has_nodes):
         needs = Message("classic.examples_or_rules" if name == "aram" else "classic.examples")
         raise TrainingError(Message("classic.needs", method=name, needs=needs, way_out=way_out))

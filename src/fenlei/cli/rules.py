@@ -103,5 +103,10 @@ def _marked(match: "RuleMatch") -> str:
 
 
 def _suggestion_lines(row: dict[str, Any]) -> list[str]:
-    keywords = (f"{k['keyword']} ({k['matches']:,}, {k['precision']:.0%})" for k in row["keywords"])
+    keywords = (
+        f"{k['keyword']} (related)"
+        if k["precision"] is None
+        else f"{k['keyword']} ({k['matches']:,}, {k['precision']:.0%})"
+        for k in row["keywords"]
+    )
     return [f"{row['category']}: {', '.join(keywords) or 'nothing to suggest'}"]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from fenlei.cli.console import progress_bar, say
+from fenlei.cli.learning import VECTORS_TIP
 from fenlei.cli.listing import print_json, print_lines
 from fenlei.cli.reading import ProjectPath, existing
 from fenlei.errors import TrainingError
@@ -100,6 +101,8 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
         yield from trust_lines(state.trust, project)
     if (waiting := state.audit - (state.trust.audited if state.trust else 0)) > 0:
         yield f"The next `train` takes in {plural(waiting, 'new audit label')}."
+    if state.learning.wants_vectors:
+        yield VECTORS_TIP
     step = state.next_step
     yield f"Next: {step.reason} Run: fenlei {step.command.replace('PROJECT', str(project))}"
 

@@ -90,6 +90,15 @@ def train(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="Tune the method; repeatable. KEY= unsets."),
     ] = None,
+    vectors: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Pretrained word vectors: auto, zh, en, ko or ja, which download once; a name on "
+            "the Hugging Face hub; or a path.",
+        ),
+    ] = None,
+    no_vectors: Annotated[bool, Option("--no-vectors", help="Use no word vectors.")] = False,
     encoder: Annotated[
         str | None,
         Option(metavar="NAME", help='A pretrained encoder: "default", a name or a folder.'),
@@ -109,12 +118,14 @@ def train(
     reading: "ReadOptions",
 ) -> None:
     """Make a project or add to it, and train its model. Settings are remembered."""
-    from fenlei.classic.methods.settings import split_setting
+    from fenlei.classic.methods.options import split_setting
     from fenlei.project import Project
     from fenlei.readers import read_rules
 
     if rules and no_rules:
         raise typer.BadParameter("Give --rules or --no-rules, not both.")
+    if vectors and no_vectors:
+        raise typer.BadParameter("Give --vectors or --no-vectors, not both.")
     if precision is not None and (no_precision or not 0 < precision < 1):
         raise typer.BadParameter("Give --precision between 0 and 1, as 0.95, or --no-precision.")
     opened = Project(project)
@@ -131,6 +142,7 @@ def train(
                 multi_label=multi_label,
                 other=other,
                 precision=0 if no_precision else precision,
+                vectors="" if no_vectors else vectors,
                 encoder="" if no_encoder else encoder,
                 keep_encoder=keep_encoder,
                 seed=seed,

@@ -70,7 +70,8 @@ class Draft:
         self.set(RULES, b"", text or None)
 
     def set_settings(self, settings: Settings) -> None:
-        self.set(SETTINGS, b"", asdict(settings))
+        if self.get(SETTINGS) is None or settings != self.settings:  # format 1 has fewer fields
+            self.set(SETTINGS, b"", asdict(settings))
 
     def add_examples(self, examples: Iterable[Document], taught_in: int | None = None) -> None:
         """Rows of one text must stand together. They supersede what was known of that text."""

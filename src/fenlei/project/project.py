@@ -93,8 +93,8 @@ class Project:
     ) -> TrainingSummary:
         """Add examples and pool, replace the rules, and train; on any error nothing changes.
 
-        A setting left at None keeps its last value. An empty `rules`, `categories`, `encoder` or
-        option, or a `precision` of 0, unsets it. A pool alone is stored, and no model is made.
+        A setting left at None keeps its last value. An empty `rules`, `categories`, `vectors`,
+        `encoder` or option, or a `precision` of 0, unsets it. A pool alone makes no model.
         """
         from fenlei.project.training import Additions, train_project
 
@@ -281,14 +281,15 @@ class Project:
     def suggest_keywords(self, count: int = 10) -> "dict[str, list[Suggestion]]":
         """For each category, keywords that its rules lack, best first."""
         from fenlei.advice.keywords import suggest_keywords
-        from fenlei.project.training import knowledge_of
+        from fenlei.project.training import knowledge_of, vectors_for_advice
 
         contents, model = self._contents()
-        return suggest_keywords(knowledge_of(contents), model, count)
+        return suggest_keywords(knowledge_of(contents), model, count, vectors_for_advice(contents))
 
     def discover(self) -> "list[Topic]":
         """The pool's topics that no category covers and that were not ignored, largest first."""
         from fenlei.advice.topics import find_topics
+        from fenlei.project.training import vectors_for_advice
 
         contents, model = self._contents()
         examples = contents.examples
@@ -300,6 +301,7 @@ class Project:
             examples=examples,
             ignored=contents.get(IGNORED, default=()),
             seed=contents.settings.seed,
+            table=vectors_for_advice(contents),
         )
 
     def compare(self, methods: Iterable[str] = (), progress: Progress = quiet) -> "Comparison":

@@ -6,11 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fenlei.errors import warn
-from fenlei.messages import Message
+from fenlei.errors import InputError, warn
+from fenlei.messages import Message, message_of
 from fenlei.model import Model
 from fenlei.model.model import model_bytes
 from fenlei.pretrained.encoder.loading import full_name
+from fenlei.pretrained.vectors import VectorTable, load_vectors, table_name
 from fenlei.progress import Progress
 from fenlei.project.answering import LEARNING, Answering, ModelRecord
 from fenlei.project.audit import NO_CUT, judge_model
@@ -67,6 +68,8 @@ class Additions:
         new = old.changed(**self.settings)
         if new.encoder:
             new = replace(new, encoder=full_name(new.encoder))
+        if self.settings.get("vectors"):
+            new = replace(new, vectors=table_name(str(new.vectors)))
         if examples:
             return replace(new, multi_label=is_multi_label(examples, new.multi_label))
         return new
@@ -102,6 +105,19 @@ def train_project(
 
 def knowledge_of(contents: Contents) -> Knowledge:
     return gather(contents.examples, contents.rules, contents.pool, contents.settings)
+
+
+def vectors_for_advice(contents: Contents) -> VectorTable | None:
+    """Advice can do without them, so a table that is gone is only a warning."""
+    record = ModelRecord.read(contents)
+    name = contents.settings.vectors and (record.facts.get("vectors") if record else None)
+    if not (name := name or contents.settings.vectors):
+        return None
+    try:
+        return load_vectors(name, [d.content for d in contents.pool] if name == "auto" else [])
+    except InputError as error:
+        warn(message_of(error))
+        return None
 
 
 def train_contents(path: Path, contents: Contents, progress: Progress) -> Trained:

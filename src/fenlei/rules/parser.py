@@ -1,4 +1,4 @@
-"""Rules text to trees. The grammar is published in docs/rules.md."""
+"""Rules text to trees. The grammar is published in docs/reference/rules.md."""
 
 import re
 import unicodedata

@@ -33,6 +33,11 @@ class Access:
                 + _MAKE_TOKEN
             )
 
+    @property
+    def is_local(self) -> bool:
+        """A token may stand for a proxy or a tunnel in front."""
+        return self.token is None
+
     def answers_to(self, authority: str) -> bool:
         """Whether a `Host` header is ours. A stranger's name may have been pointed at us."""
         name = _name_in(authority)

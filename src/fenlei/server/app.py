@@ -25,6 +25,7 @@ _STATIC = Path(__file__).parent / "static"
 
 
 def create_app(served: Served, access: Access) -> Guard:
+    served.is_local = access.is_local
     return Guard(routed_app(served), access)
 
 

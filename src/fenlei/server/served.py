@@ -33,6 +33,7 @@ class Served:
         self.read_only = not _is_project(path)
         self._project = None if self.read_only else Project(path)
         self.trainer = Trainer()
+        self.is_local = False  # only this machine can reach it, so a request may name its files
         self._settled: tuple[object, Model] | None = None
         self._writing = threading.Lock()
         if self._project is None:

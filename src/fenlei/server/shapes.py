@@ -84,6 +84,9 @@ class TrainingRequest(Body):
     )
     other: bool | None = Field(None, description="The pool holds topics that no category covers.")
     multi_label: bool | None = Field(None, description="A document may have several categories.")
+    vectors: Literal["", "auto", "zh", "en", "ko", "ja"] | None = Field(
+        None, description="Word vectors for this language, which download once; empty unsets them."
+    )
 
 
 class Contribution(BaseModel):
@@ -92,8 +95,8 @@ class Contribution(BaseModel):
     kind: SourceKind
     weight: float = Field(description="From 0, left out of learning, to 1, as much as usual.")
     before: float | None = Field(
-        description="Without it, on held-out examples: for the pool the model's micro F1, and for "
-        "the others the accuracy of the first guess, before any pool. Null if not measured."
+        description="Without it, on held-out examples: for the pool, vectors and machine labels "
+        "the model's micro F1, and else the accuracy of the first guess. Null if not measured."
     )
     after: float | None = Field(description="The same, with it.")
 
@@ -102,6 +105,7 @@ class Learning(BaseModel):
     held_out: int = Field(description="Examples that checked the sources; 0 if there are too few.")
     sources: list[Contribution]
     starved: list[str] = Field(description="Categories that get next to no documents.")
+    wants_vectors: bool = Field(description="Word vectors would probably help much.")
 
 
 class Training(BaseModel):

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
+from starlette.exceptions import HTTPException
 
 from fenlei.errors import RuleError
-from fenlei.messages import message_of, without_place
+from fenlei.messages import Message, message_of, without_place
+from fenlei.pretrained.vectors import DEFAULTS
 from fenlei.project.results import Change, RulePreview
 from fenlei.project.weakness import weak_categories
 from fenlei.records import Decision, Document
@@ -27,11 +29,11 @@ _SHOWN_ROWS = 30
 _SHOWN_CHANGES = 200
 
 
-class Topic(Body):
+class TopicKeywords(Body):
     keywords: Annotated[list[str], Field(min_length=1)]
 
 
-class Adoption(Topic):
+class Adoption(TopicKeywords):
     category: str
 
 
@@ -56,6 +58,10 @@ class Answer(Body):
     key: str
     labels: list[str]
     audit: bool
+
+
+class OwnTrainingRequest(TrainingRequest):
+    vectors: Annotated[str | None, Field(pattern="^[^\\x00]*$", max_length=1000)] = None  # type: ignore[assignment]
 
 
 class Undoing(Body):
@@ -83,7 +89,10 @@ def routes(served: Served) -> APIRouter:
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
             held["keywords"] = list(keywords_by_category(parse_rules(served.project.rules)).items())
             held["learning"] = _with_verdicts(status.learning)
-        return Worded(held | {"name": served.path.name, "read_only": served.read_only})
+        return Worded(
+            held
+            | {"name": served.path.name, "is_local": served.is_local, "read_only": served.read_only}
+        )
 
     @router.post("/try")
     def try_text(body: Text) -> Worded:
@@ -96,7 +105,9 @@ def routes(served: Served) -> APIRouter:
             return _changed(project.teach([(body.text, body.labels)]).change, warnings)
 
     @router.post("/train")
-    async def train(body: TrainingRequest) -> Worded:
+    async def train(body: OwnTrainingRequest) -> Worded:
+        if body.vectors and body.vectors not in ("auto", *DEFAULTS) and not served.is_local:
+            raise HTTPException(403, Message("server.no_paths"))
         return Worded(served.trainer.start(served.project, body.model_dump(exclude_none=True)))
 
     for add in (_categories, _review, _rules, _quality, _history):
@@ -115,7 +126,7 @@ def _categories(router: APIRouter, served: Served) -> None:
             return _changed(project.adopt(body.keywords, body.category), warnings)
 
     @router.post("/ignore")
-    def ignore(body: Topic) -> Worded:
+    def ignore(body: TopicKeywords) -> Worded:
         with served.changing() as (project, warnings):
             return _changed(project.ignore(body.keywords), warnings)
 

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram import Aram, AramSettings
+from fenlei.classic.methods.aram import Aram, AramOptions
 from fenlei.classic.methods.base import Rows, canonical
 from fenlei.errors import TrainingError
 
@@ -22,8 +22,8 @@ class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Features from 0 to 1 are used as they are. Any other is scaled by its range in the first
     batch, and later values are clipped to that range.
 
-    The parameters are the options of the `aram` method; see docs/methods.md. `random_state` draws
-    each voter's order of the rows. A lone voter takes them in the order given.
+    The parameters are the options of the `aram` method; see docs/reference/methods.md.
+    `random_state` draws each voter's order of the rows. A lone voter takes them as they are given.
 
     Attributes: `classes_`, sorted; `n_nodes_`, over all voters; `n_features_in_`.
 
@@ -73,7 +73,7 @@ class ARAMClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         parameters = self.get_params()
         random = check_random_state(parameters.pop("random_state"))
         try:
-            options = AramSettings(**parameters)
+            options = AramOptions(**parameters)
         except TrainingError as error:  # scikit-learn's tools expect a ValueError
             raise ValueError(str(error)) from None
         multi_label = is_multilabel(y)

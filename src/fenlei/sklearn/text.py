@@ -29,12 +29,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         rules: str = "",
         pool: Sequence[str] | None = None,
+        vectors: str | None = None,
         method: str = "linear",
         options: Mapping[str, object] | None = None,
         random_state: int = 0,
     ) -> None:
         self.rules = rules
         self.pool = pool
+        self.vectors = vectors
         self.method = method
         self.options = options
         self.random_state = random_state
@@ -55,6 +57,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             zip(texts, labels, strict=True),
             rules=self.rules,
             pool=() if self.pool is None else self.pool,
+            vectors=self.vectors,
             method=self.method,
             options=self.options,
             multi_label=multi_label,

@@ -10,13 +10,14 @@ from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.scorer import as_batch
+from fenlei.pretrained.vectors import VectorTable
 from fenlei.progress import Progress
 from fenlei.records import Document
 from fenlei.text.counting import TermCounts, count_terms
 from fenlei.training.fitted import widened
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.parameters import Parameters
-from fenlei.training.svm import LinearTask
+from fenlei.training.svm import Features, LinearTask
 
 MOST_TERMS = 400_000
 _JOINTS = re.compile(r"[_./-]+|(?<=[a-z])(?=[A-Z][a-z])")
@@ -36,6 +37,9 @@ class Dataset:
     phrase_sources: Array  # "rules" or "names"
     phrase_columns: Array
     short: bool  # short texts have pairs of words among their terms
+    table: VectorTable | None
+    places: Array  # of the terms in the table, or -1
+    vectors: Floats  # each row's sum of word vectors; without a table, no columns
 
     @property
     def examples(self) -> int:
@@ -47,9 +51,10 @@ class Dataset:
 
     @cached_property
     def classes(self) -> Flags:
-        """The examples' categories, and a column for none if any example has none."""
+        """The examples' categories, and a column for none if any example or machine label is so."""
         targets, categories = self.knowledge.targets, len(self.knowledge.categories)
         has_none = not targets[:, :categories].any(axis=1).all()
+        has_none |= not all(each.labels for each in self.knowledge.machine_labels.values())
         return widened(targets, categories, categories + has_none)
 
     @cached_property
@@ -71,16 +76,27 @@ class Dataset:
         if phrase_weights is None:
             phrase_weights = np.zeros(0, np.float32)
         targets, kept = self.knowledge.targets, np.flatnonzero(phrase_weights)
-        return LinearTask(
-            self.rows[np.append(np.arange(self.examples), self.documents + kept)],
+        return self.task_of(
+            np.append(np.arange(self.examples), self.documents + kept),
             np.vstack([targets, self.phrase_columns[kept, None] == np.arange(targets.shape[1])]),
-            np.append(np.ones(self.examples), phrase_weights[kept]).astype(np.float32),
-            self.knowledge.multi_label,
+            np.append(np.ones(self.examples), phrase_weights[kept]),
         )
+
+    def task_of(self, rows: Array, targets: Flags, weights: Array) -> LinearTask:
+        vectors = (self.vectors[rows], np.flatnonzero(self.places >= 0))
+        multi_label = self.knowledge.multi_label
+        return LinearTask(self.rows[rows], targets, weights.astype("f4"), multi_label, *vectors)
+
+    def features(self, rows: Array, scales: Floats) -> Features:
+        return Features.of(self.rows[rows], self.vectors[rows], scales)
 
 
 def build_dataset(
-    knowledge: Knowledge, names: Mapping[str, str], parameters: Parameters, progress: Progress
+    knowledge: Knowledge,
+    names: Mapping[str, str],
+    parameters: Parameters,
+    progress: Progress,
+    table: VectorTable | None = None,
 ) -> Dataset:
     """`names` are categories, each with its description or ""."""
     documents = knowledge.examples + knowledge.pool
@@ -99,7 +115,11 @@ def build_dataset(
     rows.data = 1 + np.log(rows.data)
     sources = np.array([source for source, _, _ in phrases], str)
     columns = np.array([knowledge.categories.index(name) for _, name, _ in phrases], int)
-    return Dataset(knowledge, terms, rows, sources, columns, short)
+    places, vectors = np.full(rows.shape[1], -1), np.zeros((rows.shape[0], 0), np.float32)
+    if table:
+        places = table.find(terms.hashes)
+        vectors = table.sums(rows, places)
+    return Dataset(knowledge, terms, rows, sources, columns, short, table, places, vectors)
 
 
 def name_words(name: str) -> str:

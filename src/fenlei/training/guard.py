@@ -5,15 +5,18 @@ Few examples are a noisy judge, so each choice is drawn towards the usual one.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 
-from fenlei.arrays import Flags, Floats
+from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.calibration import Calibration
 from fenlei.training.calibration import calibrate, fit_scale, log_loss, softmax_loss
 from fenlei.training.fitted import widened
-from fenlei.training.linear import SCALE
+from fenlei.training.hints import hint_strengths
+from fenlei.training.knowledge import Knowledge
+from fenlei.training.linear import SCALE, Recipe
 from fenlei.training.parameters import Parameters
 from fenlei.training.teachers import Opinion, first_beliefs
 
@@ -50,6 +53,11 @@ class Judge:
     hints: Floats  # (examples, categories), in margins
     multi_label: bool
 
+    @classmethod
+    def of(cls, knowledge: Knowledge, rows: Array, hint_weight: float) -> Self:
+        hints = hint_strengths(knowledge, rows) * np.float32(hint_weight / SCALE)
+        return cls(knowledge.targets[rows], hints, knowledge.multi_label)
+
     def loss(self, margins: Floats) -> float:
         return log_loss(*self._task(margins), self.multi_label, SCALE)
 
@@ -82,6 +90,24 @@ def choose_pool_share(
         return judge.loss(margins[share]) + parameters.guard_caution * distance**2
 
     return min(margins, key=cost)
+
+
+def choose_way(margins: Sequence[Floats], judge: Judge, parameters: Parameters) -> int:
+    """Among ways to learn, each with its held-out margins; the first is the usual one."""
+    losses = [judge.loss(each) + parameters.way_caution * bool(n) for n, each in enumerate(margins)]
+    return int(np.argmin(losses))
+
+
+def choose_vectors_share(recipe: Recipe, judge: Judge, parameters: Parameters) -> float:
+    """Among multiples of the recipe's own; 0 is no word vectors at all."""
+    least = min(filter(None, parameters.vectors_factors))
+
+    def cost(factor: float) -> float:
+        margins = recipe._replace(vectors=factor * recipe.vectors).margins
+        halvings = np.log2(factor or least / 2)
+        return judge.loss(margins) + parameters.vectors_caution * float(halvings**2)
+
+    return recipe.vectors * min((1, *parameters.vectors_factors), key=cost)
 
 
 def choose_none_discount(

@@ -1,8 +1,8 @@
 """What the user knows, checked and put in an order that doesn't depend on theirs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ from fenlei.text.folding import Folding
 from fenlei.training.settings import Settings
 
 MOST_CATEGORIES = 10_000
+_SAMPLE = 250
 
 Example = Document | tuple[str, str | Iterable[str]]
 
@@ -29,7 +30,8 @@ class Knowledge:
     """Examples and pool are sorted by content hash, and the pool holds no example's text.
 
     `targets` has a row for each example and a column for each category. In a single-label task
-    with examples of none, one more column stands for none.
+    with examples of none, one more column stands for none. `machine_labels` are by key; those of
+    them that are no examples open the pool.
     """
 
     examples: list[Document]
@@ -40,6 +42,7 @@ class Knowledge:
     ruleset: RuleSet
     pool: list[Document]
     folding: Folding
+    machine_labels: Mapping[bytes, Document] = field(default_factory=dict)
 
     @cached_property
     def groups(self) -> Array:
@@ -54,6 +57,13 @@ class Knowledge:
         """By category, sorted, so that the order of the rules changes nothing."""
         return {name: sorted(own) for name, own in sorted(keywords_by_category(self.rules).items())}
 
+    def sample(self, settings: Settings) -> list[str]:
+        """Some of the texts or, without any, the words that describe them."""
+        documents = self.examples[:_SAMPLE] + self.pool[:_SAMPLE]
+        described = [word for words in self.keywords.values() for word in words]
+        described += filter(None, settings.categories.values())
+        return [document.content for document in documents] or described or [*self.categories]
+
     def holding_out(self, rows: Array) -> tuple["Knowledge", list[Document]]:
         """The knowledge without these examples, and the examples."""
         rest = np.setdiff1d(np.arange(len(self.examples)), rows)
@@ -62,17 +72,24 @@ class Knowledge:
 
 
 def gather(
-    examples: Iterable[Example], rules: str, pool: Iterable[str | Document], settings: Settings
+    examples: Iterable[Example],
+    rules: str,
+    pool: Iterable[str | Document],
+    settings: Settings,
+    machine_labels: Iterable[Example] = (),
 ) -> Knowledge:
-    ordered = distinct_examples(examples)
-    multi_label = is_multi_label(ordered, settings.multi_label)
+    ordered, weighted = split_by_weight(distinct_examples(examples))
+    by_machine = {each.key: each for each in [*weighted, *distinct_machine_labels(machine_labels)]}
+    labelled = [*ordered, *by_machine.values()]
+    multi_label = is_multi_label(labelled, settings.multi_label)
     parsed, folding = parse_rules(rules), Folding.default()
     for contradiction in check_rules(parsed, multi_label=multi_label, fold=folding.fold):
         warn(contradiction)
-    categories = _categories(ordered, parsed, settings)
-    keys = {example.key for example in ordered}
-    unlabelled = [d for key, d in sorted(distinct_pool(pool).items()) if key not in keys]
-    has_none = any(not example.labels for example in ordered)
+    categories = _categories(labelled, parsed, settings)
+    keys, distinct = {example.key for example in ordered}, distinct_pool(pool) | by_machine
+    order = sorted(distinct.keys() - keys, key=lambda key: (key not in by_machine, key))
+    unlabelled = [distinct[key] for key in order]
+    has_none = any(not example.labels for example in labelled)
     if len(categories) == 1 and (ordered or unlabelled) and not (has_none or settings.other):
         raise TrainingError(Message("training.one_category", category=categories[0]))
     if settings.other and not (unlabelled or has_none):
@@ -84,7 +101,7 @@ def gather(
         targets[row, len(columns) :] = not example.labels
     ruleset = RuleSet.compile(parsed, categories, folding)
     return Knowledge(
-        ordered, targets, categories, multi_label, parsed, ruleset, unlabelled, folding
+        ordered, targets, categories, multi_label, parsed, ruleset, unlabelled, folding, by_machine
     )
 
 
@@ -105,6 +122,20 @@ def distinct_examples(examples: Iterable[Example]) -> list[Document]:
                 text=disputed[0].content[:40],
             )
         )
+    return [kept[key] for key in sorted(kept)]
+
+
+def split_by_weight(examples: Sequence[Document]) -> tuple[list[Document], list[Document]]:
+    """People's labels, and those whose weight under 1 makes them a machine's."""
+    people = [each for each in examples if each.weight in (None, 1)]
+    return people, [each for each in examples if each.weight not in (None, 1)]
+
+
+def distinct_machine_labels(labels: Iterable[Example]) -> list[Document]:
+    """One for each text: the weightiest and, of equals, the last by its labels."""
+    rows = [_as_example(given, number) for number, given in enumerate(labels, 1)]
+    rows.sort(key=lambda row: (1 if row.weight is None else row.weight, row.labels))
+    kept = {row.key: row for row in rows if row.content.strip()}
     return [kept[key] for key in sorted(kept)]
 
 
@@ -130,6 +161,10 @@ def _as_example(given: Example, number: int) -> Document:
         raise TrainingError(example.error)
     if labels is None:
         raise TrainingError(Message("training.no_label", example=example.id or number))
+    if example.weight is not None and not 0 <= example.weight <= 1:
+        raise TrainingError(
+            Message("training.bad_weight", example=example.id or number, weight=example.weight)
+        )
     names = (
         list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
     )

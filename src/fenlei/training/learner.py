@@ -7,6 +7,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Floats
 from fenlei.model.linear_scorer import LinearScorer
+from fenlei.pretrained.vectors import DEFAULTS, VectorTable, language_of, load_vectors
 from fenlei.progress import Progress
 from fenlei.text.packing import spell
 from fenlei.text.weights import TermWeights
@@ -14,11 +15,11 @@ from fenlei.training.calibration import FEWEST_HELD_OUT
 from fenlei.training.dataset import Dataset, build_dataset
 from fenlei.training.fitted import Fitted, HeldOut
 from fenlei.training.folds import held_out_folds
-from fenlei.training.guard import weigh_teachers
+from fenlei.training.guard import Judge, choose_vectors_share, weigh_teachers
 from fenlei.training.knowledge import Knowledge
-from fenlei.training.linear import SCALE, as_scorer, choose_recipe
+from fenlei.training.linear import SCALE, Recipe, Weights, as_scorer, choose_recipe
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.checking import Weights, learn_from_pool
+from fenlei.training.pool.checking import learn_from_pool
 from fenlei.training.pool.fitting import PoolLearner
 from fenlei.training.pool.rows import views_of
 from fenlei.training.pool.sampling import sampled
@@ -27,10 +28,13 @@ from fenlei.training.report import Contribution, Learning, SourceKind
 from fenlei.training.settings import Settings
 from fenlei.training.teachers import Opinion, Teacher, combined, first_beliefs
 from fenlei.training.teachers.examples import ExamplesTeacher
+from fenlei.training.teachers.machine import MachineTeacher
 from fenlei.training.teachers.names import NamesTeacher
 from fenlei.training.teachers.rules import RulesTeacher, find_keyword_hits
+from fenlei.training.teachers.vectors import VectorsTeacher
 
 _ENOUGH_HELD_OUT = {True: 3000, False: 1000}  # by whether the texts are short
+_FEW_EXAMPLES = 150  # a category: up to here, word vectors gain over 5 points on headlines
 _FEW_PHRASES = 0.02  # against the examples: too few to move a held-out margin
 
 
@@ -43,22 +47,32 @@ def fit_linear(
 ) -> Fitted:
     """`outside` are further teachers, of the examples and the pool of `sampled(knowledge)`."""
     knowledge, seed = sampled(knowledge), settings.seed
-    if not (knowledge.examples or knowledge.pool or _says_more(settings, knowledge)):
-        return _rules_alone(knowledge, parameters)
-    dataset = build_dataset(knowledge, settings.categories, parameters, progress)
+    table = _vector_table(knowledge, settings, progress)
+    if not (knowledge.examples or knowledge.pool or table or _says_more(settings, knowledge)):
+        return _rules_alone(knowledge, settings, parameters)
+    names = dict.fromkeys(knowledge.categories if table and parameters.embeds_names else (), "")
+    names |= settings.categories
+    dataset = build_dataset(knowledge, names, parameters, progress, table)
     folds = held_out_folds(knowledge, _ENOUGH_HELD_OUT[dataset.short], seed)
+    held = np.concatenate([np.zeros(0, int), *folds])
+    checked = folds if parameters.guards and len(held) >= FEWEST_HELD_OUT else []
     task = dataset.task()
     recipe = choose_recipe(task, folds, dataset.short, seed, progress)
-    held_out = HeldOut(np.concatenate([np.zeros(0, int), *folds]), recipe.margins)
-    checked = folds if parameters.guards and len(held_out.rows) >= FEWEST_HELD_OUT else []
+    recipe, of_vectors = _with_vectors(recipe, dataset, checked, parameters)
 
     hits, teachers = find_keyword_hits(knowledge), list(outside)
     if knowledge.rules:
         teachers.append(RulesTeacher(hits, parameters))
     if settings.categories and dataset.documents:
         teachers.append(NamesTeacher(dataset, parameters))
+    if recipe.vectors and knowledge.pool:
+        teachers.append(VectorsTeacher(dataset, parameters))
+    views = views_of(dataset, parameters.most_terms) if knowledge.pool else None
+    if views and knowledge.machine_labels:
+        teachers.append(MachineTeacher(dataset, views, parameters))
     if knowledge.examples:
-        teachers.append(ExamplesTeacher(dataset, held_out, settings.other, parameters, seed))
+        held_out = HeldOut(held, recipe.margins)
+        teachers.append(ExamplesTeacher(dataset, held_out, recipe.vectors, settings, parameters))
     teachers = [teacher for teacher in teachers if teacher.speaks.any()]
     weights, sources = _weigh(dataset, teachers, checked, parameters)
 
@@ -67,27 +81,65 @@ def fit_linear(
         task = dataset.task(np.array([weights[k][c] if k in weights else 1 for k, c in phrases]))
         if len(dataset.phrase_columns) > _FEW_PHRASES * dataset.examples:
             recipe = choose_recipe(task, folds, dataset.short, seed, progress, recipe.cost)
-            held_out = held_out._replace(margins=recipe.margins)
+            recipe, of_vectors = _with_vectors(recipe, dataset, checked, parameters)
+    sources = [source for source in sources if source.kind not in ("vectors", "machine")]
+    sources += of_vectors
 
-    found = None
-    if knowledge.pool:
+    found, held_out = None, HeldOut(held, recipe.margins)
+    if views:
         progress(STAGE, 0, None)
-        views = views_of(dataset, parameters.most_terms)
-        parts = (dataset, views, hits, teachers, weights, task, recipe.cost, settings, parameters)
+        parts = (dataset, views, hits, teachers, weights, task, recipe, settings, parameters)
         found, source = learn_from_pool(PoolLearner(*parts), held_out, checked, progress)
         sources.append(source)
     hint_weight = parameters.pool_hint_weight if found else parameters.hint_weight
     if found is None:
         scales = task.term_scales()
         blocks, width = recipe.blocks(task, scales, seed), task.targets.shape[1]
-        found = Weights(scales, blocks, width, held_out)
+        found = Weights(scales, task.unseen_scale, blocks, width, held_out)
 
-    scorer = as_scorer(dataset, found.scales, found.blocks, found.width, progress)
-    facts = {"terms": len(scorer.weights.hashes)}
+    scorer = as_scorer(dataset, found, progress)
+    facts: dict[str, object] = {"terms": len(scorer.weights.hashes)}
+    if table:
+        facts["vectors"] = table.name
     if knowledge.pool and settings.other and not knowledge.multi_label:
         facts["hidden_topics"] = scorer.width - len(knowledge.categories)
-    learning = Learning(sum(map(len, checked)), tuple(sources))
+    wanted = dataset.short and _wants_vectors(knowledge, settings)
+    learning = Learning(sum(map(len, checked)), tuple(sources), wants_vectors=wanted)
     return Fitted(scorer, found.held_out, SCALE, hint_weight, facts, learning)
+
+
+def _vector_table(
+    knowledge: Knowledge, settings: Settings, progress: Progress
+) -> VectorTable | None:
+    if not settings.vectors:
+        return None
+    table = load_vectors(settings.vectors, knowledge.sample(settings), progress)
+    # With one category's rules alone, there is nothing to tell its words from.
+    return table if len(knowledge.categories) > 1 or knowledge.examples or knowledge.pool else None
+
+
+def _wants_vectors(knowledge: Knowledge, settings: Settings) -> bool:
+    categories = len(knowledge.categories)
+    if settings.vectors or settings.uses_encoder or categories < 2:
+        return False
+    few = len(knowledge.examples) < _FEW_EXAMPLES * categories
+    return few and language_of(knowledge.sample(settings)) in DEFAULTS
+
+
+def _with_vectors(
+    recipe: Recipe, dataset: Dataset, folds: Sequence[Array], parameters: Parameters
+) -> tuple[Recipe, list[Contribution]]:
+    """The recipe with the word vectors' share, and what they add on the folds."""
+    if not dataset.table:
+        return recipe, []
+    usual = parameters.vectors_share if dataset.short else parameters.long_vectors_share
+    recipe = recipe._replace(vectors=usual)
+    if not folds:
+        return recipe, [Contribution("vectors", 1)]
+    judge = Judge.of(dataset.knowledge, np.concatenate(folds), parameters.hint_weight)
+    recipe = recipe._replace(vectors=choose_vectors_share(recipe, judge, parameters))
+    measured = (judge.f1(recipe.of_terms), judge.f1(recipe.margins))
+    return recipe, [Contribution("vectors", min(recipe.vectors / usual, 1), *measured)]
 
 
 def _says_more(settings: Settings, knowledge: Knowledge) -> bool:
@@ -96,13 +148,13 @@ def _says_more(settings: Settings, knowledge: Knowledge) -> bool:
     return any(text or name not in knowledge.keywords for name, text in described)
 
 
-def _rules_alone(knowledge: Knowledge, parameters: Parameters) -> Fitted:
+def _rules_alone(knowledge: Knowledge, settings: Settings, parameters: Parameters) -> Fitted:
     """With no text to learn terms from, a text that no rule matches is none."""
     width = len(knowledge.categories)
     width += width == 1 and not knowledge.multi_label  # or a lone category would be certain
     biases = np.zeros(width, np.float32)
     scorer = LinearScorer(knowledge.folding, TermWeights.empty(width), biases, spell([]))
-    learning = Learning(sources=(Contribution("rules", 1),))
+    learning = Learning(0, (Contribution("rules", 1),), (), _wants_vectors(knowledge, settings))
     return Fitted(scorer, HeldOut.empty(width), SCALE, parameters.hint_weight, learning=learning)
 
 

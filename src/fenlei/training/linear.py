@@ -15,7 +15,8 @@ from fenlei.text.packing import pack_weights, spell
 from fenlei.text.terms import FIELDS
 from fenlei.training.calibration import fit_scale
 from fenlei.training.dataset import Dataset
-from fenlei.training.svm import Block, LinearTask, spread, unit_rows
+from fenlei.training.fitted import HeldOut
+from fenlei.training.svm import Block, Features, LinearTask, spread
 
 _VALIDATING = Message("stages.validating")
 SCALE = 3.0
@@ -23,22 +24,39 @@ SCALE = 3.0
 
 BAYES_SHARE = 0.25
 
+MOST_ADDED_WEIGHTS = 5_000_000
+"""The terms that a model knows from word vectors alone, times its columns."""
+
 _ENOUGH_TO_CHOOSE = 300  # held-out examples
 _COSTS, _MULTI_LABEL_COST = (1.0, 0.3, 3.0), 0.5
 _BAYES_SHARES = (BAYES_SHARE, 0.5, 0.0)
 
 Blocks = Iterable[tuple[Floats, Floats]]
-"""Weights (terms, a few columns) with their biases. All the columns are never held at once."""
+"""Weights (features, a few columns) with their biases. All the columns are never held at once."""
 
 
 class Recipe(NamedTuple):
     cost: float
     bayes: float  # the factor on the Bayes weights
-    margins: Floats  # held out
+    of_terms: Floats  # held-out margins
+    of_vectors: Floats
+    vectors: float = 0  # the factor on the word vectors' part
+
+    @property
+    def margins(self) -> Floats:
+        return self.of_terms + np.float32(self.vectors) * self.of_vectors
 
     def blocks(self, task: LinearTask, scales: Floats, seed: int) -> Blocks:
         for block in task.blocks(scales, self.cost, seed):
-            yield _added(block, self.bayes)
+            yield _added(block, self.bayes, self.vectors)
+
+
+class Weights(NamedTuple):
+    scales: Floats
+    unseen_scale: float  # of a term that only the word vectors know
+    blocks: Blocks
+    width: int
+    held_out: HeldOut
 
 
 def choose_recipe(
@@ -56,13 +74,14 @@ def choose_recipe(
     costs = [_MULTI_LABEL_COST] if task.multi_label else _COSTS[: None if choosing else 1]
     costs = [cost] if cost else costs
     if not folds:
-        return Recipe(costs[0], 0, np.zeros(truths.shape, np.float32))
+        return Recipe(costs[0], 0, *np.zeros((2, *truths.shape), np.float32))
     recipes = []
     held_out = held_out_margins(task, folds, costs, seed, progress)
-    for each, (svm, bayes) in zip(costs, held_out, strict=True):
+    for each, (svm, bayes, of_vectors) in zip(costs, held_out, strict=True):
         ratio = spread(svm) / spread(bayes)
         for share in _BAYES_SHARES[: None if choosing else 1] if tuned else [0]:
-            recipes.append(Recipe(each, share * ratio, svm + np.float32(share * ratio) * bayes))
+            of_terms = svm + np.float32(share * ratio) * bayes
+            recipes.append(Recipe(each, share * ratio, of_terms, of_vectors))
     return (
         min(recipes, key=lambda recipe: _brier(recipe.margins, truths)) if choosing else recipes[0]
     )
@@ -76,16 +95,15 @@ def held_out_margins(
     progress: Progress,
     stage: str = _VALIDATING,
 ) -> Floats:
-    """Margins (costs, SVM or Bayes, held-out rows, columns)."""
+    """Margins (costs, SVM or Bayes or word vectors, held-out rows, columns)."""
     margins = []
     for done, fold in enumerate(folds):
         progress(stage, done, len(folds))
         rest = task.without(fold)
         scales = rest.term_scales()
-        rows = unit_rows(task.rows[fold], scales)
+        features = task.subset(fold).features(scales)
         by_cost = [
-            [(rows @ b.svm + b.biases, rows @ b.bayes) for b in rest.blocks(scales, cost, seed)]
-            for cost in costs
+            [block.margins(features) for block in rest.blocks(scales, cost, seed)] for cost in costs
         ]
         margins.append([np.concatenate(blocks, axis=-1) for blocks in by_cost])
     progress(stage, len(folds), len(folds))
@@ -99,45 +117,62 @@ def _brier(margins: Floats, truths: Flags) -> float:
 
 
 def weights_of(
-    task: LinearTask, scales: Floats, cost: float, bayes_share: float, probe: csr_array, seed: int
+    task: LinearTask,
+    scales: Floats,
+    cost: float,
+    bayes_share: float,
+    vectors: float,
+    probe: csr_array,
+    seed: int,
 ) -> Blocks:
     """An SVM plus Bayes, whose spread on the unit rows of `probe` is that share of the SVM's."""
     factor = None
     for block in task.blocks(scales, cost, seed):
         if factor is None:
             factor = bayes_share * spread(probe @ block.svm) / spread(probe @ block.bayes)
-        yield _added(block, factor)
+        yield _added(block, factor, vectors)
 
 
-def _added(block: Block, bayes_factor: float) -> tuple[Floats, Floats]:
+def _added(block: Block, bayes_factor: float, vectors: float) -> tuple[Floats, Floats]:
     """In the block's own array of Bayes weights, to save memory."""
-    weights = block.bayes
+    weights, factor = block.bayes, np.float32(vectors)
     weights *= np.float32(bayes_factor)
     weights += block.svm
-    return weights, block.biases
+    if len(block.directions):
+        weights = np.vstack([weights, factor * block.directions])
+    return weights, block.biases + factor * block.direction_biases
 
 
-def margins_of(rows: csr_array, blocks: Blocks) -> Floats:
-    return np.hstack([rows @ weights + biases for weights, biases in blocks])
+def margins_of(features: Features, blocks: Blocks) -> Floats:
+    return np.hstack([features @ weights + biases for weights, biases in blocks])
 
 
-def as_scorer(
-    dataset: Dataset, scales: Floats, blocks: Blocks, width: int, progress: Progress
-) -> LinearScorer:
-    used = np.flatnonzero(scales)
-    biases: list[float] = []
-
-    def columns() -> Iterator[Floats]:
-        progress(Message("stages.training"), 0, width)
-        for weights, own_biases in blocks:
-            biases.extend(own_biases)
-            yield weights[used]
-            progress(Message("stages.training"), len(biases), width)
-
-    terms = dataset.terms
-    packed = pack_weights(terms.hashes[used], scales[used], columns(), width, dataset.short)
+def as_scorer(dataset: Dataset, found: Weights, progress: Progress) -> LinearScorer:
+    """Word vectors are folded into the terms' weights, and the table's own terms come last."""
+    terms, table, used = dataset.terms, dataset.table, np.flatnonzero(found.scales)
     spellings, fields = terms.spellings(), terms.fields.tolist()
     spelled = spell(
         f"{FIELDS[fields[t]]}:{spellings[t]}" if fields[t] else spellings[t] for t in used.tolist()
     )
+    hashes, scales, places = terms.hashes[used], found.scales[used], dataset.places[used]
+    if table:
+        unseen = np.ones(len(table.hashes), bool)
+        unseen[places[places >= 0]] = False
+        added = np.flatnonzero(unseen)[: MOST_ADDED_WEIGHTS // found.width]
+        hashes, places = np.append(hashes, table.hashes[added]), np.append(places, added)
+        scales = np.append(scales, np.full(len(added), found.unseen_scale, np.float32))
+        spelled = np.concatenate([spelled, spell(["", ""])[: len(used)], table.spellings(added)])
+    biases: list[float] = []
+
+    def columns() -> Iterator[Floats]:
+        progress(Message("stages.training"), 0, found.width)
+        for weights, own_biases in found.blocks:
+            biases.extend(own_biases)
+            if table:
+                folded = table.along(weights[len(terms.hashes) :], places) / scales[:, None]
+                folded[: len(used)] += weights[used]
+            yield folded if table else weights[used]
+            progress(Message("stages.training"), len(biases), found.width)
+
+    packed = pack_weights(hashes, scales, columns(), found.width, dataset.short)
     return LinearScorer(dataset.knowledge.folding, packed, np.array(biases, np.float32), spelled)

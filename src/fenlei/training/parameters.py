@@ -18,18 +18,20 @@ class Parameters:
     rules_weight: float = 4.0  # for the log of 1 + hits
     names_weight: float = 3.0  # for a cosine that nine in ten matching documents stay under
     encoder_weight: float = 2.0  # for a standard deviation of the cosines
+    vectors_weight: float = 1.0  # likewise
     contrast: int = 500  # pool documents, as a class for what the examples don't cover
     evens_counts: bool = True  # or a category of few examples would start with no documents
     weight_doubt: float = 0.5  # the standard deviation of the prior on each, as a share of it
     # The score that equals silence lies so far from a category's outsiders towards its members.
     silence: float = 0.3
 
-    # The part of a teacher's scores that stays through self-training. Weak examples would pin
-    # their own mistakes, so theirs is this times the cube of their held-out accuracy.
-    examples_persistence: float = 1.5
+    # The part of a teacher's scores that stays through self-training. None of the examples' does:
+    # they keep their labels, and would only pin their own mistakes.
     rules_persistence: float = 0.7
     names_persistence: float = 0.5
     encoder_persistence: float = 0.2
+    vectors_persistence: float = 0.3
+    machine_persistence: float = 1.5  # over 1, since the Bayes scores are overconfident
 
     # Self-training.
     rounds: int = 10
@@ -37,7 +39,6 @@ class Parameters:
     sharpness: float = 3.0  # log-odds for a standard deviation of the Bayes scores
     guess_share: float = 0.15  # what a sure pool document counts for in Bayes, against an example
     most_terms: int = 150  # of a document, the weightiest: more cost time and gain nothing
-    focuses_terms: bool = True  # on those that tell the categories apart
     centres_on_outsiders: bool = True  # or a large category would pay for its own members
     # A category may grow to `growth` times the size that the teachers gave it: a small one less,
     # a large one more. Otherwise small categories fill up with parts of the large ones.
@@ -51,6 +52,7 @@ class Parameters:
     # Beside 1 for Bayes: the encoder's class means, and each document's neighbours.
     prototypes_weight: float = 0.4
     neighbours_weight: float = 0.3
+    vector_means_weight: float = 1.2  # the class means of the word vectors
 
     # Keywords. One whose documents agree with it so little, against the best keyword of its
     # category, counts from not at all to in full.
@@ -64,7 +66,21 @@ class Parameters:
     first_members: float = 0.7  # of an even share of the pool: what a category starts with
     head_start: float = 50  # over a document's terms: the rounds before the topics join
     topic_overlap: float = 0.33  # with more of a category's evidence than this, a topic is dropped
+    meaning_overlap: float = 0.65  # instead: vectors and encoders see some in any related topic
     none_discount: float = 0.3  # in margins, since the topics' probabilities add up
+
+    # The factor on the word vectors' part of the model, before held-out examples choose it. Long
+    # texts hold enough words of their own, and so does a labelled pool.
+    vectors_share: float = 2.0
+    long_vectors_share: float = 0.5
+    pool_vectors_share: float = 1.5
+    vectors_factors: tuple[float, ...] = (2, 0.5, 0.25, 0.125, 0.0625, 0)  # for the guard to choose
+    vectors_caution: float = 1.5  # the log loss that a halving must save
+    embeds_names: bool = True  # every category's name is a phrase, since the table knows its words
+
+    # Machine labels. Before any evidence, so many documents of each category are taken to get the
+    # right one with this probability.
+    machine_prior: tuple[float, float] = (15, 0.85)
 
     # The final fit.
     second_label: float = 0.2  # the belief that gives a rule's category as a further label
@@ -81,4 +97,5 @@ class Parameters:
     pool_shares: tuple[float, ...] = (1, 0.8, 0.6, 0.3, 0.15)  # what the guard may choose instead
     none_discounts: tuple[float, ...] = (0.1, 0.5, 0.75, 1.0)  # likewise
     guard_caution: float = 15  # the log loss that a choice must save, times its distance squared
+    way_caution: float = 2  # likewise, to treat machine labels in the unusual way
     guards: bool = True

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-SourceKind = Literal["rules", "names", "encoder", "pool"]
+SourceKind = Literal["rules", "names", "encoder", "vectors", "machine", "pool"]
 Verdict = Literal["helps", "used", "reduced", "left_out", "unmeasured"]
 
 _NEARLY_USUAL = 0.9  # of a source's weight
@@ -17,8 +17,8 @@ class Contribution:
     """A kind of knowledge beside the examples.
 
     `weight` runs from 0, not used, to 1, as much as usual. `before` and `after` are shares on
-    held-out examples without and with it, or None where that was not measured. For the pool they
-    are the model's micro F1; for the others, the accuracy of the first guess, before any pool.
+    held-out examples without and with it, or None where that was not measured. For the pool,
+    vectors and machine labels they are the model's micro F1; else the first guess's accuracy.
     """
 
     kind: SourceKind
@@ -29,16 +29,20 @@ class Contribution:
 
 @dataclass(frozen=True)
 class Learning:
-    """`held_out` examples weighed the `sources`. `starved` categories get next to no documents."""
+    """`held_out` examples weighed the `sources`. `starved` categories get next to no documents.
+
+    `wants_vectors` says that word vectors were not used, and would probably help much.
+    """
 
     held_out: int = 0
     sources: tuple[Contribution, ...] = ()
     starved: tuple[str, ...] = ()
+    wants_vectors: bool = False
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         sources = tuple(Contribution(**source) for source in stored["sources"])
-        return cls(stored["held_out"], sources, tuple(stored["starved"]))
+        return cls(stored["held_out"], sources, tuple(stored["starved"]), stored["wants_vectors"])
 
     def verdict(self, source: Contribution) -> Verdict:
         """What may be said of a source. It helps only if it gains more than chance would."""

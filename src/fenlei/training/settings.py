@@ -1,8 +1,11 @@
 """What the user may choose about training. It passes whole from a front to the learner."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict, Unpack
+
+from fenlei.files import PathLike
 
 
 class Changes(TypedDict, total=False):
@@ -15,6 +18,7 @@ class Changes(TypedDict, total=False):
     categories: Iterable[str] | Mapping[str, str] | None
     encoder: str | None
     keep_encoder: bool | None
+    vectors: PathLike | None
     seed: int | None
 
 
@@ -30,6 +34,7 @@ class Settings:
     encoder: str | None = None
     keep_encoder: bool = False
     seed: int = 0
+    vectors: str | None = None  # a language, `auto`, a name on the hub or a path
 
     @property
     def uses_encoder(self) -> bool:
@@ -42,6 +47,7 @@ class Settings:
         options = {**(self.options if new.method == self.method else {})}
         options |= {key: str(value) for key, value in given.get("options", {}).items()}
         new = replace(new, options={key: value for key, value in options.items() if value})
+        new = replace(new, vectors=new.vectors or None)
         return replace(new, encoder=None, keep_encoder=False) if new.encoder == "" else new
 
 
@@ -56,4 +62,6 @@ def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
         given["categories"] = dict(
             names if isinstance(names, Mapping) else dict.fromkeys(names, "")
         )
+    if "vectors" in given:
+        given["vectors"] = os.fspath(given["vectors"])
     return given

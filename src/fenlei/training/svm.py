@@ -2,12 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from fenlei.arrays import Array, Flags, Floats
+from fenlei.training.discriminant import fit_discriminant
 from fenlei.training.solver import LANES, solve
+
+
+class Features(NamedTuple):
+    """Documents as the model sees them. Weights have a row for each term, then each dimension."""
+
+    terms: csr_array  # of length 1
+    vectors: Floats  # the sums of their word vectors, divided likewise
+
+    @classmethod
+    def of(cls, rows: csr_array, vectors: Floats, scales: Floats) -> Self:
+        values, lengths = _scaled(rows, scales)
+        values /= np.repeat(lengths, np.diff(rows.indptr))
+        return cls(_with_values(rows, values), vectors / lengths[:, None])
+
+    def __matmul__(self, weights: Floats) -> Floats:
+        of_terms, directions = np.split(weights, [self.terms.shape[1]])
+        return np.asarray(self.terms @ of_terms + self.vectors @ directions)
 
 
 @dataclass(frozen=True)
@@ -17,6 +36,13 @@ class Block:
     svm: Floats
     biases: Floats
     bayes: Floats
+    directions: Floats  # for the word vectors, with biases of their own
+    direction_biases: Floats
+
+    def margins(self, features: Features) -> tuple[Floats, Floats, Floats]:
+        """Of the SVM, of Bayes, and of the word vectors."""
+        of_vectors = features.vectors @ self.directions + self.direction_biases
+        return features.terms @ self.svm + self.biases, features.terms @ self.bayes, of_vectors
 
 
 @dataclass(frozen=True)
@@ -27,15 +53,35 @@ class LinearTask:
     targets: Flags
     weights: Floats
     multi_label: bool
+    vectors: Floats  # each row's sum of word vectors; without a table, no columns
+    with_vectors: Array  # the terms that have one
 
     def subset(self, kept: Array) -> "LinearTask":
-        return LinearTask(self.rows[kept], self.targets[kept], self.weights[kept], self.multi_label)
+        rows, targets, weights = self.rows[kept], self.targets[kept], self.weights[kept]
+        return replace(
+            self, rows=rows, targets=targets, weights=weights, vectors=self.vectors[kept]
+        )
+
+    def joined(self, other: "LinearTask") -> "LinearTask":
+        return replace(
+            self,
+            rows=vstack([self.rows, other.rows], format="csr"),
+            targets=np.vstack([self.targets, other.targets]),
+            weights=np.append(self.weights, other.weights),
+            vectors=np.vstack([self.vectors, other.vectors]),
+        )
+
+    def features(self, scales: Floats) -> Features:
+        return Features.of(self.rows, self.vectors, scales)
 
     def without(self, rows: Array) -> "LinearTask":
         return self.subset(np.setdiff1d(np.arange(len(self.targets)), rows))
 
     def term_scales(self) -> Floats:
-        """sqrt(idf × (e + 0.01)), with e = 1 − a term's entropy over size-balanced categories."""
+        """sqrt(idf × (e + 0.01)), with e = 1 − a term's entropy over size-balanced categories.
+
+        A term that no row holds has none, unless it has a word vector.
+        """
         terms, task = self._compact()
         targets = self.targets
         if not targets.any(axis=1).all():
@@ -53,12 +99,19 @@ class LinearTask:
         entropy = (np.log(totals) - logs / totals) / np.log(max(shares.shape[1], 2))
         idf = 1 + np.log((1 + len(targets)) / (1 + frequencies))
         scales = np.sqrt(idf * (np.clip(1 - entropy, 0, 1) + 0.01)) * (frequencies > 0)
-        return self._for_all_terms(scales.astype(np.float32), terms)
+        scales = self._for_all_terms(scales.astype(np.float32), terms)
+        scales[self.with_vectors[scales[self.with_vectors] == 0]] = self.unseen_scale
+        return scales
+
+    @property
+    def unseen_scale(self) -> float:
+        return float(np.sqrt(1 + np.log(1 + len(self.targets))))
 
     def blocks(self, scales: Floats, cost: float, seed: int) -> Iterator[Block]:
         """Train on the rows under `scales`, a few columns at a time."""
         terms, task = self._compact()
-        rows = unit_rows(task.rows, scales if terms is None else scales[terms])
+        rows, points = task.features(scales if terms is None else scales[terms])
+        directions, direction_biases = fit_discriminant(points, self.targets, self.weights)
         shares = self.targets * self.weights[:, None]
         sizes = np.maximum(shares.sum(axis=0), 1e-9)
         balance = np.maximum(sizes.mean() / sizes, 1 if self.multi_label else 0)
@@ -69,7 +122,8 @@ class LinearTask:
             costs = cost * self.weights[:, None] * np.where(targets, balance[columns], 1)
             bayes = np.log(0.7 / 0.3 * (rows.T @ shares[:, columns]) / background + 1)
             svm, biases = solve(rows, targets, costs, seed)
-            yield Block(self._for_all_terms(svm, terms), biases, self._for_all_terms(bayes, terms))
+            svm, bayes = self._for_all_terms(svm, terms), self._for_all_terms(bayes, terms)
+            yield Block(svm, biases, bayes, directions[:, columns], direction_biases[columns])
 
     def _compact(self) -> tuple[Array | None, "LinearTask"]:
         """A few examples hold few of a pool's terms: those, and the task on them alone."""
@@ -88,10 +142,14 @@ class LinearTask:
 
 def unit_rows(rows: csr_array, scales: Floats) -> csr_array:
     """Each term times its scale, and each row of length 1."""
+    return Features.of(rows, np.zeros((rows.shape[0], 0), np.float32), scales).terms
+
+
+def _scaled(rows: csr_array, scales: Floats) -> tuple[Floats, Floats]:
+    """The values, and each row's length."""
     values = rows.data * scales[rows.indices]
     squares = _with_values(rows, values * values) @ np.ones(rows.shape[1], np.float32)
-    values /= np.repeat(np.sqrt(np.maximum(squares, 1e-30)), np.diff(rows.indptr))
-    return _with_values(rows, values)
+    return values, np.sqrt(np.maximum(squares, 1e-30))
 
 
 def spread(scores: Floats) -> float:

@@ -31,6 +31,7 @@ from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
 
 _KEYWORDS_SHOWN = 10
+_USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
 _TUNED = Parameters()
 
 
@@ -46,20 +47,21 @@ def train(
     *,
     rules: str = "",
     pool: Iterable[str | Document] = (),
+    machine_labels: Iterable[Example] = (),
     progress: Progress = quiet,
     **settings: Unpack[Changes],
 ) -> Model:
     """Train on any mix of examples, rules and a pool of unlabelled texts.
 
-    Examples are Documents or (text, label or labels) pairs. The model depends on the knowledge and
-    the seed, not on the order of the rows.
+    Examples are Documents or (text, label or labels) pairs, and so are `machine_labels`, which may
+    be wrong. The model depends on the knowledge and the seed, not on the order of the rows.
 
     >>> model = train([("球队赢得比赛", "体育"), ("股票市场上涨", "财经")])
     >>> model.classify(["股票大涨"])[0].labels
     ['财经']
     """
     chosen = Settings().changed(**settings)
-    trained = learn(gather(examples, rules or "", pool, chosen), chosen, progress)
+    trained = learn(gather(examples, rules or "", pool, chosen, machine_labels), chosen, progress)
     if trained.learning.starved:
         warn(starved_message(trained.learning.starved))
     return trained.model
@@ -114,7 +116,8 @@ def _tune(knowledge: Knowledge, fitted: Fitted, settings: Settings) -> tuple[Rul
     """Weigh the hints and calibrate, both on the held-out examples."""
     rows, margins = fitted.held_out.rows, fitted.held_out.margins.copy()
     targets = widened(knowledge.targets[rows], len(knowledge.categories), margins.shape[1])
-    always_labelled = len(knowledge.examples) > 0 and bool(knowledge.targets.any(axis=1).all())
+    labelled = [*knowledge.examples, *knowledge.machine_labels.values()]
+    always_labelled = bool(labelled) and all(each.labels for each in labelled)
     task = (targets, knowledge.multi_label, fitted.scale, always_labelled and not settings.other)
     rules, calibration = knowledge.ruleset, calibrate(margins, *task)
     if knowledge.rules:
@@ -125,6 +128,8 @@ def _tune(knowledge: Knowledge, fitted: Fitted, settings: Settings) -> tuple[Rul
         )
         rules.add_bonuses(margins, effects, found.lengths)
         calibration = calibrate(margins, *task)
+    if knowledge.machine_labels and knowledge.multi_label and not calibration.calibrated:
+        calibration = replace(calibration, cut=_USUAL_CUT)
     # Without a pool, only the examples can say how common none is.
     shifts_none = margins.shape[1] > len(knowledge.categories) and not knowledge.pool
     return rules, refined(calibration, margins, targets, shifts_none)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fenlei.classic.methods.aram import Aram, AramSettings, Contradiction, RulePair
+from fenlei.classic.methods.aram import Aram, AramOptions, Contradiction, RulePair
 from fenlei.classic.methods.aram.reference import ReferenceNetwork
 from fenlei.errors import TrainingError
 from tests.classic.methods.samples import rows_of, topics
 
-LONE = AramSettings(voters=1)
+LONE = AramOptions(voters=1)
 
 
 def weights(node, width):
@@ -31,7 +31,7 @@ def test_the_kernels_agree_with_the_equations(seed):
         "match_tracking": [True, True, False],
         "epochs": [1, 2],
     }
-    options = AramSettings(voters=1, **{key: random.choice(c) for key, c in choices.items()})
+    options = AramOptions(voters=1, **{key: random.choice(c) for key, c in choices.items()})
     values = (random.random((60, 9)) * (random.random((60, 9)) < 0.5)).astype(np.float32)
     values[7], values[20] = 0, values[3]
     known, asked, targets = values[:45], values[45:], random.random((45, 3)) < 0.4
@@ -68,7 +68,7 @@ def test_equal_texts_with_other_labels_end_and_the_first_answers():
 def test_the_majority_vote_is_the_mean_of_the_networks():
     rows, _ = topics()
     targets = np.random.default_rng(0).random((90, 3)) < 0.5
-    model = Aram.fit(rows, targets, AramSettings(vote="majority"), True)
+    model = Aram.fit(rows, targets, AramOptions(vote="majority"), True)
     asked, alpha = topics(seed=1)[0], model.options.alpha_for(41)
     votes = sum(n.labels[n.choices(asked, alpha).argmax(axis=1)] for n in model.networks)
     assert_array_equal(np.round((model.margins(asked) + 0.5) * 5), votes)
@@ -83,7 +83,7 @@ def test_shares_are_exact_between_two_nodes():
 
 @pytest.mark.parametrize("beta", [1, 0.5])
 def test_learning_in_steps_through_a_saved_state_equals_learning_at_once(beta):
-    options = AramSettings(voters=1, beta_a=beta)
+    options = AramOptions(voters=1, beta_a=beta)
     rows, targets = topics(multi_label=True)
     model = Aram.untrained(options)
     for start in range(0, 90, 7):
@@ -119,7 +119,7 @@ def test_a_rule_brings_its_keyword_and_category_and_learning_widens_it():
 
 
 def test_a_contradiction_inserts_nothing():
-    model = Aram.untrained(AramSettings()).insert_rules([RulePair({0}, [1, 0])])
+    model = Aram.untrained(AramOptions()).insert_rules([RulePair({0}, [1, 0])])
     with pytest.raises(Contradiction, match="Rules 1 and 3") as among:
         model.insert_rules([RulePair({1}, [1]), RulePair({2}, [1]), RulePair({1}, [0, 1])])
     with pytest.raises(Contradiction, match="Rule 2") as against:

@@ -194,7 +194,7 @@ def test_negative_features_are_refused_where_they_mean_nothing(variant):
 
 def test_imports_are_late():
     code = """
-import sys, fenlei.classic.methods as methods, fenlei.classic.methods.settings
+import sys, fenlei.classic.methods as methods, fenlei.classic.methods.options
 assert "numpy" not in sys.modules
 for name in methods.CLASSIC:
     methods.method_named(name)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fenlei.classic.choice import Choice
-from fenlei.classic.methods.settings import split_setting
+from fenlei.classic.methods.options import split_setting
 from fenlei.classic.methods.svm import SvmOptions
 from fenlei.errors import TrainingError
 

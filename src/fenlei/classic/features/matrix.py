@@ -13,7 +13,7 @@ from msgspec import Meta
 from fenlei.arrays import Array, Flags, Floats, State
 from fenlei.classic.features import weighting
 from fenlei.classic.features.tokens import Cut, Tokeniser, rjieba_cut
-from fenlei.classic.methods.settings import CheckedOptions
+from fenlei.classic.methods.options import CheckedOptions
 from fenlei.classic.segmenter.adapting import learn_raw
 from fenlei.classic.segmenter.lexicon import pack, unpack
 from fenlei.classic.segmenter.segmenter import Segmenter

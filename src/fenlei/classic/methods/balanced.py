@@ -7,7 +7,7 @@ import numpy as np
 
 from fenlei.classic.methods.base import Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import MethodOptions
+from fenlei.classic.methods.options import MethodOptions
 
 
 @dataclass(eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from fenlei.arrays import Array, Flags, Floats, State
-from fenlei.classic.methods.settings import MethodOptions
+from fenlei.classic.methods.options import MethodOptions
 from fenlei.errors import TrainingError
 from fenlei.messages import Message
 from fenlei.progress import Progress, quiet

@@ -8,7 +8,7 @@ import numpy as np
 from fenlei.arrays import Array
 from fenlei.classic.methods.base import Rows, Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import MethodOptions, Positive
+from fenlei.classic.methods.options import MethodOptions, Positive
 from fenlei.errors import TrainingError
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags
 from fenlei.classic.methods.base import BLOCK, Facts, Method, Rows, Task, squared_lengths, unanimous
+from fenlei.classic.methods.options import Count, MethodOptions
 from fenlei.classic.methods.products import common_parts, dots, postings_of
-from fenlei.classic.methods.settings import Count, MethodOptions
 
 LARGEST_AUTO_K = 29
 TRIAL_ROWS = 2000

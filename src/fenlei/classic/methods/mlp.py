@@ -11,7 +11,7 @@ from scipy.special import expit
 from fenlei.arrays import Array, Floats
 from fenlei.classic.methods.base import Facts, Rows, Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import Count, Fraction, Rate
+from fenlei.classic.methods.options import Count, Fraction, Rate
 from fenlei.classic.methods.svm import SvmOptions, solve
 
 LARGEST_BATCH = 128

@@ -7,7 +7,7 @@ import numpy as np
 
 from fenlei.classic.methods.base import Task, unanimous
 from fenlei.classic.methods.hyperplanes import Hyperplanes, compact
-from fenlei.classic.methods.settings import Count, MethodOptions
+from fenlei.classic.methods.options import Count, MethodOptions
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from fenlei.classic.methods.base import (
     unanimous,
 )
 from fenlei.classic.methods.kernel_sum import Kernel, KernelSum
+from fenlei.classic.methods.options import Count, MethodOptions, Positive
 from fenlei.classic.methods.products import postings_of
-from fenlei.classic.methods.settings import Count, MethodOptions, Positive
 
 
 @dataclass(frozen=True)

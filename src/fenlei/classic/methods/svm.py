@@ -19,8 +19,8 @@ from fenlei.classic.methods.base import (
     unanimous,
 )
 from fenlei.classic.methods.kernel_sum import Kernel, KernelName, KernelSum
+from fenlei.classic.methods.options import MethodOptions, Positive
 from fenlei.classic.methods.products import postings_of
-from fenlei.classic.methods.settings import MethodOptions, Positive
 from fenlei.errors import TrainingError, warn
 from fenlei.messages import Message
 

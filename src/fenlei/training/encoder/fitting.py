@@ -35,7 +35,7 @@ def fit_with_encoder(
         warn(Message("training.encoder_without_pool"))
         return fit_linear(knowledge, settings, parameters, progress)
     knowledge = sampled(knowledge)
-    meanings = embed_knowledge(knowledge, settings, encoder, cache, progress)
+    meanings, space = embed_knowledge(knowledge, settings, encoder, cache, progress)
     teachers = [EncoderTeacher(knowledge, meanings, parameters)] if knowledge.pool else []
     facts: dict[str, object] = {"encoder": encoder.name}
     if knowledge.pool:
@@ -45,7 +45,7 @@ def fit_with_encoder(
     if not settings.keep_encoder:
         return fitted
     progress(Message("stages.meanings"), 0, 1)
-    head, part, held_out = fit_head(knowledge, meanings, fitted)
+    head, part, held_out = fit_head(knowledge, meanings, space, fitted)
     progress(Message("stages.meanings"), 1, 1)
     terms = cast(LinearScorer, fitted.scorer)
     scorer = EncoderScorer(terms, part, head, encoder.name, encoder.fingerprint, encoder.window)

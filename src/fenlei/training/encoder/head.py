@@ -9,6 +9,7 @@ from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.scorer import as_batch
 from fenlei.pretrained.encoder.encoder import STORED
 from fenlei.pretrained.encoder.head import Head, likeness
+from fenlei.pretrained.encoder.space import Space
 from fenlei.training.calibration import calibrate
 from fenlei.training.fitted import Fitted, HeldOut, widened
 from fenlei.training.knowledge import Knowledge
@@ -26,7 +27,7 @@ class Blend(NamedTuple):
     held_out: HeldOut  # with the margins of both together
 
 
-def fit_head(knowledge: Knowledge, meanings: Meanings, terms: Fitted) -> Blend:
+def fit_head(knowledge: Knowledge, meanings: Meanings, space: Space, terms: Fitted) -> Blend:
     categories, width = len(knowledge.categories), terms.scorer.width
     examples = len(meanings.rows)
     guessed = min(len(meanings.pool), max(_FILLED_TO - examples, 0))
@@ -44,7 +45,7 @@ def fit_head(knowledge: Knowledge, meanings: Meanings, terms: Fitted) -> Blend:
     weights, misses = regress(landmarks, centred, ridges, held, knowledge.groups[rows])
     of_head = (signs[held] - misses).astype(np.float32)
     part = _choose_part(of_terms, of_head, truths[held], knowledge.multi_label, terms.scale)
-    head = Head(meanings.space, landmarks, part * weights, part * biases)
+    head = Head(space, landmarks, part * weights, part * biases)
     return Blend(head, 1 - part, HeldOut(rows, (1 - part) * of_terms + part * of_head))
 
 

@@ -84,5 +84,9 @@ def _apart(training: SelfTraining, beliefs: Floats) -> Flags:
         judged = opinion.teacher.speaks & (opinion.weights > 0) & (means.diagonal() > 0)
         shares = means[categories:, judged] / means.diagonal()[judged]
         overlaps = np.maximum(overlaps, shares.max(axis=1, initial=0))
-    kept = overlaps <= max(training.parameters.topic_overlap, overlaps.min())
+    parameters, kinds = training.parameters, {o.teacher.kind for o in training.opinions}
+    most = (
+        parameters.meaning_overlap if kinds & {"encoder", "vectors"} else parameters.topic_overlap
+    )
+    kept = overlaps <= max(most, overlaps.min())
     return np.append(np.ones(categories, bool), kept)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,22 +9,14 @@ from fenlei.arrays import Array, Floats
 from fenlei.messages import Message
 from fenlei.progress import Progress
 from fenlei.training.fitted import HeldOut
-from fenlei.training.guard import Judge, choose_none_discount, choose_pool_share
-from fenlei.training.hints import hint_strengths
-from fenlei.training.linear import SCALE, Blocks
+from fenlei.training.guard import Judge, choose_none_discount, choose_pool_share, choose_way
+from fenlei.training.linear import Weights, margins_of
 from fenlei.training.pool.fitting import PoolLearner
 from fenlei.training.pool.keywords import checked_rules
-from fenlei.training.report import Contribution
+from fenlei.training.report import Contribution, SourceKind
 
 _ENOUGH_HELD_OUT = 400  # examples: each fold labels the pool anew
 _ONE_HELD_IN = 16  # pool documents, in each fold, to see how many are filed
-
-
-class Weights(NamedTuple):
-    scales: Floats
-    blocks: Blocks
-    width: int
-    held_out: HeldOut
 
 
 def learn_from_pool(
@@ -36,25 +27,41 @@ def learn_from_pool(
     knowledge, parameters = learner.dataset.knowledge, learner.parameters
     folds = folds[: int(np.cumsum([0, *map(len, folds)]).searchsorted(_ENOUGH_HELD_OUT))]
     held = alone.rows[: sum(map(len, folds))]
-    hints = hint_strengths(knowledge, held) * np.float32(parameters.pool_hint_weight / SCALE)
-    judge = Judge(knowledge.targets[held], hints, knowledge.multi_label)
+    judge = Judge.of(knowledge, held, parameters.pool_hint_weight)
+    kind: SourceKind = "machine" if learner.machine else "pool"
+    learners = _ways_with_machine_labels(learner) if learner.machine else [learner]
+    if learner.machine and learner.machine.weights.sum() > len(knowledge.examples):
+        parameters = replace(parameters, pool_share=1, unexampled_share=1)  # they are the evidence
     if learner.settings.other:
-        return _with_other(learner, folds, judge, progress), Contribution("pool", 1)
+        return _with_other(learner, folds, judge, progress), Contribution(kind, 1)
     judged = bool(learner.dataset.classes.any(axis=0).all())
     share = parameters.pool_share if judged else parameters.unexampled_share
-    source, held_out = Contribution("pool", 1), HeldOut.empty(knowledge.targets.shape[1])
+    source, held_out = Contribution(kind, 1), HeldOut.empty(knowledge.targets.shape[1])
+    learner = learners[0]
     if folds:
-        pooled, direct = _held_out_margins(learner, folds, progress)
+        tried = [_held_out_margins(each, folds, progress) for each in learners]
+        best = choose_way([pooled for pooled, _ in tried], judge, parameters)
+        learner, (pooled, direct) = learners[best], tried[best]
         margins = {s: s * pooled + (1 - s) * direct for s in (share, *parameters.pool_shares)}
         margins[0] = alone.margins[: len(held)]
         share = choose_pool_share(margins, judge, parameters) if judged else share
         weight = round(min(share / parameters.pool_share, 1), 2)
-        source = Contribution("pool", weight, judge.f1(margins[0]), judge.f1(margins[share]))
+        source = Contribution(kind, weight, judge.f1(margins[0]), judge.f1(margins[share]))
         held_out = HeldOut(held, margins[share])
     if not share:
         return None, source
     fits = learner.fit(np.zeros(0, int), progress)
-    return Weights(fits.scales, fits.mixed(share), fits.width, held_out), source
+    return fits.weights(fits.mixed(share), held_out), source
+
+
+def _ways_with_machine_labels(learner: PoolLearner) -> list[PoolLearner]:
+    """Corrected by the documents' terms, and as given; the usual way first.
+
+    Bayes gives one label, and finds the subjects within none like the categories.
+    """
+    knowledge, ways = learner.dataset.knowledge, [learner, replace(learner, corrects_machine=False)]
+    has_none = learner.dataset.classes.shape[1] > len(knowledge.categories)
+    return ways[::-1] if has_none or knowledge.multi_label else ways
 
 
 def _checking_keywords(learner: PoolLearner) -> PoolLearner:
@@ -73,8 +80,9 @@ def _held_out_margins(learner: PoolLearner, folds: Sequence[Array], progress: Pr
     margins = []
     for done, fold in enumerate(folds):
         progress(Message("stages.validating"), done, len(folds))
-        fits, rows = learner.fit(fold), learner.dataset.rows[fold]
-        margins.append([fits.margins(rows, with_pool=flag) for flag in (True, False)])
+        fits = learner.fit(fold)
+        features = learner.dataset.features(fold, fits.scales)
+        margins.append([margins_of(features, fit) for fit in (fits.with_pool, fits.without_pool)])
     return np.concatenate(margins, axis=1)
 
 
@@ -91,7 +99,8 @@ def _with_other(
         progress(Message("stages.validating"), done, len(folds))
         pool = np.arange(dataset.examples + done, dataset.documents, _ONE_HELD_IN)
         rows = np.append(fold, pool[:-1])  # at least one stays to learn from
-        margins = learner.fit(rows).margins(dataset.rows[rows], with_pool=True)
+        trial = learner.fit(rows)
+        margins = margins_of(dataset.features(rows, trial.scales), trial.with_pool)
         margins = _as_wide_as(margins, categories, fits.width)
         of_examples.append(margins[: len(fold)])
         of_pool.append(margins[len(fold) :])
@@ -101,7 +110,7 @@ def _with_other(
             discount = choose_none_discount(margins, np.vstack(of_pool), judge, parameters)
         margins[:, categories:] -= discount
         held_out = HeldOut(np.concatenate(folds), margins)
-    return Weights(fits.scales, fits.discounted(categories, discount), fits.width, held_out)
+    return fits.weights(fits.discounted(categories, discount), held_out)
 
 
 def _as_wide_as(margins: Floats, categories: int, width: int) -> Floats:

@@ -6,19 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.progress import Progress, quiet
 from fenlei.training.dataset import Dataset
-from fenlei.training.fitted import widened
-from fenlei.training.linear import BAYES_SHARE, Blocks, margins_of, weights_of
+from fenlei.training.fitted import HeldOut, widened
+from fenlei.training.linear import BAYES_SHARE, Blocks, Recipe, Weights, weights_of
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.rows import Views
 from fenlei.training.pool.self_training import SelfTraining
 from fenlei.training.settings import Settings
 from fenlei.training.svm import LinearTask, unit_rows
 from fenlei.training.teachers import Opinion, Teacher
+from fenlei.training.teachers.machine import MachineTeacher
 from fenlei.training.teachers.rules import KeywordHits
 
 _PROBE = 1000  # pool documents
@@ -28,6 +28,7 @@ class Fits(NamedTuple):
     """Two fits over the same term scales, so that any mix of them is one linear model."""
 
     scales: Floats
+    unseen_scale: float
     width: int
     with_pool: Blocks
     without_pool: Blocks
@@ -48,9 +49,8 @@ class Fits(NamedTuple):
             yield weights, np.where(is_topic, biases - np.float32(discount), biases)
             first += len(biases)
 
-    def margins(self, rows: csr_array, *, with_pool: bool) -> Floats:
-        blocks = self.with_pool if with_pool else self.without_pool
-        return margins_of(unit_rows(rows, self.scales), blocks)
+    def weights(self, blocks: Blocks, held_out: HeldOut) -> Weights:
+        return Weights(self.scales, self.unseen_scale, blocks, self.width, held_out)
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,14 @@ class PoolLearner:
     teachers: Sequence[Teacher]
     weights: Mapping[str, Floats]  # for each kind of teacher, in each category
     task: LinearTask  # the examples and phrases
-    cost: float
+    recipe: Recipe
     settings: Settings
     parameters: Parameters
+    corrects_machine: bool = True  # or its labels are taken as they are
+
+    @property
+    def machine(self) -> MachineTeacher | None:
+        return next((each for each in self.teachers if isinstance(each, MachineTeacher)), None)
 
     def self_training(self, labelled: Array) -> SelfTraining:
         everyone = np.arange(self.dataset.documents)
@@ -94,19 +99,21 @@ class PoolLearner:
             known[: len(labelled)] = targets[labelled]
             direct = replace(direct, targets=known)
         weight = parameters.pool_weight / (1 + len(labelled) / categories / parameters.pool_halving)
-        pooled = LinearTask(
-            vstack([direct.rows, dataset.rows[pool]], format="csr"),
-            np.vstack([direct.targets, targets[pool]]),
-            np.append(direct.weights, weight * confidences[pool] ** 2).astype(np.float32),
-            direct.multi_label,
-        )
-        scales = pooled.term_scales()
+        weights = np.full(len(pool), weight, np.float32)
+        if machine := self.machine:
+            weights = np.maximum(weights, machine.weights[pool])
+        guessed = dataset.task_of(pool, targets[pool], weights * confidences[pool] ** 2)
+        pooled = direct.joined(guessed)
+        scales, cost, vectors = pooled.term_scales(), self.recipe.cost, self.recipe.vectors
         probe, bayes = unit_rows(dataset.rows[pool[:_PROBE]], scales), not direct.multi_label
+        pool_bayes = parameters.pool_bayes if self.corrects_machine else BAYES_SHARE
+        with_pool = (pool_bayes * bayes, min(vectors, parameters.pool_vectors_share))
         return Fits(
             scales,
+            pooled.unseen_scale,
             targets.shape[1],
-            weights_of(pooled, scales, self.cost, parameters.pool_bayes * bayes, probe, seed),
-            weights_of(direct, scales, self.cost, BAYES_SHARE * bayes, probe, seed),
+            weights_of(pooled, scales, cost, *with_pool, probe, seed),
+            weights_of(direct, scales, cost, BAYES_SHARE * bayes, vectors, probe, seed),
         )
 
     def _label(self, training: SelfTraining, progress: Progress) -> tuple[Flags, Floats]:
@@ -130,6 +137,10 @@ class PoolLearner:
             )
             further = self.hits.forced | fired & believed & ~none[:, None]
             targets = targets[:, :categories] | further
+        if (machine := self.machine) and not self.corrects_machine:
+            given = np.setdiff1d(np.flatnonzero(machine.weights), training.labelled)
+            targets[given] = widened(machine.labels[given], categories, targets.shape[1])
+            confidences[given] = 1
         return targets, confidences
 
     @cached_property

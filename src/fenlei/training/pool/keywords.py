@@ -56,7 +56,7 @@ def checked_rules(knowledge: Knowledge, training: SelfTraining, width: int) -> R
             for each in training.opinions
         ]
         trial = replace(training, opinions=opinions)
-        beliefs = trial.second_opinion(trial.round(trial.start(width)))
+        beliefs = trial.settled(trial.second_opinion(trial.round(trial.start(width))))
         verdicts = _judge(hits, beliefs[:, : len(knowledge.categories)])
         teacher = trusting(verdicts.trust(parameters.keyword_agreement))
     _report_suspects(knowledge, hits, verdicts)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.arrays import Floats, shares_of_one
 from fenlei.training.dataset import Dataset
 from fenlei.training.svm import unit_rows
 
@@ -33,11 +32,3 @@ def views_of(dataset: Dataset, most_terms: int) -> Views:
     if not of_keywords.any():
         return Views(whole, whole)
     return Views(whole, unit_rows(rows, (~of_keywords).astype(np.float32)))
-
-
-def focused(rows: csr_array, shares: Floats) -> csr_array:
-    """The rows with more weight on the terms that tell the columns apart."""
-    rates = rows.T @ (shares / np.maximum(shares.sum(axis=0), np.float32(1e-9)))
-    rates = shares_of_one(rates + np.float32(0.3 * rates.mean() + 1e-12))
-    entropy = -(rates * np.log(rates)).sum(axis=1) / np.log(max(shares.shape[1], 2))
-    return unit_rows(rows, np.sqrt(1.01 - entropy, dtype=np.float32))

@@ -11,7 +11,7 @@ from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.bayes import leave_one_out_scores
-from fenlei.training.pool.rows import Views, focused
+from fenlei.training.pool.rows import Views
 from fenlei.training.svm import spread
 from fenlei.training.teachers import Opinion, as_beliefs, combined, first_beliefs
 from fenlei.training.teachers.rules import KeywordHits
@@ -62,7 +62,9 @@ class SelfTraining:
                 own = _standardised(own, beliefs, self.parameters)
                 scores += np.float32(weight * opinion.weights.mean()) * own
         scores *= np.float32(self.parameters.sharpness / spread(scores))
-        lasting = combined(self.opinions, beliefs, self.parameters.silence, lasting=True)
+        settled = self.settled(beliefs)
+        opinions = [o._replace(scores=o.teacher.revised(o.scores, settled)) for o in self.opinions]
+        lasting = combined(opinions, beliefs, self.parameters.silence, lasting=True)
         return as_beliefs(scores + lasting + self._constraints(beliefs.shape[1]))
 
     def second_opinion(self, beliefs: Floats) -> Floats:
@@ -103,7 +105,6 @@ class SelfTraining:
     def _bayes(self, rows: csr_array, shares: Floats) -> Floats:
         if not rows.nnz:
             return np.zeros_like(shares)
-        rows = focused(rows, shares) if self.parameters.focuses_terms else rows
         return leave_one_out_scores(rows, shares)
 
     def _constraints(self, width: int) -> Floats | np.float32:

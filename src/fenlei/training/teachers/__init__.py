@@ -1,6 +1,6 @@
 """Each kind of knowledge as a teacher, which scores documents and may be silent on a category."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,7 +24,11 @@ class Teacher(Protocol):
         everyone = np.arange(examples)
         return np.vstack([self.scores(np.setdiff1d(everyone, fold), fold) for fold in folds])
 
-    def rescore(self, shares: Floats) -> Sequence[tuple[float, Floats]]:
+    def revised(self, scores: Floats, beliefs: Floats) -> Floats:
+        """Its `scores` for all the documents, in the light of what is believed of them so far."""
+        return scores
+
+    def rescore(self, shares: Floats) -> Iterable[tuple[float, Floats]]:
         """For a teacher that learns along with the pool: scores for every column, each weighted.
 
         `shares` (documents, columns) is how much each document counts in each column so far.

@@ -1,6 +1,6 @@
 """A pretrained encoder as a teacher: by meaning, from examples, names and keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -42,14 +42,13 @@ class EncoderTeacher(Teacher):
         cosines *= np.float32(self._parameters.encoder_weight / spread(cosines))
         return np.asarray(self._for_all(cosines - cosines.mean())[asked])
 
-    def rescore(self, shares: Floats) -> Sequence[tuple[float, Floats]]:
+    def rescore(self, shares: Floats) -> Iterable[tuple[float, Floats]]:
         shares = shares[self._embedded]
-        by_means = _prototype_scores(self._points, shares)
-        by_neighbours = _propagated(self._links, shares / np.float32(self._parameters.guess_share))
-        return [
-            (self._parameters.prototypes_weight, self._for_all(by_means - by_means.mean(axis=0))),
-            (self._parameters.neighbours_weight, self._for_all(by_neighbours)),
-        ]
+        by_means = prototype_scores(self._points, shares)
+        yield self._parameters.prototypes_weight, self._for_all(by_means - by_means.mean(axis=0))
+        if weight := self._parameters.neighbours_weight:
+            beliefs = shares / np.float32(self._parameters.guess_share)
+            yield weight, self._for_all(_propagated(self._links, beliefs))
 
     def _first_prototypes(self, labels: Floats) -> Floats:
         """Names count as far as the examples bear them out: `C07` says nothing."""
@@ -68,7 +67,7 @@ class EncoderTeacher(Teacher):
         return _neighbours(self._points)
 
 
-def _prototype_scores(points: Floats, shares: Floats) -> Floats:
+def prototype_scores(points: Floats, shares: Floats) -> Floats:
     """Cosines with each column's sum, less the document's own share of it.
 
     They are measured against the spread within the columns, as in a linear discriminant.

@@ -1,16 +1,17 @@
 """The examples as a teacher, through the linear model that they alone would make."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import vstack
 
 from fenlei.arrays import Array, Floats
 from fenlei.training.dataset import Dataset
 from fenlei.training.fitted import HeldOut
 from fenlei.training.linear import BAYES_SHARE, margins_of, weights_of
 from fenlei.training.parameters import Parameters
-from fenlei.training.svm import LinearTask, spread, unit_rows
+from fenlei.training.settings import Settings
+from fenlei.training.svm import LinearTask, spread
 from fenlei.training.teachers import Teacher
 
 
@@ -21,30 +22,32 @@ class ExamplesTeacher(Teacher):
     class. A score then says how like a category a document is, not just which one is nearest.
     """
 
-    kind = "examples"
+    kind, persistence = "examples", 0
 
     def __init__(
-        self, dataset: Dataset, held_out: HeldOut, other: bool, parameters: Parameters, seed: int
+        self,
+        dataset: Dataset,
+        held_out: HeldOut,
+        vectors: float,
+        settings: Settings,
+        parameters: Parameters,
     ) -> None:
         targets = dataset.knowledge.targets
         self.speaks = np.asarray(targets[:, : len(dataset.knowledge.categories)].any(axis=0))
-        is_open = other or not self.speaks.all()
+        is_open = settings.other or not self.speaks.all()
         self._contrast = min(parameters.contrast, len(dataset.knowledge.pool)) * is_open
-        # Held-out examples show skill only at telling their own categories apart.
-        skill = 0 if self._contrast else _skill(dataset, held_out)
-        self.persistence = parameters.examples_persistence * skill**3
-        self._dataset, self._held_out = dataset, held_out
+        self._dataset, self._held_out, self._vectors = dataset, held_out, vectors
         self._evens_counts = parameters.evens_counts
-        self._weight, self._seed = parameters.examples_weight, seed
+        self._weight, self._seed = parameters.examples_weight, settings.seed
 
     def scores(self, labelled: Array, asked: Array) -> Floats:
-        task, rows = self._dataset.task().subset(labelled), self._dataset.rows[asked]
+        task = self._dataset.task().subset(labelled)
         if self._contrast:
             task = self._against_the_pool(task)
         scales = task.term_scales()
-        rows = unit_rows(rows, scales)
-        blocks = weights_of(task, scales, 1, BAYES_SHARE, rows, self._seed)
-        return self._as_log_odds(margins_of(rows, blocks))
+        features = self._dataset.features(asked, scales)
+        blocks = weights_of(task, scales, 1, BAYES_SHARE, self._vectors, features.terms, self._seed)
+        return self._as_log_odds(margins_of(features, blocks))
 
     def held_out_scores(self, examples: int, folds: Sequence[Array]) -> Floats:
         if self._contrast:
@@ -63,26 +66,15 @@ class ExamplesTeacher(Teacher):
         return np.asarray(np.float32(self._weight / size) * margins)
 
     def _against_the_pool(self, task: LinearTask) -> LinearTask:
-        dataset = self._dataset
-        pool = dataset.rows[dataset.examples : dataset.examples + self._contrast]
-        count, (examples, width) = pool.shape[0], task.targets.shape
-        targets = np.pad(task.targets, ((0, count), (0, 1)))
-        targets[examples:, width] = True
+        count, (examples, width) = self._contrast, task.targets.shape
+        pool = self._dataset.examples + np.arange(count)
+        targets = np.tile(np.arange(width + 1) == width, (count, 1))
         each = examples / self.speaks.sum() / count  # together, as much as a category
-        weights = np.append(task.weights, np.full(count, each, np.float32))
-        return LinearTask(vstack([task.rows, pool], format="csr"), targets, weights, False)
+        task = replace(task, targets=np.pad(task.targets, ((0, 0), (0, 1))), multi_label=False)
+        return task.joined(self._dataset.task_of(pool, targets, np.full(count, each)))
 
 
 def _bias_by_count(margins: Floats, counts: Array) -> Floats:
     """The part of each column's mean that goes with the log of its number of examples."""
     logs = np.log(counts) - np.log(counts).mean()
     return np.asarray(logs * (logs @ margins.mean(axis=0)) / (logs @ logs + 1e-3), np.float32)
-
-
-def _skill(dataset: Dataset, held_out: HeldOut) -> float:
-    """The held-out accuracy, from 0 at chance to 1."""
-    width = held_out.margins.shape[1]
-    if width < 2 or not len(held_out.rows):
-        return 0.0
-    accuracy = dataset.knowledge.targets[held_out.rows, held_out.margins.argmax(axis=1)].mean()
-    return max(float(accuracy * width - 1) / (width - 1), 0.0)

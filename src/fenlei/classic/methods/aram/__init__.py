@@ -2,6 +2,6 @@
 
 from fenlei.classic.methods.aram.committee import Aram, Contradiction, RulePair
 from fenlei.classic.methods.aram.network import Network, Node
-from fenlei.classic.methods.aram.options import AramSettings
+from fenlei.classic.methods.aram.options import AramOptions
 
-__all__ = ["Aram", "AramSettings", "Contradiction", "Network", "Node", "RulePair"]
+__all__ = ["Aram", "AramOptions", "Contradiction", "Network", "Node", "RulePair"]

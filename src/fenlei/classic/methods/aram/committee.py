@@ -8,7 +8,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags, State
 from fenlei.classic.methods.aram.network import Network
-from fenlei.classic.methods.aram.options import ROUNDING, AramSettings
+from fenlei.classic.methods.aram.options import ROUNDING, AramOptions
 from fenlei.classic.methods.base import (
     Facts,
     Method,
@@ -42,19 +42,19 @@ class Contradiction(TrainingError):
 
 
 @dataclass(eq=False)
-class Aram(Method[AramSettings]):
+class Aram(Method[AramOptions]):
     """`fit` is `untrained`, then `learn`; `insert_rules` may come before, between or after."""
 
-    options_type = AramSettings
+    options_type = AramOptions
 
     networks: list[Network]
 
     @classmethod
-    def untrained(cls, options: AramSettings) -> Self:
+    def untrained(cls, options: AramOptions) -> Self:
         return cls(options, np.zeros(0, np.int8), [Network() for _ in range(options.voters)])
 
     @classmethod
-    def _fit(cls, task: Task, options: AramSettings) -> Self:
+    def _fit(cls, task: Task, options: AramOptions) -> Self:
         return cls.untrained(options).learn(task.rows, task.targets, task.seed, task.progress)
 
     def learn(self, rows: Rows, targets: Flags, seed: int = 0, progress: Progress = quiet) -> Self:
@@ -101,7 +101,7 @@ class Aram(Method[AramSettings]):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        model = cls.untrained(AramSettings(**state.values["settings"]))
+        model = cls.untrained(AramOptions(**state.values["settings"]))
         voters = range(model.options.voters)
         model.networks = [Network.from_state(state.part(f"network{n}")) for n in voters]
         return model._refreshed()

@@ -7,7 +7,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats, State
 from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Sides
-from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramSettings
+from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramOptions
 from fenlei.classic.methods.base import Rows
 
 
@@ -58,7 +58,7 @@ class Network:
         self.index = Index._make(_padded(array, features) for array in self.index)
         self.table = Nodes._make(_padded(a, columns, 1) if a.ndim == 2 else a for a in self.table)
 
-    def learn(self, rows: Rows, targets: Flags, order: Array, options: AramSettings) -> None:
+    def learn(self, rows: Rows, targets: Flags, order: Array, options: AramOptions) -> None:
         from fenlei.classic.methods.aram import kernels
 
         self.widen(rows.shape[1], targets.shape[1])

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from fenlei.classic.methods.settings import Count, Fraction, MethodOptions, Positive, Rate
+from fenlei.classic.methods.options import Count, Fraction, MethodOptions, Positive, Rate
 
 ALPHA_PER_FEATURE = 0.025
 """With αa near 0, the wide boxes of large categories swallow the small categories."""
@@ -18,7 +18,7 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class AramSettings(MethodOptions):
+class AramOptions(MethodOptions):
     alpha_a: Positive | None = None
     alpha_b: Positive = 0.1
     beta_a: Rate = 1.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramSettings
+from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramOptions
 
 
 def complement_coded(vector: Array) -> Array:
@@ -24,7 +24,7 @@ def learned(coded: Array, weights: Array, beta: float) -> Array:
 
 
 class ReferenceNetwork:
-    def __init__(self, options: AramSettings) -> None:
+    def __init__(self, options: AramOptions) -> None:
         self.options = options
         self.w_a: list[Array] = []
         self.w_b: list[Array] = []

@@ -6,13 +6,15 @@ import { on, project } from "./project.js";
 import { named, percent, t } from "./wording.js";
 
 const STARVED_SHOWN = 10;
+const MEASURED_BY_F1 = ["pool", "vectors", "machine"];
 
 /** It comes from the project, so it outlasts a reload and shows trainings made elsewhere. */
 export function learningReport(signal) {
   const element = h("div.learning.stack");
   function draw() {
     const { learning } = project.overview;
-    return fill(element, starvedNote(learning.starved), sourcesNote(learning));
+    const tip = learning.wants_vectors && note("plain", h("p", t("vectors.tip")));
+    return fill(element, starvedNote(learning.starved), tip, sourcesNote(learning));
   }
   on("change", signal, draw);
   return draw();
@@ -60,7 +62,7 @@ function sentence(source) {
   const [weight, before, after] = [source.weight, source.before, source.after].map((share) =>
     percent(share),
   );
-  const figures = t(kind === "pool" ? "learning.f1" : "learning.guess", { before, after });
+  const figures = t(MEASURED_BY_F1.includes(kind) ? "learning.f1" : "learning.guess", { before, after });
   const key = verdict === "left_out" ? `learning.left_out.${kind}` : `learning.as.${verdict}`;
   return t(key, { name: nameOf(source), weight, figures });
 }

@@ -190,8 +190,11 @@ function suggestions(append, signal) {
       event.currentTarget.disabled = true;
       append(rule);
     };
-    return button(".chip", [keyword, h("small", number(matches))], take, {
-      title: t("suggest.about", { n: matches, p: percent(precision) }),
+    return button(".chip", [keyword, matches > 0 && h("small", number(matches))], take, {
+      title:
+        precision == null
+          ? t("suggest.related")
+          : t("suggest.about", { n: matches, p: percent(precision) }),
     });
   };
   const render = (found) =>

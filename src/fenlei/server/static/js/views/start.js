@@ -9,6 +9,7 @@ import { number, t } from "../wording.js";
 import categoryList from "./categories.js";
 import { targetField } from "./target.js";
 import topicList from "./topics.js";
+import { vectorsField } from "./vectors.js";
 
 export default function start(signal) {
   const step = (place, name, ...children) => {
@@ -60,16 +61,17 @@ function adding(found, send, card) {
 function settings(signal) {
   const other = checkbox(t("start.other"), false, t("start.otherHint"));
   const several = checkbox(t("start.several"), false);
-  const target = targetField();
+  const [vectors, target] = [vectorsField(), targetField()];
   const submit = h("button.primary", t("training.start"));
   const next = h("span");
   let stored;
 
   function draw() {
     const { settings, multi_label, has_model, categories, pool } = project.overview;
-    const now = JSON.stringify([settings.other, multi_label, settings.precision]);
+    const now = JSON.stringify([settings.other, multi_label, settings.precision, settings.vectors]);
     if (now !== stored) {
       [other.box.checked, several.box.checked, stored] = [settings.other, multi_label, now];
+      vectors.reset();
       target.reset();
     }
     submit.disabled = !categories.length || project.training.state === "running";
@@ -85,6 +87,7 @@ function settings(signal) {
   // Unless the user has a say, the examples decide whether there are several labels.
   project.chosen = () => ({
     other: other.box.checked,
+    vectors: vectors.value(),
     precision: target.value(),
     multi_label: several.box.checked === project.overview.multi_label ? null : several.box.checked,
   });
@@ -98,6 +101,7 @@ function settings(signal) {
     start,
     other.element,
     several.element,
+    vectors.element,
     target.element,
     h("div.row", submit, next),
   );

@@ -1,0 +1,65 @@
+"""Labels from a machine as a teacher, which learns how that machine errs."""
+
+import numpy as np
+
+from fenlei.arrays import Array, Flags, Floats, shares_of_one
+from fenlei.training.dataset import Dataset
+from fenlei.training.parameters import Parameters
+from fenlei.training.pool.bayes import leave_one_out_scores
+from fenlei.training.pool.rows import Views
+from fenlei.training.teachers import Teacher
+
+
+class MachineTeacher(Teacher):
+    """A label is evidence for each category as far as the documents that get it belong there.
+
+    So a label that is wrong in a consistent way still tells much. How often each category gets each
+    label is counted first on people's examples, then on what self-training believes of all the
+    documents (Dawid and Skene, 1979).
+    """
+
+    kind = "machine"
+
+    def __init__(self, dataset: Dataset, views: Views, parameters: Parameters) -> None:
+        self.speaks = np.ones(len(dataset.knowledge.categories), bool)
+        self.persistence = parameters.machine_persistence
+        self._classes, self._parameters = dataset.classes, parameters
+        self.labels, self.weights = _as_rows(dataset)
+        self._given = shares_of_one(self.labels) * self.weights[:, None]
+        # An example that the machine never saw stands in with the label of the documents like it.
+        alike = leave_one_out_scores(views.whole, self._given)
+        alike -= np.average(alike, axis=0, weights=self.weights + 1e-9)
+        alike[:, ~self._given.any(axis=0)] = -np.inf
+        self._guessed = alike[: dataset.examples].argmax(axis=1)
+
+    def scores(self, labelled: Array, asked: Array) -> Floats:
+        given = self._given[labelled]
+        unseen = np.flatnonzero(~given.any(axis=1))
+        given[unseen, self._guessed[labelled[unseen]]] = 1
+        return np.asarray(self._evidence(shares_of_one(self._classes[labelled]).T @ given)[asked])
+
+    def revised(self, scores: Floats, beliefs: Floats) -> Floats:
+        categories = len(self.speaks)
+        classes = np.column_stack([beliefs[:, :categories], beliefs[:, categories:].sum(axis=1)])
+        return self._evidence(classes[:, : self._given.shape[1]].T @ self._given)
+
+    def _evidence(self, counts: Floats) -> Floats:
+        """`counts` (classes, labels) become each document's log-odds for each category."""
+        (documents, right), width = self._parameters.machine_prior, len(counts)
+        prior = right * np.eye(width) + (1 - right) / width
+        logs = np.log(shares_of_one((counts + documents * prior).T))
+        categories = len(self.speaks)
+        logs -= logs[:, categories:] if width > categories else logs.mean(axis=1, keepdims=True)
+        return np.asarray(self._given @ logs[:, :categories], np.float32)
+
+
+def _as_rows(dataset: Dataset) -> tuple[Flags, Floats]:
+    """Each document's classes by the machine, and their weight: 0 where it gave none."""
+    knowledge, width = dataset.knowledge, dataset.classes.shape[1]
+    columns = {category: column for column, category in enumerate(knowledge.categories)}
+    labels, weights = np.zeros((dataset.documents, width), bool), np.zeros(dataset.documents, "f4")
+    for row, document in enumerate(knowledge.examples + knowledge.pool):
+        if given := knowledge.machine_labels.get(document.key):
+            labels[row, [columns[label] for label in given.labels or ()] or -1] = True
+            weights[row] = 1 if given.weight is None else given.weight
+    return labels, weights

@@ -1,0 +1,38 @@
+"""Word vectors as a teacher: as the encoder does, but from the sums of a document's vectors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fenlei.pretrained.encoder.encoder import unit
+from fenlei.training.dataset import Dataset
+from fenlei.training.meanings import Meanings
+from fenlei.training.parameters import Parameters
+from fenlei.training.teachers.encoder import EncoderTeacher
+
+
+class VectorsTeacher(EncoderTeacher):
+    kind = "vectors"
+
+    def __init__(self, dataset: Dataset, parameters: Parameters) -> None:
+        own = replace(
+            parameters,
+            encoder_weight=parameters.vectors_weight,
+            encoder_persistence=parameters.vectors_persistence,
+            prototypes_weight=parameters.vector_means_weight,
+            neighbours_weight=0,
+        )
+        super().__init__(dataset.knowledge, _meanings(dataset), own)
+
+
+def _meanings(dataset: Dataset) -> Meanings:
+    documents, phrases = np.split(unit(dataset.vectors), [dataset.documents])
+    centre = documents.mean(axis=0)
+    points = unit(documents - centre) * documents.any(axis=1, keepdims=True)
+    anchors = np.zeros((len(dataset.knowledge.categories), len(centre)), np.float32)
+    np.add.at(anchors, dataset.phrase_columns, phrases)
+    anchors = unit(anchors)
+    spoken = anchors.any(axis=1, keepdims=True)
+    anchors = unit(anchors - (anchors.sum(axis=0) + centre) / np.float32(spoken.sum() + 1)) * spoken
+    examples = dataset.examples
+    return Meanings(np.arange(examples), points[:examples], points[examples:], anchors)
