@@ -7,6 +7,7 @@ import sqlite3
 import tarfile
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,8 @@ def unpacked(archive: Path) -> Path:
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=work_folder()) as draft, tarfile.open(archive) as tar:
             tar.extractall(draft, filter="data")
-            (Path(draft) / name).rename(folder)
+            with suppress(OSError):  # another process was quicker
+                (Path(draft) / name).rename(folder)
     return folder
 
 
