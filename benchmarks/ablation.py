@@ -9,14 +9,20 @@ from benchmarks.harness import trials
 from benchmarks.harness.shapes import Shape
 from benchmarks.harness.tables import Rows
 from benchmarks.harness.trials import Trial
+from benchmarks.harness.word_vectors import table_for
 from fenlei.training.parameters import Parameters
 
 DRAWS = 1
 
 
-def on(corpora: str, *, encoder: str | None = None, **known: Any) -> list[Trial]:
+def on(
+    corpora: str, *, encoder: str | None = None, vectors: bool = False, **known: Any
+) -> list[Trial]:
     known = {"pool": "large"} | known
-    return [Trial(Shape(name, **known), encoder=encoder) for name in corpora.split()]
+    return [
+        Trial(Shape(name, **known), encoder=encoder, vectors=table_for(name) if vectors else None)
+        for name in corpora.split()
+    ]
 
 
 EXAMPLES = on("thucnews 20news fudan reuters90", examples=5)
@@ -37,6 +43,9 @@ ENCODER = [
     *on("thucnews banking77", names=True, encoder="default"),
     *on("banking77", examples=2, encoder="default"),
 ]
+VECTORS = on("thucnews tnews", examples=5, vectors=True) + on("thucnews", names=True, vectors=True)
+VECTORS_ALONE = on("thucnews tnews banking77", examples=5, pool="", vectors=True)
+VECTORS_OTHER = on("thucnews ynat", examples=5, feed="foreign", other=True, vectors=True)
 SHORT, LONG = (on(c, examples=20, pool="") for c in ("banking77 clinc150", "20news fudan webkb"))
 
 ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
@@ -60,8 +69,13 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "the categories' head start": ({"head_start": 0}, OTHER),
     "dropping topics": ({"topic_overlap": 1e6}, OTHER),
     "the discount on none": ({"none_discount": 0}, OTHER),
-    "the encoder's class means": ({"prototypes_weight": 0}, ENCODER),
-    "the encoder's neighbours": ({"neighbours_weight": 0}, ENCODER),
+    "the encoder's class means and neighbours": (
+        {"prototypes_weight": 0, "neighbours_weight": 0},
+        ENCODER,
+    ),
+    "the word vectors' class means": ({"vector_means_weight": 0}, VECTORS),
+    "every name as a phrase, with word vectors": ({"embeds_names": False}, VECTORS_ALONE),
+    "keeping related topics, with word vectors": ({"meaning_overlap": 0.33}, VECTORS_OTHER),
     "short texts' terms and tuning": ({"short_text": 0}, SHORT),
     "leaving those out for long texts": ({"short_text": 10**9}, LONG),
 }

@@ -1,0 +1,89 @@
+"""Word vectors, beside peers with the same table and beside the encoder."""
+
+from pathlib import Path
+from statistics import mean
+
+import fenlei
+from benchmarks.harness import corpora, shapes, trials, word_vectors
+from benchmarks.harness.cache import DiskCache
+from benchmarks.harness.shapes import Draw, Shape
+from benchmarks.harness.tables import Rows, markdown, percent
+from benchmarks.harness.trials import Trial
+from fenlei.training.knowledge import gather
+from fenlei.training.settings import Settings
+from fenlei.training.trainer import learn
+
+PACKAGES = ("fasttext", "scikit-learn", "sentence-transformers")
+DRAWS, ALL = 3, 10**9
+SHAPES = {
+    **{f"thucnews, {n} examples": Shape("thucnews", examples=n) for n in (5, 20, 100)},
+    "thucnews, all examples": Shape("thucnews", examples=ALL),
+    "thucnews, rules": Shape("thucnews", rules="all"),
+    "thucnews, names and pool": Shape("thucnews", names=True, pool="whole"),
+    "thucnews, rules, pool and 20 examples": Shape("thucnews", None, "", 20, "all", pool="whole"),
+    "tnews, 5 examples": Shape("tnews", examples=5),
+    "tnews, all examples": Shape("tnews", examples=ALL),
+    "ynat, 20 examples": Shape("ynat", examples=20),
+    "banking77, 5 examples": Shape("banking77", examples=5),
+    **{
+        f"{name}, {'all' if n == ALL else n} examples": Shape(name, examples=n)
+        for name in ("20news", "fudan")
+        for n in (5, ALL)
+    },
+}
+LONG = ("20news", "fudan")  # the encoder would take an hour
+SYSTEMS = ("fastText", "mean vectors", "fenlei, no vectors", "fenlei", "fenlei, encoder")
+SUMMARY = {
+    "5 examples a category": "thucnews, 5 examples",
+    "20 examples a category": "thucnews, 20 examples",
+    "a rule a category, and nothing else": "thucnews, rules",
+}
+
+
+def with_encoder(drawn: Draw) -> fenlei.Model:
+    """As a teacher where there is a pool, and else kept in the model."""
+    changes = {"categories": drawn.names, "encoder": "default", "keep_encoder": not drawn.pool}
+    settings = Settings().changed(**changes)
+    knowledge = gather(drawn.examples, drawn.rules, drawn.pool, settings)
+    return learn(knowledge, settings, cache=DiskCache()).model
+
+
+def micro_f1(data: Path, shape: Shape, system: str, seed: int) -> float:
+    corpus = shapes.load(data, shape.corpus, False)
+    drawn = shapes.draw(corpus, shape, seed)
+    if shape.examples in (0, ALL):  # nothing is drawn, so one run on the whole test split
+        drawn = drawn._replace(test=corpus.test)
+    if system == "fastText":
+        return corpora.f1(drawn.test, word_vectors.fasttext_pretrained(shape.corpus, drawn))[0]
+    if system == "mean vectors":
+        return corpora.f1(drawn.test, word_vectors.mean_vectors(shape.corpus, drawn))[0]
+    if system == "fenlei, encoder":
+        return trials.f1(with_encoder(drawn), drawn.test)[0]
+    table = word_vectors.table_for(shape.corpus) if system == "fenlei" else None
+    return trials.f1(trials.trained(drawn, Trial(shape, vectors=table)), drawn.test)[0]
+
+
+def measure(data: Path) -> Rows:
+    cells = {
+        (row, system): range(1 if shape.examples in (0, ALL) or "encoder" in system else DRAWS)
+        for row, shape in SHAPES.items()
+        for system in SYSTEMS
+        if not ("encoder" in system and shape.corpus in LONG)
+    }
+    jobs = [(data, SHAPES[row], system, n) for (row, system), draws in cells.items() for n in draws]
+    scores, rows = iter(trials.in_parallel(micro_f1, jobs)), Rows()
+    for (row, system), draws in cells.items():
+        rows.setdefault(row, {})[system] = percent(mean(next(scores) for _ in draws))
+    return rows
+
+
+def tables(results: Rows) -> dict[str, str]:
+    shown = {"fastText": "fastText", "scikit-learn": "mean vectors", "fenlei": "fenlei"}
+    summary = {
+        row: {name: results[full][system] for name, system in shown.items()}
+        for row, full in SUMMARY.items()
+    }
+    return {
+        "vectors": markdown(results),
+        "vectors_summary": markdown(summary, "each gets word vectors, and"),
+    }
