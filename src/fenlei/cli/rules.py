@@ -88,7 +88,7 @@ def _preview_lines(preview: "RulePreview") -> Iterator[str]:
         yield f"    {_marked(match)}" + (
             "" if match.labels is None else f"  [{named(match.labels)}]"
         )
-    yield f"  if it has its way, it fixes {len(preview.fixes):,} and breaks {len(preview.breaks):,}"
+    yield f"  of the examples, it fixes {len(preview.fixes):,} and breaks {len(preview.breaks):,}"
     for heading, moves in (("fixes", preview.fixes), ("breaks", preview.breaks)):
         yield from (f"  {line}" for line in moved_lines(heading, moves))
 

@@ -41,6 +41,7 @@ from fenlei.project.rule_text import with_rules, without_rules
 from fenlei.project.status import read_status
 from fenlei.project.store import Transaction, transaction
 from fenlei.records import Decision, Document
+from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import quote
 from fenlei.training.knowledge import Example, distinct_examples, distinct_pool
 from fenlei.training.settings import Changes, checked
@@ -203,15 +204,22 @@ class Project:
             text = without_rules(Draft(project).rules, _many(remove))
             return editing.set_rules(project, with_rules(text, add) if add else text)
 
-    def preview(self, rules: str, *, samples: int = 10) -> list[RulePreview]:
-        """What each rule in a text matches, among the examples and up to 20,000 pool documents."""
+    def preview(
+        self, rules: str, *, samples: int = 10, replacing: bool = False
+    ) -> list[RulePreview]:
+        """What each rule in a text matches, among the examples and up to 20,000 pool documents.
+
+        The rules are tried beside the project's own or, if `replacing`, in their place.
+        """
         with self._reading() as project:
-            parsed = editing.checked_rules(project, rules)
+            parsed, draft = editing.checked_rules(project, rules), Draft(project)
+            beside = [] if replacing else parse_rules(draft.rules)
+            several = bool(draft.settings.multi_label)
             keys = project.keys(EXAMPLE, -1, lacking=(AUDIT, AUDIT))
             examples = stored_documents(project, EXAMPLE, keys)
             keys = project.keys(POOL, rule_preview.MOST_POOL, lacking=(EXAMPLE, AUDIT))
             pool, model = stored_documents(project, POOL, keys), self._answering.within(project)
-        return rule_preview.preview(parsed, examples, pool, model, samples)
+        return rule_preview.preview(parsed, beside, examples, pool, model, several, samples)
 
     def log(self) -> list[Change]:
         """Every change, oldest first."""

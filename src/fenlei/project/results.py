@@ -191,8 +191,8 @@ class RuleMatch:
 class RulePreview:
     """A rule's matches among the documents `searched`.
 
-    `fixes` and `breaks` are the examples whose answers would become right, and wrong, if the rule
-    had its way. A `=>` always has; a `->` may be outweighed.
+    `fixes` and `breaks` are the examples that the model answers rightly only with the rule, and
+    only without it, whether or not it is saved. What training would learn from it is not foreseen.
     """
 
     rule: str

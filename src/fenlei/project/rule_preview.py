@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from fenlei.model import Model
-from fenlei.project.answering import labels_from, uncorrected
 from fenlei.project.results import MovedAnswer, RuleMatch, RulePreview
+from fenlei.project.rule_trial import RuleTrial
 from fenlei.records import Document
 from fenlei.rules.firing import fire
 from fenlei.rules.ruleset import RuleSet
@@ -32,24 +32,29 @@ def matching(rules: Sequence[Rule], documents: Sequence[Document]) -> list[list[
 
 def preview(
     rules: Sequence[Rule],
+    beside: Sequence[Rule],
     examples: Sequence[Document],
     pool: Sequence[Document],
     model: Model | None,
+    multi_label: bool,
     samples: int,
 ) -> list[RulePreview]:
+    """Compares the answers without each rule and with it, under the others and those `beside`."""
     documents = [*examples, *pool]
     matches = matching(rules, documents)
-    known = sorted({place for places in matches for place in places if place < len(examples)})
-    given = labels_from(uncorrected(model), [examples[p] for p in known]) if model else []
-    answers = dict(zip(known, given, strict=False))
+    met = {place: examples[place] for each in matches for place in each if place < len(examples)}
+    trial = None
+    if model and met:
+        trial = RuleTrial(model, [*beside, *rules], list(met.values()), bool(pool))
+    answers = dict(zip(met, trial.answers(list(met.values())), strict=True)) if trial else {}
     previews = []
     for rule, places in zip(rules, matches, strict=True):
-        moves = [
-            MovedAnswer(examples[place], before, _ruled(rule, before, model))
-            for place in places
-            if place < len(examples)
-            for before in [answers.get(place, ())]
-        ]
+        own = {place: met[place] for place in places if place in met}
+        if trial and own:
+            before = trial.answers(list(own.values()), without=rule)
+            moves = list(map(MovedAnswer, own.values(), before, map(answers.__getitem__, own)))
+        else:
+            moves = [_before_training(rule, example, multi_label) for example in own.values()]
         moved = [move for move in moves if move.before != move.after]
         from_pool = places[len(moves) :][: max(samples - len(moves), samples // 2)]
         shown = places[: len(moves)][: samples - len(from_pool)] + from_pool
@@ -68,10 +73,13 @@ def preview(
     return previews
 
 
-def _ruled(rule: Rule, labels: tuple[str, ...], model: Model | None) -> tuple[str, ...]:
-    wanted = {target.category for target in rule.targets if not target.negated}
-    kept = set() if wanted and not (model and model.multi_label) else set(labels)
-    return tuple(sorted(kept - {target.category for target in rule.targets} | wanted))
+def _before_training(rule: Rule, example: Document, multi_label: bool) -> MovedAnswer:
+    """With no model to ask, suppose that it will learn its examples: only `=>` overrules them."""
+    labels, targets = example.labels or (), rule.targets if rule.forced else ()
+    wanted = {target.category for target in targets if not target.negated}
+    kept = set() if wanted and not multi_label else set(labels)
+    after = kept - {target.category for target in targets} | wanted
+    return MovedAnswer(example, labels, tuple(sorted(after)))
 
 
 def _in_context(rule: Rule, documents: Sequence[Document]) -> tuple[RuleMatch, ...]:
