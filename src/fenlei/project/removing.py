@@ -1,0 +1,114 @@
+"""Taking a keyword or a category out of a project. Each is one change, which can be undone."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from fenlei.messages import Message
+from fenlei.project import editing
+from fenlei.project.contents import (
+    AUDIT,
+    CORRECTION,
+    EXAMPLE,
+    MODEL,
+    RECHECK,
+    RENAMES,
+    Contents,
+    Draft,
+    stored_documents,
+)
+from fenlei.project.history import stored
+from fenlei.project.results import Change
+from fenlei.project.store import Transaction, transaction
+from fenlei.rules.parser import LINE_BREAK, parse_rules
+from fenlei.rules.printing import format_rule
+from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target
+from fenlei.writers.display import printable
+
+
+def remove_keyword(path: Path, category: str, keyword: str) -> Change | None:
+    """The keyword no longer speaks for the category. A rule that can't fire without it goes."""
+    target = Target(category)
+
+    def edited(rule: Rule) -> list[Rule]:
+        rest = _without(rule.condition, keyword)
+        if target not in rule.targets or rest == rule.condition:
+            return [rule]
+        others = replace(rule, targets=tuple(each for each in rule.targets if each != target))
+        if isinstance(rest, bool):
+            return [others]
+        return [others, replace(rule, condition=rest, targets=(target,))]
+
+    with transaction(path, write=True) as project:
+        return editing.set_rules(project, _rewritten(Draft(project).rules, edited))
+
+
+def remove_category(path: Path, category: str) -> Change | None:
+    """A document that had no other label returns to the pool. The model follows at its training."""
+
+    def edited(rule: Rule) -> list[Rule]:
+        return [replace(rule, targets=tuple(t for t in rule.targets if t.category != category))]
+
+    with transaction(path, write=True) as project:
+        contents = Contents.read(project, texts_of=())
+        _unlabel(project, contents, category)
+        contents.set_rules(_rewritten(contents.rules, edited))
+        described = dict(contents.settings.categories)
+        if described.pop(category, None) is not None:
+            contents.set_settings(replace(contents.settings, categories=described))
+        # With one category or none, training may be refused, and the model would keep this one.
+        if len(editing.categories_in(contents) - {category}) < 2:
+            contents.set(MODEL, b"", None)
+            contents.set(RENAMES, b"", None)
+        summary = Message("history.category_removed", category=printable(category))
+        return stored(contents, project, "remove", summary)
+
+
+def _unlabel(project: Transaction, contents: Contents, category: str) -> None:
+    for kind in (EXAMPLE, AUDIT):
+        for key, fact in contents.facts(kind).items():
+            record = json.loads(fact)
+            if not any(category in row for row in record["labels"]):
+                continue
+            rows = (row for row in record["labels"] if row != [category])
+            if kept := {tuple(name for name in row if name != category) for row in rows}:
+                contents.set(kind, key, record | {"labels": sorted(kept)})
+            else:
+                contents.add_pool(stored_documents(project, kind, [key]))
+                for gone in (kind, CORRECTION, RECHECK):
+                    contents.set(gone, key, None)
+    for key in contents.facts(RECHECK):
+        if contents.get(RECHECK, key) == category:
+            contents.set(RECHECK, key, None)
+
+
+def _rewritten(text: str, edited: Callable[[Rule], list[Rule]]) -> str:
+    """Comments and the other rules stay as typed. A rule with no target is dropped."""
+    changes = {r.line: (r, new) for r in parse_rules(text) if (new := edited(r)) != [r]}
+    lines = []
+    for number, line in enumerate(LINE_BREAK.split(text), 1):
+        if number in changes:
+            old, rules = changes[number]
+            written = (format_rule(r.condition, r.targets, r.forced) for r in rules if r.targets)
+            line = line.replace(old.text, "\n".join(written), 1).strip()
+        if line or number not in changes:
+            lines.append(line)
+    return "\n".join(lines) if changes else text
+
+
+def _without(condition: Condition, keyword: str, helps: bool = True) -> Condition | bool:
+    """The condition where the keyword never helps it, or its value if that settles it."""
+    match condition:
+        case Keyword(text):
+            return False if helps and text == keyword else condition
+        case Not(operand):
+            rest = _without(operand, keyword, not helps)
+            return not rest if isinstance(rest, bool) else Not(rest)
+        case And(operands) | Or(operands):
+            settling = isinstance(condition, Or)
+            rests = [_without(operand, keyword, helps) for operand in operands]
+            left = tuple(rest for rest in rests if not isinstance(rest, bool))
+            if settling in rests or not left:
+                return settling if settling in rests else not settling
+            return left[0] if len(left) == 1 else type(condition)(left)
