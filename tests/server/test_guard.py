@@ -111,3 +111,10 @@ def test_what_cannot_be_served_makes_no_file(capfd, tmp_path):
         assert "--port" in run_here(capfd, "serve", tmp_path / "a.fenlei", "--port", port).err
     assert "not found" in run_here(capfd, "serve", tmp_path / "a.model", "--port", 0).err
     assert not list(tmp_path.iterdir())
+
+
+def test_the_workbench_gets_a_refusal_in_each_language(client):
+    for headers in ({"Host": "other.example"}, {"Origin": "https://other.example"}):
+        error = client.get("/private/pulse", headers=headers).json()["error"]
+        assert "服务器" in error["zh"]
+        assert "other.example" in error["en"]

@@ -3,11 +3,13 @@
 from functools import lru_cache
 
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Message as Event
 
+from fenlei.messages import Message
 from fenlei.readers.limits import MB
 from fenlei.server.access import Access
-from fenlei.server.replies import Json
+from fenlei.server.replies import Json, reply_type
 
 BODY_BYTES = 20 * MB
 UPLOAD_BYTES = 500 * MB
@@ -40,7 +42,7 @@ class Guard:
         limit = UPLOAD_BYTES if scope["path"].startswith("/private/files/") else BODY_BYTES
         received = 0
 
-        async def limited() -> Message:
+        async def limited() -> Event:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
@@ -48,7 +50,7 @@ class Guard:
                 raise HTTPException(413, _too_large(limit))
             return message
 
-        async def with_headers(message: Message) -> None:
+        async def with_headers(message: Event) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
@@ -58,19 +60,18 @@ class Guard:
     def _refusal(self, scope: Scope, limit: int) -> Json | None:
         headers, path = dict(scope["headers"]), scope["path"]
         host, origin = (headers.get(name, b"").decode("latin-1") for name in (b"host", b"origin"))
+        reply = reply_type(path)
         if not self._answers_to(host):
-            advice = "Use its address, or start it with --allow-host."
-            return Json({"error": f"This server is not {host[:100]!r}. {advice}"}, 403)
+            return reply({"error": Message("server.foreign_host", host=host[:100])}, 403)
         if b"origin" in headers and not self._access.trusts(origin, host):
-            return Json({"error": f"Pages of {origin[:100]!r} may not use this server."}, 403)
+            return reply({"error": Message("server.foreign_origin", origin=origin[:100])}, 403)
         is_open = path in _OPEN_PATHS or path.startswith("/static/")
         if not (is_open or self._access.admits(headers.get(b"authorization", b""))):
-            error = "The token is missing or wrong. Send the header Authorization: Bearer TOKEN"
-            return Json({"error": error}, 401, {"WWW-Authenticate": "Bearer"})
+            return reply({"error": Message("server.no_token")}, 401, {"WWW-Authenticate": "Bearer"})
         if int(headers.get(b"content-length", 0)) > limit:
-            return Json({"error": _too_large(limit)}, 413)
+            return reply({"error": _too_large(limit)}, 413)
         return None
 
 
 def _too_large(limit: int) -> str:
-    return f"The request is larger than the limit of {limit // MB} MB. Send it in smaller parts."
+    return Message("server.too_large", limit=limit // MB)
