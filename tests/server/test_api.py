@@ -117,7 +117,8 @@ def test_a_training_says_what_it_used(tmp_path):
         assert client.post("/v1/train").json()["learning"] is None
         run = finished(client)
     sources = [vars(source) for source in learning.sources]
-    assert run["learning"] == {"held_out": 43, "sources": sources, "starved": ["医疗"]}
+    expected = {"held_out": 43, "sources": sources, "starved": ["医疗"], "wants_vectors": True}
+    assert run["learning"] == expected
     assert shapes.Training(**run).model_dump() == run
 
 
