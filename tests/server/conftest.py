@@ -1,10 +1,12 @@
+import os
 import shutil
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 import fenlei
 from tests.samples import bundled, bundled_rules
-from tests.server.serving import in_process
+from tests.server.serving import PATIENCE, in_process
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +27,13 @@ def project(trained, tmp_path):
 def client(project):
     with in_process(project.path) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on the PATH")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

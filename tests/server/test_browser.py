@@ -1,21 +1,19 @@
 """The workbench in Chromium, against the real command."""
 
-import csv
 import io
-import os
 import re
 import shutil
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from xlsxwriter import Workbook
 
 import fenlei
 from tests.project.samples import starving, uneven
 from tests.samples import bundled
-from tests.server.serving import PATIENCE, TOKEN, apart, eventually
+from tests.server.browsing import answered, choose, opened, press, type_in, up_to_date, visit
+from tests.server.serving import TOKEN, apart, eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CATEGORY = f'{MARKUP}"体育"'
@@ -23,71 +21,10 @@ DOCUMENT = f"😀𠮷{MARKUP}<script>alert(2)</script>马拉松比赛今晨鸣�
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on the PATH")
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@contextmanager
-def opened(browser, url, locale):
-    """The page may raise no error, break no policy, run no markup and ask no other server."""
-    with browser.new_context(locale=locale) as context:
-        page, faults = context.new_page(), []
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on(
-            "console", lambda line: re.search("Policy|Trusted", line.text) and faults.append(line)
-        )
-        page.on("request", lambda asked: url in asked.url or faults.append(asked.url))
-        page.goto(url)
-        yield page
-        assert not faults
-
-
-@pytest.fixture(scope="module")
 def served(trained, tmp_path_factory):
     path = shutil.copy(trained, tmp_path_factory.mktemp("served"))
     with apart(path) as url:
         yield fenlei.Project(path), url
-
-
-def visit(page, view):
-    expect(page.locator("main img, main script")).to_have_count(0)
-    page.locator("nav").get_by_role("link", name=view).click()
-    expect(page.locator("nav [aria-current=page]")).to_have_text(view)
-
-
-def press(page, name):
-    page.locator("main").get_by_role("button", name=name).first.click()
-
-
-def type_in(page, label, text):
-    page.get_by_label(label).fill(text)
-    page.keyboard.press("Enter")
-
-
-def choose(page, name, rows):
-    csv.writer(table := io.StringIO()).writerows(rows)
-    file = {"name": name, "mimeType": "text/csv", "buffer": table.getvalue().encode("gb18030")}
-    page.locator("input[type=file]").set_input_files(file)
-    expect(page.locator(".file h3")).to_have_text(name)
-
-
-def answered(page, key):
-    """Press a key in Review; gives the text that it answered."""
-    text = page.locator(".document .text").text_content()
-    page.keyboard.press(key)
-    expect(page.locator(".document .text")).not_to_have_text(text)
-    return text
-
-
-def up_to_date(page):
-    expect(page.locator(".training")).to_have_attribute("data-state", "fresh")
 
 
 def test_from_a_spreadsheet_to_decisions(browser, tmp_path):
@@ -139,7 +76,7 @@ def start(page, project):
     page.locator(".category", has_text=CATEGORY).get_by_text("加关键词").click()
     page.keyboard.insert_text("比赛 联赛、蹴鞠")
     page.keyboard.press("Enter")
-    expect(page.locator(".category", has_text=CATEGORY)).to_contain_text("比赛、联赛、蹴鞠")
+    expect(page.locator(".category .chip")).to_have_text(["比赛×", "联赛×", "蹴鞠×"])
 
     page.get_by_label("目标准确率").select_option("0.9")
     press(page, "训练")
@@ -227,8 +164,7 @@ def use(page, project):
     expect(page.locator(".result .text")).to_have_text(DOCUMENT)
     expect(page.locator(".result .verdict strong")).to_have_text(CATEGORY)
     expect(page.locator(".result mark.rule")).to_have_text("马拉松比赛")
-    page.get_by_role("combobox").select_option(label="教育")
-    press(page, "更正")
+    press(page, "教育")
     expect(page.locator(".result .verdict")).to_have_text("教育按你的更正")
 
     choose(page, f"{MARKUP}.csv", [["正文"], [DOCUMENT], ["球队赢得联赛决赛"]])
@@ -319,7 +255,10 @@ def test_a_suspect_is_mended_and_several_labels_are_chosen(browser, served):
     project.add([*sport, ("己赢得足球联赛冠军", "财经")])
     with opened(browser, url, "en-GB") as page:
         visit(page, "Quality")
-        page.locator(".suspects li", has_text="己赢得").get_by_text("Change to 体育").click()
+        row, before = page.locator(".suspects li", has_text="己赢得"), len(project.log())
+        row.get_by_text("Change to 体育").dblclick(delay=200)
+        expect(row).to_contain_text("Taught: 体育")
+        assert len(project.log()) == before + 1
         eventually(lambda: project.classify(["己赢得足球联赛冠军"])[0].source == "correction")
         project.train(multi_label=True)
         page.reload()
@@ -407,7 +346,7 @@ def test_faults_are_told_in_chinese_and_name_their_controls(browser, tmp_path):
             file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
             page.locator("input[type=file]").set_input_files(file)
             expect(page.locator(".file").last).to_contain_text(words)
-        type_in(page, "工作表", "二月")
+        page.get_by_label("工作表").select_option("二月")
         expect(page.locator(".file").last.locator("td")).to_have_text("二月的稿件")
         page.locator(".file").last.get_by_role("button", name="加入项目").click()
         expect(page.locator(".file h3")).to_have_text(["a.pdf", "a.txt"])

@@ -16,6 +16,8 @@ from fenlei.project.results import TrainingSummary
 from fenlei.server import notices
 from fenlei.training.report import Learning
 
+_TOO_FEW = {"server.no_category": 0, "training.no_category": 0, "training.one_category": 1}
+
 
 @dataclass(frozen=True)
 class TrainingRun:
@@ -30,6 +32,7 @@ class TrainingRun:
     error: str | None = None
     outcome: Mapping[str, int] | None = None
     learning: Learning | None = None
+    had_categories: int | None = None  # of a training that failed for too few
 
 
 class Trainer:
@@ -107,15 +110,20 @@ def _work(pipe: Connection) -> None:
                     try:
                         result = _finished(Project(path).train(**settings, progress=progress))
                     except FenleiError as error:
-                        result = {"state": "failed", "error": message_of(error)}
+                        result = _failed(message_of(error))
                 pipe.send(result | {"warnings": warnings})
     except (EOFError, ConnectionError):
         return  # the server is gone
 
 
+def _failed(error: str) -> dict[str, Any]:
+    had = _TOO_FEW.get(error.code) if isinstance(error, Message) else None
+    return {"state": "failed", "error": error, "had_categories": had}
+
+
 def _finished(summary: TrainingSummary) -> dict[str, Any]:
     if not summary.categories:
-        return {"state": "failed", "error": Message("server.no_category")}
+        return _failed(Message("server.no_category"))
     moves = summary.movement
     outcome = moves and {
         "compared": moves.compared,

@@ -10,6 +10,7 @@ from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from typing import IO, Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fenlei.batch import classify_stream
 from fenlei.errors import InputError
@@ -18,6 +19,7 @@ from fenlei.project.sheets import result_cells
 from fenlei.readers import ReadOptions, labelled, read_stream
 from fenlei.readers.columns import UnclearColumns, spelling
 from fenlei.readers.limits import MB
+from fenlei.readers.streams import Unreadable
 from fenlei.records import Decision, Document
 from fenlei.server import notices
 from fenlei.server.replies import Worded
@@ -27,6 +29,7 @@ from fenlei.writers.display import shortened
 
 _SAMPLES, _SHOWN_ERRORS, _SHOWN_CATEGORIES, _HEADER_ROWS = 5, 3, 30, 30
 _PIECE_ROWS = 1000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,17 @@ def routes(served: Served) -> APIRouter:
             try:
                 found = _inspected(upload)
             except InputError as error:
-                fault = {"fault": message_of(error), "unclear": isinstance(error, UnclearColumns)}
-                return Worded(fault | {"columns": _numbered_columns(upload)})
-        return Worded(found | {"fault": None, "warnings": warnings})
+                fault = message_of(error)
+                choices = {
+                    "unclear": isinstance(error, UnclearColumns),
+                    "columns": _numbered_columns(upload),
+                    "sheets": [] if isinstance(error, Unreadable) else _sheets(upload),
+                    "needs_sheet": getattr(fault, "code", None) == "readers.several_sheets",
+                }
+                return Worded({"fault": fault, **choices})
+        # A workbook that was refused for its size is not opened again.
+        sheets = _sheets(upload) if found["samples"] or not found["unreadable"] else []
+        return Worded(found | {"fault": None, "sheets": sheets, "warnings": warnings})
 
     @router.post("/add")
     def add(upload: Received) -> Worded:
@@ -168,6 +179,15 @@ def _inspected(upload: Upload) -> dict[str, Any]:
         "columns": _columns(samples[0]) if samples else [],
         "results": upload.holds_results(samples),
     }
+
+
+def _sheets(upload: Upload) -> list[str]:
+    if not upload.name.lower().endswith(_WORKBOOKS):
+        return []
+    upload.file.seek(0)
+    with suppress(CalamineError), CalamineWorkbook.from_filelike(upload.file) as book:
+        return [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    return []
 
 
 def _numbered_columns(upload: Upload) -> list[dict[str, Any]]:

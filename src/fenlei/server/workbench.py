@@ -9,7 +9,9 @@ from starlette.exceptions import HTTPException
 
 from fenlei.errors import RuleError
 from fenlei.messages import Message, message_of, without_place
+from fenlei.model import Model
 from fenlei.pretrained.vectors import DEFAULTS
+from fenlei.project.removing import remove_category, remove_keyword
 from fenlei.project.results import Change, RulePreview
 from fenlei.project.weakness import weak_categories
 from fenlei.records import Decision, Document
@@ -47,6 +49,11 @@ class Renaming(Body):
     old: str
     new: str
     merge: bool
+
+
+class Removal(Body):
+    category: str
+    keyword: str | None = None
 
 
 class Wanted(Body):
@@ -96,8 +103,9 @@ def routes(served: Served) -> APIRouter:
 
     @router.post("/try")
     def try_text(body: Text) -> Worded:
-        document = Document(body.text)
-        return Worded(_explained(document, served.model().classify([document], why=True)[0]))
+        document, model = Document(body.text), served.model()
+        decision = model.classify([document], why=True)[0]
+        return Worded(_explained(document, decision) | _ranking(model, document))
 
     @router.post("/teach")
     def teach(body: Example) -> Worded:
@@ -137,6 +145,13 @@ def _categories(router: APIRouter, served: Served) -> None:
                 return _changed(project.merge([body.old], body.new), warnings)
             return _changed(project.rename(body.old, body.new), warnings)
 
+    @router.post("/remove")
+    def remove(body: Removal) -> Worded:
+        with served.changing() as (project, warnings):
+            if body.keyword is None:
+                return _changed(remove_category(project.path, body.category), warnings)
+            return _changed(remove_keyword(project.path, body.category, body.keyword), warnings)
+
 
 def _review(router: APIRouter, served: Served) -> None:
     @router.post("/next")
@@ -144,7 +159,9 @@ def _review(router: APIRouter, served: Served) -> None:
         item = served.project.next_review(skip=body.skip, only=body.only)
         if item is None:
             return Worded(None)
-        about = {"key": item.key, "audit": item.audit, "recheck": item.recheck}
+        about: dict[str, Any] = {"key": item.key, "audit": item.audit, "recheck": item.recheck}
+        if item.suggestion:
+            about |= _ranking(served.model(), item.document)
         return Worded(about | _explained(item.document, item.suggestion))
 
     @router.post("/answer")
@@ -169,7 +186,7 @@ def _rules(router: APIRouter, served: Served) -> None:
         """A fault in a draft is an ordinary answer."""
         try:
             with notices.collected() as warnings:
-                previews = served.project.preview(body.text)
+                previews = served.project.preview(body.text, replacing=True)
         except RuleError as error:
             fault = problem(error) | {"error": without_place(message_of(error))}
             return Worded({"fault": fault, "rules": [], "warnings": []})
@@ -261,6 +278,11 @@ def _preview(rule: RulePreview) -> dict[str, Any]:
     return vars(rule) | {
         name: {"count": len(moved), "shown": moved[:_SHOWN_ROWS]} for name, moved in moves.items()
     }
+
+
+def _ranking(model: Model, document: Document) -> dict[str, Any]:
+    """Every category, likeliest first."""
+    return {"ranking": list(model.classify([document], top=len(model.categories))[0].scores)}
 
 
 def _explained(document: Document, decision: Decision | None) -> dict[str, Any]:

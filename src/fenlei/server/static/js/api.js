@@ -1,10 +1,10 @@
 import { say, t } from "./wording.js";
 
-/** `word()` gives the message, so that it follows the language. */
+/** `word()` gives the message, so that it follows the language. A `passing` cause may go away. */
 export class Refusal extends Error {
-  constructor(word, status) {
+  constructor(word, status, passing = false) {
     super();
-    Object.assign(this, { word, status });
+    Object.assign(this, { word, status, passing });
   }
 
   get message() {
@@ -42,10 +42,11 @@ async function request(path, { headers = {}, ...options }) {
   try {
     response = await fetch(path, { headers, ...options });
   } catch {
-    throw new Refusal(() => t(options.body instanceof File ? "error.upload" : "error.offline"), 0);
+    const isFile = options.body instanceof File;
+    throw new Refusal(() => t(isFile ? "error.upload" : "error.offline"), 0, !isFile);
   }
   if (response.ok) return response;
-  if (response.status === 401) throw new Refusal(() => t("error.token"), 401);
+  if (response.status === 401) throw new Refusal(() => t("error.token"), 401, true);
   const { error } = await response.json().catch(() => ({ error: `HTTP ${response.status}` }));
   throw new Refusal(() => say(error), response.status);
 }

@@ -1,9 +1,11 @@
 // Empty, busy and failed states, and passing messages.
 
 import { button, fill, h } from "./dom.js";
+import { on } from "./project.js";
 import { say, t } from "./wording.js";
 
 const TOAST_MILLISECONDS = 3500;
+const MOST_WARNINGS = 50;
 
 export const busy = (message = t("busy")) =>
   h("div.state.busy", { role: "status" }, h("span.spinner"), message);
@@ -11,14 +13,26 @@ export const busy = (message = t("busy")) =>
 export const empty = (title, hint, ...actions) =>
   h("div.state.empty", h("strong", title), hint && h("p", hint), actions);
 
-export const failed = (error, retry) =>
-  h(
+/** If the server was out of reach, it tries again by itself once that is over. */
+export function failed(error, retry) {
+  const element = h(
     "div.state.failed",
     { role: "alert" },
     h("strong", t("failed")),
     h("p", error.message),
     button("", t("retry"), retry),
   );
+  if (error.passing) once("recovered", () => element.isConnected && retry());
+  return element;
+}
+
+function once(name, listener) {
+  const heard = new AbortController();
+  on(name, heard.signal, () => {
+    heard.abort();
+    listener();
+  });
+}
 
 export const note = (kind, ...children) => h(`div.note.${kind}`, h("div", children));
 
@@ -31,12 +45,14 @@ export function panel(load, render, message) {
   async function reload({ quietly = false } = {}) {
     const own = ++latest;
     if (!quietly) fill(element, busy(message));
+    element.ariaBusy = quietly;
     try {
       const result = await load();
       if (own === latest) fill(element, render(result));
     } catch (error) {
       if (own === latest) fill(element, failed(error, reload));
     }
+    if (own === latest) element.ariaBusy = null;
   }
   reload();
   return { element, reload };
@@ -48,9 +64,10 @@ export async function attempt(control, work) {
   if (control) control.ariaBusy = "true";
   try {
     const result = await work();
-    for (const warning of result?.warnings ?? []) toast(() => say(warning), "warning");
+    if (control) clearComplaint();
+    if (result?.warnings?.length) warn(result.warnings);
   } catch (error) {
-    toast(() => error.message, "error");
+    complain(error);
   } finally {
     if (control) control.ariaBusy = null;
   }
@@ -59,23 +76,43 @@ export async function attempt(control, work) {
 export const action = (spec, label, work, attributes) =>
   button(spec, label, (event) => attempt(event.currentTarget, work), attributes);
 
-/** Warnings and errors stay until they are closed, so they come as a function that words them. */
+const toastOf = (kind) => document.querySelector(`#toasts > .${kind}`);
+
+/**
+ * There is one toast of each kind. Warnings and errors stay until they are closed, so they come as
+ * a function that words them.
+ */
 export function toast(words, kind = "good") {
   const word = typeof words === "function" ? words : () => words;
-  const message = word();
-  const stack = document.getElementById("toasts");
-  for (const old of [...stack.children]) {
-    if (old.matches(".good") || old.firstChild.textContent === message) old.remove();
-  }
+  toastOf(kind)?.remove();
   const element = h(
     `div.toast.${kind}`,
-    h("div", message),
+    h("div", word()),
     closer(() => element.remove()),
   );
   element.addEventListener("reword", () => fill(element.firstChild, word()));
-  stack.append(element);
+  document.getElementById("toasts").append(element);
   if (kind === "good") setTimeout(() => element.remove(), TOAST_MILLISECONDS);
+  return element;
 }
+
+let warnings = [];
+
+/** They join those that are still open, latest first. */
+function warn(latest) {
+  warnings = [...latest, ...(toastOf("warning") ? warnings : [])].slice(0, MOST_WARNINGS);
+  toast(() => Array.from(new Set(warnings.map(say)), (line) => h("p", line)), "warning");
+}
+
+/** `lead` is the key of a message that says what was not done. */
+export function complain(error, lead) {
+  const led = (cause) => (lead ? `${t(lead)} ${cause}` : cause);
+  const element = toast(() => led(error.message), "error");
+  if (error.passing)
+    once("reached", () => element.isConnected && toast(() => led(t("error.over")), "error"));
+}
+
+export const clearComplaint = () => toastOf("error")?.remove();
 
 export function rewordToasts() {
   for (const each of document.getElementById("toasts").children)

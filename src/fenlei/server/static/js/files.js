@@ -2,16 +2,24 @@
 
 import { upload } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { closer, note, panel } from "./feedback.js";
+import { attempt, note, panel } from "./feedback.js";
 import { Reading } from "./reading.js";
 import { named, number, say, t } from "./wording.js";
 
 const MOST_BYTES = 500e6;
 
-/** `purpose` has `labels` (whether they matter) and `actions(found, send, card)` for the buttons. */
+/**
+ * `purpose` outlives the view, and so do its `files`, a set. It also has `labels` (whether they
+ * matter), `verb(found)` for the button, `work(send)` and, if that leaves something to show,
+ * `show(outcome, file)`.
+ */
 export function dropZone(title, purpose) {
-  const cards = h("div.stack");
-  const take = (files) => cards.append(...Array.from(files, (file) => fileCard(file, purpose)));
+  const cards = h(
+    "div.stack",
+    Array.from(purpose.files, (each) => each.card()),
+  );
+  const take = (files) =>
+    cards.append(...Array.from(files, (file) => new ChosenFile(file, purpose).card()));
   const input = h("input.unseen", {
     type: "file",
     multiple: true,
@@ -35,53 +43,72 @@ export function dropZone(title, purpose) {
   return h("div.stack", zone, cards);
 }
 
-function fileCard(file, purpose) {
-  const reading = new Reading(file.name, purpose.labels, () => body.reload());
-  let open = false;
-
-  const send = (action) => upload(action, file, reading.query());
-
-  async function inspect() {
-    if (file.size > MOST_BYTES) throw new Error(t("file.large", { n: MOST_BYTES / 1e6 }));
-    return (await send("inspect")).json();
+class ChosenFile {
+  constructor(file, purpose) {
+    Object.assign(this, { file, purpose, open: false });
+    this.reading = new Reading(purpose.labels, () => {
+      this.found = null;
+      this.preview.reload({ quietly: true });
+    });
+    // It stands above the preview and is never replaced, so that no click on it is lost.
+    this.go = button(".primary", "", () => attempt(this.go, () => this.#work()), { hidden: true });
+    purpose.files.add(this);
   }
 
-  function render(found) {
+  card() {
+    const { file, purpose, outcome } = this;
+    const close = button(".quiet", t(outcome ? "close" : "cancel"), () => this.#remove());
+    const head = h("div.heading", h("h3", file.name), h("div.row", !outcome && this.go, close));
+    this.element = h("section.card.file.stack", head);
+    if (outcome) return fill(this.element, head, purpose.show(outcome, file));
+    const ontoggle = ({ target }) => (this.open = target.open);
+    this.adjusting = h("details", { hidden: true, ontoggle });
+    this.shape = null;
+    const inspect = () => (this.found ??= this.#inspect());
+    this.preview = panel(inspect, (found) => this.#render(found), t("file.reading"));
+    return fill(this.element, head, this.preview.element, this.adjusting);
+  }
+
+  #send = (action) => upload(action, this.file, this.reading.query());
+
+  #inspect() {
+    if (this.file.size > MOST_BYTES) throw new Error(t("file.large", { n: MOST_BYTES / 1e6 }));
+    const found = this.#send("inspect").then((reply) => reply.json());
+    found.catch(() => (this.found = null));
+    return found;
+  }
+
+  #render(found) {
+    const { reading, adjusting, purpose } = this;
     reading.learn(found);
-    const usable = !found.fault && found.labelled + found.unlabelled > 0;
-    const unsure = found.unclear && reading.columns.length > 0;
-    // A single document may well be a list of them, one a line.
-    open ||= !usable || found.labelled + found.unlabelled === 1;
-    return [
-      found.fault
-        ? note(unsure ? "warning" : "error", unsure ? t("file.whichColumns") : say(found.fault))
-        : summary(found, purpose),
-      h(
-        "details",
-        { open, ontoggle: (event) => (open = event.target.open) },
-        h("summary", t("file.adjust")),
-        reading.controls(),
-      ),
-      usable &&
-        h(
-          "div.row",
-          purpose.actions(found, send, card),
-          button(".quiet", t("cancel"), () => card.remove()),
-        ),
-    ];
+    const total = found.fault ? 0 : found.labelled + found.unlabelled;
+    fill(this.go, purpose.verb(found)).hidden = !total;
+    // A single document may well be a list of them, and another sheet may be the one meant.
+    this.open ||= total <= 1 || reading.sheets.length > 1;
+    Object.assign(adjusting, { hidden: false, open: this.open });
+    // The controls stay while they can, since one of them may be being typed in.
+    if (this.shape !== reading.shape())
+      fill(adjusting, h("summary", t("file.adjust")), reading.controls());
+    this.shape = reading.shape();
+    if (found.unclear && reading.columns.length > 0) return note("warning", t("file.whichColumns"));
+    if (!found.fault) return summary(found, purpose);
+    return note(found.needs_sheet ? "warning" : "error", say(found.fault));
   }
 
-  const body = panel(inspect, render, t("file.reading"));
-  const card = h(
-    "section.card.file",
-    h(
-      "div.heading",
-      h("h3", file.name),
-      closer(() => card.remove()),
-    ),
-    body.element,
-  );
-  return card;
+  async #work() {
+    const outcome = await this.purpose.work(this.#send);
+    if (this.purpose.show) {
+      this.outcome = outcome;
+      this.element.replaceWith(this.card());
+    } else this.#remove();
+    return outcome;
+  }
+
+  #remove() {
+    if (this.outcome?.href) URL.revokeObjectURL(this.outcome.href);
+    this.purpose.files.delete(this);
+    this.element.remove();
+  }
 }
 
 function countMessage({ results, labelled, unlabelled }, purpose) {
@@ -123,5 +150,3 @@ function summary(found, purpose) {
     found.warnings.map((warning) => note("warning", say(warning))),
   ];
 }
-
-export const replaceBody = (card, ...children) => fill(card.lastChild, children);

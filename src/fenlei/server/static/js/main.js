@@ -35,6 +35,7 @@ const viewNames = () => (project.overview.read_only ? ["use"] : Object.keys(VIEW
 
 function show() {
   shown.abort();
+  for (const each of document.querySelectorAll("dialog")) each.close();
   shown = new AbortController();
   const { signal } = shown;
   document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
@@ -132,6 +133,17 @@ addEventListener("hashchange", () => {
   show();
   scrollTo(0, 0);
 });
+// A double click's second half would land on whatever the first has put under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target.closest("button") || event.target.matches("dialog")))
+      return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 // A file dropped beside a drop zone would replace the page.
 for (const name of ["dragover", "drop"]) {
   addEventListener(

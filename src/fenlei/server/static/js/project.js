@@ -12,7 +12,10 @@ let revision;
 let timer;
 let polling = Promise.resolve();
 
-/** The events are "change" for the overview, "training", "trained" and "trouble". */
+/**
+ * The events are "change" for the overview, "training", "trained", "trouble", "recovered" when the
+ * trouble is over, and "reached" at each poll that is answered.
+ */
 export const on = (name, signal, listener) =>
   events.addEventListener(name, () => listener(), { signal });
 
@@ -47,7 +50,8 @@ async function poll() {
     const [before, now] = [project.training, pulse.training];
     if (JSON.stringify(before) !== JSON.stringify(now)) happened.push("training");
     if (!opening && happened.includes("training") && now.state === "done") happened.push("trained");
-    if (project.trouble) happened.push("trouble");
+    if (project.trouble) happened.push("trouble", "recovered");
+    happened.push("reached");
     Object.assign(project, { training: now, trouble: null });
   } catch (error) {
     if (error.message !== project.trouble?.message) happened.push("trouble");

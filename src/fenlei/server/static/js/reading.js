@@ -3,13 +3,14 @@
 import { checkbox, field, h, select } from "./dom.js";
 import { t } from "./wording.js";
 
+const TYPING_MILLISECONDS = 300;
 const NO_LABELS = "\n";
 const ENCODINGS = ["utf-8", "gb18030", "cp950", "cp932", "cp949", "cp1252"];
 
 export class Reading {
   /** `labels` says whether categories matter. */
-  constructor(name, labels, onchange) {
-    Object.assign(this, { name, labels, onchange });
+  constructor(labels, onchange) {
+    Object.assign(this, { labels, onchange });
     // A column is chosen by its place in `columns` or, where those are unknown, typed by name.
     this.chosen = {
       text: "",
@@ -21,15 +22,27 @@ export class Reading {
       lines: false,
     };
     this.columns = [];
+    this.sheets = [];
     this.typed = false;
+    this.needsSheet = false;
   }
 
   /** Take in what the server found. Once a column is chosen, the list stays as it was. */
-  learn({ columns, unclear = false }) {
+  learn({ columns, sheets, needs_sheet = false, unclear = false }) {
+    if (sheets.length) this.sheets = sheets;
+    this.needsSheet ||= needs_sheet;
     const { text, label } = this.chosen;
     if (text || (label && label !== NO_LABELS)) return;
     this.columns = columns;
     this.typed = !columns.length && unclear;
+  }
+
+  /** It changes when the controls must be built again. */
+  shape() {
+    const { sheet, encoding, lines } = this.chosen;
+    const listed = this.columns.map(({ name, first }) => name ?? first);
+    const sheets = [this.sheets, this.needsSheet, this.sheets.length > 0 && sheet];
+    return JSON.stringify([listed, this.typed, sheets, encoding, lines]);
   }
 
   query() {
@@ -49,12 +62,13 @@ export class Reading {
       ({ target }) => {
         chosen[name] = target.type === "checkbox" ? target.checked : target.value;
         if (["sheet", "encoding", "lines"].includes(name)) chosen.text = chosen.label = "";
-        this.onchange();
+        clearTimeout(this.timer);
+        this.timer = setTimeout(this.onchange, target.type === "text" ? TYPING_MILLISECONDS : 0);
       };
     const input = (name, hint = `file.${name}Hint`) =>
       field(
         t(`file.${name}`),
-        h("input", { value: chosen[name], placeholder: t(hint), onchange: set(name) }),
+        h("input", { value: chosen[name], placeholder: t(hint), oninput: set(name) }),
       );
     const choice = (name, options) =>
       field(
@@ -69,18 +83,21 @@ export class Reading {
     const column = (name, options) =>
       this.typed ? input(name, "file.sheetHint") : choice(name, options);
     const tabular = this.typed || listed.length > 0;
-    const workbook = /\.(xls.?|ods)$/i.test(this.name);
+    const workbook = this.sheets.length > 0 || this.needsSheet;
+    const sheets = this.sheets.map((name) => [name, name]);
     return h(
       "div.fields",
+      sheets.length > 1 && choice("sheet", sheets),
+      // The sheets of a workbook inside an archive are not listed.
+      workbook && !sheets.length && input("sheet"),
       tabular && column("text", listed),
       labels && column("label", [[NO_LABELS, t("file.noLabels")], ...listed]),
       labels && tabular && input("separator"),
-      workbook
-        ? input("sheet")
-        : choice(
-            "encoding",
-            ENCODINGS.map((name) => [name, t(`encoding.${name}`)]),
-          ),
+      !workbook &&
+        choice(
+          "encoding",
+          ENCODINGS.map((name) => [name, t(`encoding.${name}`)]),
+        ),
       columns.some(({ name }) => name === null) && tick("header"),
       !workbook && tick("lines"),
     );

@@ -56,7 +56,8 @@ export function trainingNews(signal) {
     // Warnings stay while the next training runs, so that the page doesn't jump.
     latest =
       project.training.state === "running" ? { warnings: latest.warnings } : project.training;
-    const { number, error, warnings = [] } = latest;
+    const { number, had_categories: had, warnings = [] } = latest;
+    const error = had != null && project.overview.categories.length > had ? null : latest.error;
     const news = JSON.stringify([error && number, warnings]);
     if (news === sessionStorage.getItem("dismissed") || !(error || warnings.length))
       return fill(element);
@@ -71,6 +72,7 @@ export function trainingNews(signal) {
     );
     return fill(element, box);
   }
+  on("change", signal, () => latest.had_categories != null && draw());
   on("training", signal, () => {
     const before = element.textContent;
     if (draw().textContent !== before && element.firstChild)

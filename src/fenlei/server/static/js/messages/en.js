@@ -20,6 +20,7 @@ export default {
   "noModel": "There is no model yet",
   "noModelHint": "Add documents, name your categories and train.",
   "error.offline": "The server doesn't answer. Is it still running?",
+  "error.over": "That was not done, but the server answers now. Try again.",
   "error.token": "The token has changed. Type the new one in “Token”, at the top of the page.",
   "error.upload":
     "The file was not sent. If it has changed since you chose it, choose it again; otherwise check that the server is running.",
@@ -48,6 +49,10 @@ export default {
   "keys.views": "Previous and next view",
   "keys.save": "Save the rules",
   "keys.help": "This list",
+  "picker.find": "Find a category, or name a new one",
+  "picker.create": "Create the new category “{name}”",
+  "picker.all": "Show all {n}",
+  "picker.new": "New",
 
   "count.pool": "Pool",
   "count.poolHint": "Documents without labels, like those to be filed",
@@ -159,6 +164,8 @@ export default {
   "vectors.ko": "Korean",
   "vectors.ja": "Japanese",
   "vectors.own": "Another table",
+  "vectors.ownHint":
+    "A spaCy or model2vec folder, or a word2vec text file, on the server's machine.",
   "vectors.path": "Its path, or its name on the Hugging Face hub",
   "start.needsCategories": "Name a category first.",
   "start.review": "Review documents",
@@ -188,6 +195,15 @@ export default {
   "categories.rename": "Rename",
   "categories.newName": "New name; another category's name merges the two",
   "categories.merges": "{old} will be merged into {name}.",
+  "categories.remove": "Remove",
+  "categories.removeKeyword": "Remove the keyword {keyword}",
+  "categories.lost": "{name} lost the keyword {keyword}.",
+  "categories.removeTitle": "Remove {name}?",
+  "categories.removeExamples":
+    "{n:example loses/examples lose} this label. Any without another label return to the pool.",
+  "categories.removeHint":
+    "Its rules and audit labels go too, and the model is trained again. History, under Quality, can undo it.",
+  "categories.removed": "Removed {name}.",
 
   "target.label": "Precision target",
   "target.none": "None: file every guess",
@@ -244,7 +260,6 @@ export default {
   "review.confirm": "Confirm",
   "review.skip": "Skip",
   "review.skipped": "Skipped",
-  "review.find": "Another or a new category",
   "review.answered": "Answered this visit",
   "review.trainsEvery": "Training starts by itself after every {n}.",
   "review.recent": "Latest answers",
@@ -284,8 +299,8 @@ export default {
   "rules.inExamples": "In examples",
   "rules.fixes": "Fixes",
   "rules.breaks": "Breaks",
-  "rules.ifItHadItsWay":
-    "Fixes and breaks count the examples whose answer would change if the rule had its way.",
+  "rules.byTheModel":
+    "The present model's answers for the examples, without this rule and with it. Training may learn more from it.",
   "rules.matches": "Matches",
   "rules.noMatch": "It matches none of the {n} documents searched.",
   "rules.fixed": "Examples that it fixes",
@@ -349,6 +364,8 @@ export default {
   "suspects.noneHint": "No label stands out as a slip.",
   "suspects.noExamples": "There are no examples to check yet.",
   "suspects.change": "Change to {name}",
+  "suspects.other": "Other…",
+  "suspects.choose": "Correct the label",
   "history.title": "History",
   "history.hint": "Undo restores the model too.",
   "history.none": "Nothing has been changed yet",
@@ -367,7 +384,6 @@ export default {
   "use.placeholder": "Type or paste a text",
   "use.waiting": "The category and its evidence appear here",
   "use.wrong": "Wrong? It should be",
-  "use.choose": "Choose…",
   "use.teach": "Teach",
   "use.file": "Classify a file",
   "use.fileHint": "You get your own columns back, with each row's category, confidence and reason.",

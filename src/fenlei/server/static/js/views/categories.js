@@ -1,32 +1,37 @@
-// The categories with their keywords: adding, renaming and merging.
+// The categories with their keywords: adding, renaming, merging and removing.
 
 import { button, field, fill, form, h } from "../dom.js";
-import { attempt, dialog, empty, note, toast } from "../feedback.js";
-import { categories, change, on, project } from "../project.js";
+import { drafted } from "../drafts.js";
+import { action, attempt, dialog, empty, note, toast } from "../feedback.js";
+import { nameBox, spelled } from "../names.js";
+import { categories, change, on, project, train } from "../project.js";
 import { t } from "../wording.js";
 
 // Chinese has no spaces within a keyword, so people separate keywords with them.
 const BETWEEN_KEYWORDS = /[,;，；、\t]|(?<=\p{Script=Han})\s|\s(?=\p{Script=Han})/u;
+const MOST_KEYWORDS = 12;
 
 export default function categoryList(signal) {
   const list = h("div.category-list");
   const name = h("input", {
-    list: "category-names",
     required: true,
     pattern: ".*\\S.*",
     placeholder: t("categories.nameHint"),
   });
   const words = h("input", { required: true, placeholder: t("categories.keywordsHint") });
+  const drafts = [drafted("category", name), drafted("keywords", words)];
+  const box = nameBox(name);
+  const unfolded = new Set();
 
   async function add() {
     const keywords = [
       ...new Set(words.value.split(BETWEEN_KEYWORDS).map((each) => each.trim())),
     ].filter(Boolean);
     if (!keywords.length) throw new Error(t("topics.noKeywords"));
-    const category = name.value.trim();
+    const category = box.value();
     const result = await change("private/adopt", { keywords, category });
     toast(t("categories.gained", { name: category, n: keywords.length }));
-    name.value = words.value = "";
+    for (const each of drafts) each.clear();
     name.focus();
     return result;
   }
@@ -40,9 +45,14 @@ export default function categoryList(signal) {
   }
 
   function row(category, keywords) {
-    const listed = keywords.join(t("separator"));
+    const shown = unfolded.has(category.name) ? keywords : keywords.slice(0, MOST_KEYWORDS);
+    const unfold = () => {
+      unfolded.add(category.name);
+      draw();
+    };
     const addTo = () => {
       name.value = category.name;
+      name.dispatchEvent(new Event("input"));
       words.focus();
     };
     return h(
@@ -54,15 +64,21 @@ export default function categoryList(signal) {
         h("span.spacer"),
         button(".quiet.small", t("categories.addKeywords"), addTo),
         button(".quiet.small", t("categories.rename"), () => renaming(category.name)),
+        button(".quiet.small", t("categories.remove"), () => removing(category)),
       ),
-      keywords.length > 0 && h("p.hint", { title: listed }, listed),
+      h(
+        "div.chips",
+        shown.map((keyword) => keywordChip(category.name, keyword)),
+        keywords.length > shown.length &&
+          button(".quiet.small", t("andMore", { n: keywords.length - shown.length }), unfold),
+      ),
     );
   }
 
   on("change", signal, draw);
   draw();
   const fields = [
-    field(t("category"), name),
+    field(t("category"), box.element),
     field(t("categories.keywords"), words),
     h("button", t("add")),
   ];
@@ -73,17 +89,48 @@ export default function categoryList(signal) {
   );
 }
 
+function keywordChip(category, keyword) {
+  async function remove() {
+    const result = await change("private/remove", { category, keyword });
+    toast(t("categories.lost", { name: category, keyword }));
+    return result;
+  }
+  const label = t("categories.removeKeyword", { keyword });
+  return h("span.chip", keyword, action(".quiet", "×", remove, { "aria-label": label }));
+}
+
+function removing({ name, examples }) {
+  async function remove() {
+    const result = await change("private/remove", { category: name });
+    box.close();
+    toast(t("categories.removed", { name }));
+    if (categories().includes(name)) await train({}); // the model still has it
+    return result;
+  }
+  const box = dialog(
+    t("categories.removeTitle", { name }),
+    examples > 0 && note("warning", t("categories.removeExamples", { n: examples })),
+    h("p", t("categories.removeHint")),
+    h(
+      "div.row",
+      action(".primary", t("categories.remove"), remove),
+      button(".quiet", t("cancel"), () => box.close()),
+    ),
+  );
+}
+
 function renaming(old) {
   const warning = h("div");
-  const merges = () => input.value.trim() !== old && categories().includes(input.value.trim());
+  const others = () => categories().filter((name) => name !== old);
+  const merges = () => input.value.trim() !== old && spelled(input.value, others());
   const oninput = () =>
     fill(
       warning,
-      merges() && note("warning", t("categories.merges", { old, name: input.value.trim() })),
+      merges() && note("warning", t("categories.merges", { old, name: merges() })),
     );
   const input = h("input", { value: old, required: true, autofocus: true, oninput });
   async function rename() {
-    const body = { old, new: input.value.trim(), merge: merges() };
+    const body = { old, new: merges() || input.value.trim(), merge: Boolean(merges()) };
     box.close();
     return change("private/rename", body);
   }

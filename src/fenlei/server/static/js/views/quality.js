@@ -1,9 +1,10 @@
 // Quality: measures, confusions, precision against coverage, suspects and history.
 
-import { get } from "../api.js";
-import { h, heading, meter } from "../dom.js";
-import { action, empty, goTo, note, panel, toast } from "../feedback.js";
+import { get, post } from "../api.js";
+import { button, fill, h, heading, meter } from "../dom.js";
+import { action, dialog, empty, goTo, note, panel, toast } from "../feedback.js";
 import { learningReport } from "../learning.js";
+import { corrector } from "../picker.js";
 import { change, on, project } from "../project.js";
 import { named, number, percent, t } from "../wording.js";
 import { confusionMatrix, coverageChart } from "./charts.js";
@@ -24,11 +25,21 @@ export default function quality(signal) {
       ["has_model", "evaluation", "trust", "audit"].map((name) => project.overview[name]),
     );
   let shown = measuredBy();
+  let asked = false;
+  // One poll may bring a change and a training. Old figures stay only if the new ones are at hand.
+  function measure() {
+    if (!asked) measured.reload({ quietly: Boolean(project.overview.evaluation) });
+    asked = true;
+    setTimeout(() => (asked = false));
+  }
   on("change", signal, () => {
-    if (shown !== measuredBy()) measured.reload({ quietly: true });
+    if (shown !== measuredBy()) measure();
     shown = measuredBy();
   });
-  const reload = () => [measured, suspected].forEach((each) => each.reload({ quietly: true }));
+  function reload() {
+    measure();
+    suspected.reload();
+  }
   on("trained", signal, reload);
   return [
     learningReport(signal),
@@ -112,27 +123,34 @@ function suspects({ count, suspects: found }) {
       t("suspects.none"),
       t(project.overview.examples ? "suspects.noneHint" : "suspects.noExamples"),
     );
-  function row({ example, suggested }) {
-    async function mend() {
-      const result = await change("private/answer", {
-        key: example.key,
-        labels: suggested,
-        audit: false,
-      });
-      element.remove();
-      toast(t("taught", { name: named(suggested) }));
-      return result;
-    }
-    const element = h(
-      "li",
-      h("span", { title: example.text }, example.text),
-      h("span.tag", named(example.labels)),
-      action(".small", t("suspects.change", { name: named(suggested) }), mend),
-    );
-    return element;
-  }
   return [
-    h("ul.documents.scroll", found.map(row)),
+    h("ul.documents.scroll", found.map(suspect)),
     count > found.length && h("p.hint", t("andMore", { n: count - found.length })),
   ];
+}
+
+/** A mended row keeps its place, so that no other comes under the pointer. */
+function suspect({ example, suggested }) {
+  let box;
+  async function teach(labels) {
+    const result = await change("private/answer", { key: example.key, labels, audit: false });
+    box?.close();
+    fill(controls, h("span.tag.filed", t("taught", { name: named(labels) })));
+    return result;
+  }
+  function choose() {
+    const load = async () =>
+      project.overview.has_model ? post("private/try", { text: example.text }) : { ranking: [] };
+    const render = ({ ranking }) =>
+      corrector({ chosen: new Set(example.labels), ranking: [...suggested, ...ranking], teach });
+    box = dialog(t("suspects.choose"), h("p", example.text), panel(load, render).element);
+  }
+  const controls = h(
+    "div.row",
+    h("span.tag", named(example.labels)),
+    h("span.spacer"),
+    action(".small", t("suspects.change", { name: named(suggested) }), () => teach(suggested)),
+    button(".quiet.small", t("suspects.other"), choose),
+  );
+  return h("li", h("span", { title: example.text }, example.text), controls);
 }

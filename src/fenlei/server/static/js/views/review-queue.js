@@ -1,6 +1,7 @@
 // Documents are fetched ahead and answers are saved behind, in order, so that no key waits.
 
 import { post } from "../api.js";
+import { clearComplaint } from "../feedback.js";
 
 const AHEAD = 3;
 
@@ -51,8 +52,10 @@ export class ReviewQueue {
     this.#then(async () => {
       try {
         step.change = (await post("private/answer", { key, labels, audit })).change;
+        if (step.item.unsaved) clearComplaint();
       } catch (error) {
         this.done.splice(this.done.indexOf(step), 1);
+        step.item.unsaved = true;
         this.#putBack(step.item);
         this.onfault(error, "save");
       }

@@ -1,21 +1,22 @@
 // Review: one document at a time, by the keyboard.
 
-import { button, fill, form, h, meter, onKeys } from "../dom.js";
+import { button, fill, h, meter, onKeys } from "../dom.js";
 import { reasons, verdict, withEvidence } from "../evidence.js";
-import { attempt, busy, empty, failed, goTo, toast } from "../feedback.js";
+import { attempt, busy, complain, empty, failed, goTo } from "../feedback.js";
+import { categoryPicker } from "../picker.js";
 import { categories, on, project, train } from "../project.js";
-import { chance, named, number, t } from "../wording.js";
+import { named, number, t } from "../wording.js";
 import { ReviewQueue } from "./review-queue.js";
 import { offerRules } from "./rule-offer.js";
 
-const DIGITS = "1234567890";
-const MOST_BUTTONS = 40;
 const TRAIN_EVERY = 20;
 const RECENT = 6;
 const MODES = ["mixed", "teach", "audit"];
 
 let mode = "mixed";
 let queue;
+let untrained = 0;
+let stateWhenLeft;
 
 addEventListener("beforeunload", (event) => queue?.unsaved.size && event.preventDefault());
 
@@ -23,22 +24,22 @@ export default function review(signal) {
   const stage = h("div.stage");
   const side = h("aside.stack");
   const coined = new Set();
-  let chosen, numbered, finder, shownItem;
-  let untrained = 0;
+  let chosen, picker, shownItem;
 
   const known = () => [...new Set([...categories(), ...coined])];
   const several = () => project.overview.multi_label;
 
   function begin() {
     const earlier = queue;
-    const own = new ReviewQueue(
-      mode === "mixed" ? null : mode,
-      () => own === queue && draw(),
-      fault,
-    );
-    own.work = earlier?.work ?? own.work;
-    queue = own;
-    queue.resume();
+    queue = new ReviewQueue(mode === "mixed" ? null : mode, null, fault);
+    queue.work = earlier?.work ?? queue.work;
+    follow();
+  }
+
+  function follow() {
+    const own = queue;
+    own.onchange = () => own === queue && !signal.aborted && draw();
+    own.resume();
     draw();
   }
 
@@ -52,22 +53,15 @@ export default function review(signal) {
     }
   }
 
-  function pick(name) {
-    if (!several()) return answer([name]);
-    if (!categories().includes(name)) coined.add(name);
-    if (!chosen.delete(name)) chosen.add(name);
-    draw();
-  }
-
   const canAccept = () => chosen.size > 0 || Boolean(queue.current.decision);
   const accept = () => canAccept() && answer([...chosen]);
 
   function draw() {
     const item = queue.current;
-    if (item && item === shownItem) stage.lastChild.replaceWith(answers(item));
-    else {
-      chosen = new Set(item?.decision?.labels);
-      fill(stage, item ? [documentCard(item), answers(item)] : idle());
+    if (!item) fill(stage, idle());
+    else if (item !== shownItem) {
+      chosen = item.chosen ??= new Set(item.decision?.labels);
+      fill(stage, documentCard(item), answers(item));
     }
     shownItem = item;
     drawSide();
@@ -92,70 +86,30 @@ export default function review(signal) {
   }
 
   function answers(item) {
-    const scores = new Map(item.decision?.scores);
-    // Numbers keep their meaning if all categories fit; otherwise the likeliest come first.
-    const likely =
-      known().length > DIGITS.length
-        ? [...chosen, item.recheck ?? [], ...scores.keys()].flat()
-        : [];
-    const names = [...new Set([...likely, ...known()])];
-    numbered = names.slice(0, DIGITS.length);
-    const choice = (name, place) =>
-      button(
-        ".choice",
-        [
-          place < DIGITS.length && h("kbd", DIGITS[place]),
-          h("span", name),
-          scores.get(name) >= 0.01 && h("small", chance(scores.get(name))),
-        ],
-        () => pick(name),
-        { "aria-pressed": chosen.has(name), "title": name },
-      );
-    finder = h("input", {
-      "list": "review-names",
-      "placeholder": t("review.find"),
-      "aria-label": t("review.find"),
-      "onkeydown": (event) => event.key === "Escape" && finder.blur(),
-    });
-    const typed = () => {
-      const name = finder.value.trim();
-      if (name)
-        pick(
-          names.find((each) => each === name) ??
-            names.find((each) => each.toLowerCase() === name.toLowerCase()) ??
-            name,
-        );
-    };
     const command = (spec, label, key, work, disabled) =>
       button(spec, [t(label), h("kbd", key)], work, { disabled });
+    const verb = several() ? "review.confirm" : "review.accept";
+    const confirm = command(".primary", verb, "Enter", accept, !canAccept());
+    picker = categoryPicker({
+      names: known(),
+      likely: [item.recheck, item.ranking].flat(),
+      scores: new Map(item.decision?.scores),
+      chosen,
+      keyed: true,
+      onanswer: answer,
+      ontoggle: () => (confirm.disabled = !canAccept()),
+    });
     return h(
       "div.answers",
       h(
         "div.row",
-        command(
-          ".primary",
-          several() ? "review.confirm" : "review.accept",
-          "Enter",
-          accept,
-          !canAccept(),
-        ),
+        confirm,
         command("", "none", "N", () => answer([])),
         command("", "review.skip", "S", () => queue.current && queue.skip()),
         command("", "undo", "U", () => queue.undo(), !queue.done.length),
-        form(
-          ".finder",
-          typed,
-          finder,
-          h("kbd", "C"),
-          h(
-            "datalist",
-            { id: "review-names" },
-            names.map((value) => h("option", { value })),
-          ),
-        ),
+        picker.finder,
       ),
-      h("div.choices", numbered.map(choice)),
-      h("div.others", names.slice(0, MOST_BUTTONS).map(choice).slice(DIGITS.length)),
+      picker.lists,
     );
   }
 
@@ -204,12 +158,10 @@ export default function review(signal) {
     else if (key === "enter") accept();
     else if (key === "n") answer([]);
     else if (key === "s") queue.skip();
-    else if (key === "c") finder.focus();
+    else if (key === "c") picker.finder.firstChild.focus();
     else if (key === "j" || key === "k")
       turnPage(stage.querySelector(".text"), key === "j" ? 1 : -1);
-    else if (key.length === 1 && numbered[DIGITS.indexOf(key)] !== undefined)
-      pick(numbered[DIGITS.indexOf(key)]);
-    else return false;
+    else return picker.press(key);
     return true;
   });
   on("change", signal, () => {
@@ -228,7 +180,13 @@ export default function review(signal) {
     signal,
     () => !queue.current?.audit && { names: known(), likely: [...chosen][0] },
   );
-  begin();
+  // The document and its picks outlast a visit elsewhere, unless what they rest on has changed.
+  const state = () => JSON.stringify([categories(), several(), project.overview.settings]);
+  signal.addEventListener("abort", () => (stateWhenLeft = state()));
+  if (state() === stateWhenLeft) {
+    queue.renew(1);
+    follow();
+  } else begin();
   return [stage, side];
 }
 
@@ -237,7 +195,7 @@ function turnPage(text, direction) {
 }
 
 function fault(error, doing) {
-  toast(() => `${t(`review.${doing}Failed`)} ${error.message}`, "error");
+  complain(error, `review.${doing}Failed`);
 }
 
 function documentCard(item) {

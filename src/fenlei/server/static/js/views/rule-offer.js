@@ -3,6 +3,7 @@
 import { post } from "../api.js";
 import { checkbox, field, form, h } from "../dom.js";
 import { attempt, dialog, panel, toast } from "../feedback.js";
+import { nameBox } from "../names.js";
 import { change } from "../project.js";
 import { t } from "../wording.js";
 import { matchList, reach } from "./rule-matches.js";
@@ -34,14 +35,15 @@ function offer(selected, { names, likely }) {
   const input = (value, more) =>
     h("input", { value, required: true, pattern: ".*\\S.*", oninput, ...more });
   const keyword = input(selected);
-  const category = input(likely ?? "", { list: "offer-names", autofocus: true });
+  const category = input(likely ?? "", { autofocus: true });
+  const name = nameBox(category, () => names);
   const forced = checkbox(t("offer.forced"), false, t("offer.forcedHint"), oninput);
 
   const load = async () =>
     keyword.value.trim() && category.value.trim()
       ? post("private/rules/offer", {
           keyword: keyword.value.trim(),
-          category: category.value.trim(),
+          category: name.value(),
           forced: forced.box.checked,
         })
       : null;
@@ -66,12 +68,7 @@ function offer(selected, { names, likely }) {
     form(
       ".stack",
       submit,
-      h("div.fields", field(t("offer.keyword"), keyword), field(t("offer.category"), category)),
-      h(
-        "datalist",
-        { id: "offer-names" },
-        names.map((value) => h("option", { value })),
-      ),
+      h("div.fields", field(t("offer.keyword"), keyword), field(t("offer.category"), name.element)),
       forced.element,
       preview.element,
       h("div", h("button.primary", t("offer.add"), h("kbd", "Enter"))),

@@ -125,7 +125,7 @@ function workspace(saved, signal) {
       detail,
       h("code.rule", rule.rule),
       reach(rule),
-      rule.example_matches > 0 && h("small.hint", t("rules.ifItHadItsWay")),
+      rule.example_matches > 0 && h("small.hint", t("rules.byTheModel")),
       rule.samples.length > 0 && h("h3", t("rules.matches")),
       matchList(rule),
       moveList(t("rules.broken"), rule.breaks),

@@ -1,7 +1,8 @@
 // Start: documents in, then topics, categories and the first training.
 
 import { checkbox, fill, form, h, heading } from "../dom.js";
-import { action, attempt, goTo, toast } from "../feedback.js";
+import { drafted } from "../drafts.js";
+import { attempt, goTo, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
 import { learningReport } from "../learning.js";
 import { on, project, refresh, train } from "../project.js";
@@ -10,6 +11,18 @@ import categoryList from "./categories.js";
 import { targetField } from "./target.js";
 import topicList from "./topics.js";
 import { vectorsField } from "./vectors.js";
+
+const ADDING = {
+  files: new Set(),
+  labels: true,
+  verb: (found) => t(found.results ? "start.teach" : "start.add"),
+  async work(send) {
+    const added = await (await send("add")).json();
+    await refresh();
+    toast(t("start.added", added));
+    return added;
+  },
+};
 
 export default function start(signal) {
   const step = (place, name, ...children) => {
@@ -21,7 +34,7 @@ export default function start(signal) {
     );
   };
   return [
-    step(1, "documents", dropZone(t("start.drop"), { labels: true, actions: adding })),
+    step(1, "documents", dropZone(t("start.drop"), ADDING)),
     h(
       "div.columns",
       step(2, "topics", topicList(signal)),
@@ -48,32 +61,22 @@ function counts(signal) {
   return draw();
 }
 
-function adding(found, send, card) {
-  return action(".primary", t(found.results ? "start.teach" : "start.add"), async () => {
-    const added = await (await send("add")).json();
-    await refresh();
-    card.remove();
-    toast(t("start.added", added));
-    return added;
-  });
-}
-
 function settings(signal) {
   const other = checkbox(t("start.other"), false, t("start.otherHint"));
   const several = checkbox(t("start.several"), false);
   const [vectors, target] = [vectorsField(), targetField()];
   const submit = h("button.primary", t("training.start"));
   const next = h("span");
-  let stored;
+  const drafts = [
+    drafted("other", other.box, () => project.overview.settings.other),
+    drafted("several", several.box, () => project.overview.multi_label),
+    vectors,
+    target,
+  ];
 
   function draw() {
-    const { settings, multi_label, has_model, categories, pool } = project.overview;
-    const now = JSON.stringify([settings.other, multi_label, settings.precision, settings.vectors]);
-    if (now !== stored) {
-      [other.box.checked, several.box.checked, stored] = [settings.other, multi_label, now];
-      vectors.reset();
-      target.reset();
-    }
+    const { has_model, categories, pool } = project.overview;
+    for (const each of drafts) each.sync();
     submit.disabled = !categories.length || project.training.state === "running";
     submit.classList.toggle("primary", !has_model || project.overview.stale);
     const onward = pool ? goTo("review", t("start.review")) : goTo("use", t("start.use"));

@@ -1,6 +1,7 @@
 // The precision target: choosing it, and what the audit shows of it.
 
 import { field, fill, form, h } from "../dom.js";
+import { drafted } from "../drafts.js";
 import { attempt, goTo, note } from "../feedback.js";
 import { project, train } from "../project.js";
 import { percent, t } from "../wording.js";
@@ -11,18 +12,19 @@ export const share = (target) => `${Number((target * 100).toFixed(2))}%`;
 
 export function targetField() {
   const control = h("select");
-  function reset() {
-    const stored = project.overview.settings.precision ?? 0;
-    const targets = [...new Set([0, ...USUAL, stored])].sort((one, other) => one - other);
-    fill(
-      control,
-      targets.map((value) => h("option", { value }, value ? share(value) : t("target.none"))),
-    );
-    control.value = stored;
+  const stored = () => project.overview.settings.precision ?? 0;
+  const draft = drafted("target", control, () => String(stored()));
+  let listed;
+  function sync() {
+    const targets = [...new Set([0, ...USUAL, stored()])].sort((one, other) => one - other);
+    const option = (value) => h("option", { value }, value ? share(value) : t("target.none"));
+    if (listed !== stored()) fill(control, targets.map(option));
+    listed = stored();
+    draft.sync();
   }
-  reset();
+  sync();
   const element = h("div", field(t("target.label"), control), h("small.hint", t("target.hint")));
-  return { element, reset, value: () => Number(control.value) };
+  return { element, sync, value: () => Number(control.value) };
 }
 
 export function targetCard() {

@@ -3,37 +3,38 @@
 import { get } from "../api.js";
 import { button, fill, form, h } from "../dom.js";
 import { action, attempt, empty, panel, toast } from "../feedback.js";
-import { categories, change, on, project } from "../project.js";
+import { nameBox } from "../names.js";
+import { change, on, project } from "../project.js";
 import { percent, t } from "../wording.js";
 
 const PAGE = 8;
 
+// The topics being named, each with its typed name and chosen keywords. They stay, and come first,
+// even if a training finds other topics.
+const drafts = new Map();
+
 export default function topicList(signal) {
   const load = async () => (project.overview.pool ? get("private/topics") : null);
   const topics = panel(load, render, t("topics.busy"));
-  const names = h("datalist", { id: "category-names" });
-  const listNames = () =>
-    fill(
-      names,
-      categories().map((value) => h("option", { value })),
-    );
   let { pool } = project.overview;
   on("change", signal, () => {
-    listNames();
-    if (pool !== project.overview.pool) topics.reload();
+    if (pool !== project.overview.pool) topics.reload({ quietly: pool > 0 });
     pool = project.overview.pool;
   });
   on("trained", signal, () => topics.reload({ quietly: true }));
-  return [topics.element, listNames()];
+  return topics.element;
 }
 
 function render(found) {
   if (!found) return empty(t("topics.noPool"), t("topics.noPoolHint"));
   // Until the next training, the server still lists a topic that has just been named.
-  const taken = new Set(project.overview.keywords.flatMap(([, keywords]) => keywords));
-  const waiting = found.filter(
-    ({ keywords }) => keywords.filter((each) => taken.has(each)).length * 2 <= keywords.length,
-  );
+  const taken = new Set([
+    ...project.overview.keywords.flatMap(([, keywords]) => keywords),
+    ...[...drafts.keys()].flatMap(({ keywords }) => keywords),
+  ]);
+  const isFree = ({ keywords }) =>
+    keywords.filter((each) => taken.has(each)).length * 2 <= keywords.length;
+  const waiting = [...drafts.keys(), ...found.filter(isFree)];
   const grid = h("div.topic-grid");
   const footer = h("div");
   function extend(count) {
@@ -46,30 +47,50 @@ function render(found) {
           button(".quiet", t("topics.more", { n: waiting.length }), () => extend(PAGE)),
       );
   }
-  extend(PAGE);
+  extend(Math.max(PAGE, drafts.size));
   return [grid, footer];
 }
 
 function topicCard(topic, onGone) {
-  const chosen = new Set(topic.keywords);
+  const earlier = drafts.get(topic);
+  const chosen = earlier?.chosen ?? new Set(topic.keywords);
+  const keep = () => {
+    if (name.value || chosen.size < topic.keywords.length) drafts.set(topic, { name, chosen });
+    else drafts.delete(topic);
+  };
   const chip = (keyword) => {
     const toggle = (event) => {
       if (!chosen.delete(keyword)) chosen.add(keyword);
       event.currentTarget.ariaPressed = chosen.has(keyword);
+      keep();
     };
-    return button(".chip", keyword, toggle, { "aria-pressed": true, "title": t("topics.toggle") });
+    return button(".chip", keyword, toggle, {
+      "aria-pressed": chosen.has(keyword),
+      "title": t("topics.toggle"),
+    });
   };
   const name = h("input", {
-    "list": "category-names",
+    "value": earlier?.name.value,
+    "oninput": keep,
     "required": true,
     "pattern": ".*\\S.*",
     "placeholder": t("topics.name"),
     "aria-label": t("topics.name"),
   });
+  const box = nameBox(name);
+  if (earlier?.name === document.activeElement) {
+    const { selectionStart, selectionEnd } = earlier.name;
+    queueMicrotask(() => {
+      name.focus();
+      name.setSelectionRange(selectionStart, selectionEnd);
+    });
+  }
+  keep();
 
   async function settle(path, body) {
     const result = await change(path, body);
     const following = card.contains(document.activeElement) && card.nextElementSibling;
+    drafts.delete(topic);
     card.remove();
     onGone();
     if (following) following.querySelector("input").focus({ preventScroll: true });
@@ -77,7 +98,7 @@ function topicCard(topic, onGone) {
   }
   async function adopt() {
     if (!chosen.size) throw new Error(t("topics.noKeywords"));
-    const category = name.value.trim();
+    const category = box.value();
     const result = await settle("private/adopt", {
       keywords: topic.keywords.filter((each) => chosen.has(each)),
       category,
@@ -96,7 +117,7 @@ function topicCard(topic, onGone) {
     form(
       ".row",
       (control) => attempt(control, adopt),
-      name,
+      box.element,
       h("button", t("topics.adopt")),
       action(".quiet", t("topics.ignore"), () =>
         settle("private/ignore", { keywords: topic.keywords }),

@@ -1,10 +1,11 @@
 // Use: try a text, or classify a file and download the decisions.
 
 import { post } from "../api.js";
-import { fill, form, h, heading, meter, select } from "../dom.js";
+import { fill, h, heading, meter } from "../dom.js";
 import { reasons, scores, verdict, withEvidence } from "../evidence.js";
-import { action, attempt, empty, goTo, note, panel, toast } from "../feedback.js";
-import { dropZone, replaceBody } from "../files.js";
+import { empty, goTo, note, panel, toast } from "../feedback.js";
+import { dropZone } from "../files.js";
+import { corrector } from "../picker.js";
 import { categories, change, on, project } from "../project.js";
 import { named, number, t } from "../wording.js";
 
@@ -12,7 +13,16 @@ const TYPING_MILLISECONDS = 200;
 const STATUSES = ["filed", "review", "none", "unreadable"];
 const XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
+const CLASSIFYING = {
+  files: new Set(),
+  labels: false,
+  verb: () => t("use.classify"),
+  work: classify,
+  show: classified,
+};
+
 let typed = "";
+let correction; // the picks, kept for as long as they are about the same answer
 
 export default function use(signal) {
   const element = h("div");
@@ -25,10 +35,7 @@ export default function use(signal) {
         element,
         empty(t("noModel"), t("noModelHint"), goTo("start", t("view.start"))),
       );
-    const files = dropZone(t("use.drop"), {
-      labels: false,
-      actions: (_, send, card) => classifying(send, card, signal),
-    });
+    const files = dropZone(t("use.drop"), CLASSIFYING);
     fill(
       element,
       h(
@@ -55,10 +62,9 @@ function trying(signal) {
     { "rows": 4, "placeholder": t("use.placeholder"), "aria-label": t("use.try"), oninput },
     typed,
   );
-  const result = panel(
-    async () => (typed.trim() ? post("private/try", { text: typed }) : null),
-    decided,
-  );
+  const load = async (text = typed) =>
+    text.trim() ? { ...(await post("private/try", { text })), whole: text } : null;
+  const result = panel(load, decided);
   const again = () => result.reload({ quietly: true });
   on("change", signal, again);
   return h("section.stack", heading(t("use.try"), t("use.tryHint")), area, result.element);
@@ -78,49 +84,41 @@ function decided(item) {
     withEvidence(item),
     reasons(decision),
     (decision.labels.length > 0 || decision.why.terms.length > 0) && scores(decision),
-    !project.overview.read_only && correcting(typed),
+    !project.overview.read_only && correcting(item),
   );
 }
 
-function correcting(text) {
-  const names = categories();
-  const choice = select(
-    [["", t("use.choose")], ...names.map((name, place) => [place, name]), ["none", t("none")]],
-    "",
-  );
-  Object.assign(choice, { required: true, ariaLabel: t("use.wrong") });
-  async function teach() {
-    const labels = choice.value === "none" ? [] : [names[choice.value]];
+function correcting({ whole: text, decision, ranking }) {
+  async function teach(labels) {
     const result = await change("private/teach", { text, labels });
     toast(t("taught", { name: named(labels) }));
     return result;
   }
-  return form(
-    ".row.correct",
-    (control) => attempt(control, teach),
+  const about = JSON.stringify([text, decision.labels, categories(), project.overview.multi_label]);
+  if (correction?.about !== about) correction = { about, chosen: new Set(decision.labels) };
+  return h(
+    "div.stack.correct",
     h("span.hint", t("use.wrong")),
-    choice,
-    h("button", t("use.teach")),
+    corrector({ chosen: correction.chosen, ranking, teach }),
   );
 }
 
-function classifying(send, card, signal) {
-  return action(".primary", t("use.classify"), async () => {
-    // The reply is a line of JSON and then the workbook.
-    const bytes = new Uint8Array(await (await send("classify")).arrayBuffer());
-    const end = bytes.indexOf(10);
-    const summary = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
-    const href = URL.createObjectURL(new Blob([bytes.subarray(end + 1)], { type: XLSX }));
-    signal.addEventListener("abort", () => URL.revokeObjectURL(href));
-    const download = `${card.querySelector("h3").textContent.replace(/\.\w+$/, "")}-fenlei.xlsx`;
-    replaceBody(
-      card,
-      tally(summary),
-      h("div", h("a.button.primary", { href, download }, t("use.download"))),
-      !project.overview.read_only && h("small.hint", t("use.roundTrip")),
-    );
-    return summary;
-  });
+async function classify(send) {
+  // The reply is a line of JSON and then the workbook.
+  const bytes = new Uint8Array(await (await send("classify")).arrayBuffer());
+  const end = bytes.indexOf(10);
+  const summary = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+  const href = URL.createObjectURL(new Blob([bytes.subarray(end + 1)], { type: XLSX }));
+  return { ...summary, href };
+}
+
+function classified({ href, ...summary }, file) {
+  const download = `${file.name.replace(/\.\w+$/, "")}-fenlei.xlsx`;
+  return [
+    tally(summary),
+    h("div", h("a.button.primary", { href, download }, t("use.download"))),
+    !project.overview.read_only && h("small.hint", t("use.roundTrip")),
+  ];
 }
 
 function tally({ statuses, given }) {

@@ -1,6 +1,7 @@
 // Choosing the word vectors: by language or, on the server's own machine, by name or path.
 
-import { field, fill, h } from "../dom.js";
+import { field, h, select } from "../dom.js";
+import { drafted } from "../drafts.js";
 import { project } from "../project.js";
 import { t } from "../wording.js";
 
@@ -8,24 +9,36 @@ const LISTED = ["", "auto", "zh", "en", "ko", "ja"];
 const OWN = "own";
 
 export function vectorsField() {
-  const path = h("input", { "aria-label": t("vectors.path"), placeholder: t("vectors.path") });
-  const control = h("select", { onchange: () => (path.hidden = control.value !== OWN) });
   const stored = () => project.overview.settings.vectors ?? "";
-  function reset() {
-    const isOwn = !LISTED.includes(stored());
-    const choices = isOwn || project.overview.is_local ? [...LISTED, OWN] : LISTED;
-    fill(
-      control,
-      choices.map((value) => h("option", { value }, t(`vectors.${value || "none"}`))),
-    );
-    [control.value, path.value, path.hidden] = isOwn ? [OWN, stored(), false] : [stored(), "", true];
+  const isOwn = () => !LISTED.includes(stored());
+  const choices = [...LISTED, OWN].map((value) => [value, t(`vectors.${value || "none"}`)]);
+  const control = select(choices, "", () => {
+    sync();
+    path.focus();
+  });
+  const path = h("input", {
+    "aria-label": t("vectors.path"),
+    "placeholder": t("vectors.path"),
+    "maxlength": 1000,
+    "spellcheck": "false",
+  });
+  const hint = h("small.hint");
+  const drafts = [
+    drafted("vectors", control, () => (isOwn() ? OWN : stored())),
+    drafted("vectors path", path, () => (isOwn() ? stored() : "")),
+  ];
+  function sync() {
+    for (const each of drafts) each.sync();
+    control.lastChild.hidden = !(isOwn() || project.overview.is_local);
+    path.required = control.value === OWN;
+    path.hidden = !path.required;
+    hint.textContent = t(path.required ? "vectors.ownHint" : "vectors.hint");
   }
   /** Null leaves the setting as it is. */
   function value() {
-    const chosen = control.value === OWN ? path.value.trim() : control.value;
+    const chosen = control.value === OWN ? path.value.trim() || stored() : control.value;
     return chosen === stored() ? null : chosen;
   }
-  reset();
-  const hint = h("small.hint", t("vectors.hint"));
-  return { element: h("div.vectors", field(t("vectors.label"), control), path, hint), reset, value };
+  sync();
+  return { element: h("div.vectors", field(t("vectors.label"), control), path, hint), sync, value };
 }
