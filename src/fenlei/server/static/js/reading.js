@@ -70,11 +70,8 @@ export class Reading {
         t(`file.${name}`),
         h("input", { value: chosen[name], placeholder: t(hint), oninput: set(name) }),
       );
-    const choice = (name, options) =>
-      field(
-        t(`file.${name}`),
-        select([["", t("file.automatic")], ...options], chosen[name], set(name)),
-      );
+    const choice = (name, options, unset = t("file.automatic")) =>
+      field(t(`file.${name}`), select([["", unset], ...options], chosen[name], set(name)));
     const tick = (name) => checkbox(t(`file.${name}`), chosen[name], null, set(name)).element;
     const listed = columns.map(({ name, first }, index) => [
       String(index + 1),
@@ -87,7 +84,8 @@ export class Reading {
     const sheets = this.sheets.map((name) => [name, name]);
     return h(
       "div.fields",
-      sheets.length > 1 && choice("sheet", sheets),
+      sheets.length > 1 &&
+        choice("sheet", sheets, this.needsSheet ? t("file.choose") : undefined),
       // The sheets of a workbook inside an archive are not listed.
       workbook && !sheets.length && input("sheet"),
       tabular && column("text", listed),

@@ -107,6 +107,7 @@ export default {
   "file.whichColumns":
     "Which column holds the text, and which the category, if any? Choose them below.",
   "file.adjust": "Change how it is read",
+  "file.choose": "Choose…",
   "file.automatic": "Automatic",
   "file.text": "Text column",
   "file.label": "Category column",

@@ -61,10 +61,12 @@ export default function categoryList(signal) {
         "div.row",
         h("strong", category.name),
         category.examples > 0 && h("span.hint", t("categories.examples", { n: category.examples })),
-        h("span.spacer"),
-        button(".quiet.small", t("categories.addKeywords"), addTo),
-        button(".quiet.small", t("categories.rename"), () => renaming(category.name)),
-        button(".quiet.small", t("categories.remove"), () => removing(category)),
+        h(
+          "div.row",
+          button(".quiet.small", t("categories.addKeywords"), addTo),
+          button(".quiet.small", t("categories.rename"), () => renaming(category.name)),
+          button(".quiet.small", t("categories.remove"), () => removing(category)),
+        ),
       ),
       h(
         "div.chips",
