@@ -245,21 +245,26 @@ def test_a_draft_survives_rules_changed_elsewhere(browser, served):
         expect(page.get_by_role("textbox")).to_have_value(project.rules)
 
 
-def test_a_suspect_is_mended_and_several_labels_are_chosen(browser, served):
+def test_suspects_are_mended_and_several_labels_are_chosen(browser, served):
     project, url = served
     sport = [
         (f"{who}赢得足球联赛{what}", "体育")
         for who in "甲乙丙丁戊"
         for what in ("冠军", "首场", "决赛")
     ]
-    project.add([*sport, ("己赢得足球联赛冠军", "财经")])
+    slips = ["己赢得足球联赛冠军", "庚赢得足球联赛首场"]
+    project.add([*sport, *zip(slips, ("财经", "科技"), strict=True)])
     with opened(browser, url, "en-GB") as page:
         visit(page, "Quality")
-        row, before = page.locator(".suspects li", has_text="己赢得"), len(project.log())
-        row.get_by_text("Change to 体育").dblclick(delay=200)
-        expect(row).to_contain_text("Taught: 体育")
+        first, second = (page.locator(".suspects li", has_text=text) for text in slips)
+        before = len(project.log())
+        first.get_by_text("Change to 体育").dblclick(delay=200)
+        expect(first).to_contain_text("Taught: 体育")
         assert len(project.log()) == before + 1
-        eventually(lambda: project.classify(["己赢得足球联赛冠军"])[0].source == "correction")
+        second.get_by_text("Other…").click()
+        page.get_by_role("dialog").get_by_role("button", name="教育").click()
+        expect(second).to_contain_text("Taught: 教育")
+        assert [each.labels for each in project.classify(slips)] == [["体育"], ["教育"]]
         project.train(multi_label=True)
         page.reload()
         visit(page, "Review")
@@ -294,6 +299,51 @@ def test_a_model_behind_a_token_and_the_api_page(browser, project, tmp_path):
                 expect(route.locator("textarea")).to_have_value("{}")
         route.get_by_role("button", name="Execute").click()
         expect(route.locator(".live-responses-table")).to_contain_text('"status": "filed"')
+
+
+def test_the_api_page_as_it_opens_replaces_no_rule(browser, served):
+    project, url = served
+    before = project.rules
+    with opened(browser, url, "en-GB") as page:
+        page.goto(f"{url}docs")
+        route = page.locator("#operations-default-set_rules")
+        route.locator(".opblock-summary-control").click()
+        route.get_by_role("button", name="Execute").click()
+        expect(route.locator(".live-responses-table")).to_contain_text("text: Field required")
+    assert project.rules == before != ""
+
+
+def test_a_preview_shows_the_models_answer_before_and_after_saving(browser, project):
+    with apart(project.path) as url, opened(browser, url, "zh-CN") as page:
+        visit(page, "规则")
+        page.locator("textarea").fill(f"{project.rules}国足 => not 体育")
+        broken = page.locator(".detail li", has_text="体育 → ")
+        expect(page.locator(".detail code")).to_have_text("国足 => not 体育")
+        texts = broken.locator("span:first-child").all_text_contents()
+        assert texts
+        expect(broken.locator(".tag")).to_have_text(
+            [re.compile("→ (财经|科技|教育)$")] * len(texts)
+        )
+        page.keyboard.press("Control+s")
+        eventually(lambda: "国足 => not" in project.rules and not project.status().stale)
+        page.reload()
+        page.locator("textarea").press("Control+End")
+        given = [f"体育 → {each.labels[0]}" for each in project.classify(texts)]
+        expect(broken.locator(".tag")).to_have_text(given)
+
+
+def test_quality_shows_no_old_figures_while_it_measures(browser, tmp_path):
+    project = fenlei.Project(tmp_path / "uneven.fenlei")
+    project.train(uneven())
+    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+        visit(page, "Quality")
+        expect(page.locator(".tile")).to_have_count(3)
+        page.route("**/private/quality", lambda _: None)  # it waits until the route is dropped
+        project.train([("央行下调利率", "财经")])
+        expect(page.locator("main")).to_contain_text("Measuring")
+        expect(page.locator(".tile")).to_have_count(0)
+        page.unroute("**/private/quality")
+        expect(page.locator(".tile")).to_have_count(3)
 
 
 @pytest.mark.parametrize(("locale", "words"), [("en-US", "财经 is weak"), ("zh-CN", "“财经”较弱")])

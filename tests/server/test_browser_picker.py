@@ -1,5 +1,6 @@
-"""The category picker, in Review and in Use."""
+"""The category picker, in Review and in Use, and the name box under Start."""
 
+import pytest
 from playwright.sync_api import expect
 
 import fenlei
@@ -63,3 +64,31 @@ def test_few_categories_keep_their_digits_and_a_double_click_answers_once(browse
         eventually(lambda: project.status().examples == before + 2)
         page.reload()
         expect(page.locator(".choices span")).to_have_text([*names, "AI"])
+
+
+@pytest.mark.parametrize(("locale", "new"), [("en-GB", "New"), ("zh-CN", "新类别")])
+def test_a_name_typed_under_start_is_an_old_one_or_said_to_be_new(browser, tmp_path, locale, new):
+    project = fenlei.Project(tmp_path / "bank.fenlei")
+    project.add([(TEXT, "card_arrival"), ("verify my top up", "verify_top_up")])
+    with apart(project.path) as url, opened(browser, url, locale) as page:
+        name, keywords = (page.locator(".new-category input").nth(place) for place in (0, 1))
+        tag = page.locator(".new-category").get_by_text(new, exact=True)
+        name.fill("verify_top")
+        expect(tag).to_be_visible()
+        name.fill("card arrival")
+        expect(tag).to_be_hidden()
+        keywords.fill("late")
+        keywords.press("Enter")
+        assert eventually(lambda: project.rules) == "late -> card_arrival\n"
+
+
+def test_with_several_labels_few_categories_keep_their_digits(browser, project):
+    project.train(multi_label=True)
+    names = list(project.model.categories)
+    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+        visit(page, "Review")
+        for _ in range(2):
+            expect(page.locator(".choices span")).to_have_text(names)
+            page.keyboard.press("3")
+            expect(page.locator(".choices span")).to_have_text(names)
+            answered(page, "Enter")

@@ -64,6 +64,26 @@ def test_work_stays_and_old_messages_go(browser, tmp_path):
         expect(page.locator("body")).not_to_contain_text("连不上服务器")
 
 
+def test_many_warnings_leave_the_train_buttons_clear(browser, project):
+    warnings = [{"en": f"Warning {n}. " * 12, "zh": f"警告 {n}。"} for n in range(9)]
+    project.teach([("芯片发布", "科技")])
+    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+        page.route("**/adopt", lambda asked: asked.fulfill(json={"warnings": [warnings.pop()]}))
+        for count in range(1, 10):
+            page.locator(".new-category input").first.fill("体育")
+            page.get_by_label("Keywords", exact=True).fill("球队")
+            page.keyboard.press("Enter")
+            expect(page.locator(".toast.warning p")).to_have_count(count)
+        expect(page.locator(".toast.warning")).to_have_count(1)
+        toasts = page.locator("#toasts").bounding_box()
+        below, above = (
+            page.locator(place).get_by_role("button", name="Train").bounding_box()
+            for place in ("main", "#bar")
+        )
+        assert toasts["x"] + toasts["width"] < below["x"]
+        assert toasts["y"] > above["y"] + above["height"]
+
+
 def test_word_vectors(browser, tmp_path, monkeypatch):
     monkeypatch.setenv("FENLEI_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

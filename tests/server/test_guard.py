@@ -69,6 +69,8 @@ def test_a_token_guards_all_that_is_the_users(project):
         for path in ("/v1/status", "/v1/rules", "/private/overview", "/v1/health/"):
             for wrong in ("", TOKEN, f"Bearer {TOKEN}x", "Bearer é".encode()):
                 assert client.get(path, headers={"Authorization": wrong}).status_code == 401
+        assert "“令牌”" in client.get("/private/pulse").json()["error"]["zh"]
+        assert "Bearer TOKEN" in client.get("/v1/status").json()["error"]
         for path in ("/", "/docs", "/openapi.json", "/v1/health", "/static/js/main.js"):
             assert client.get(path).status_code == 200
         client.headers["Authorization"] = f"Bearer {TOKEN}"
@@ -84,6 +86,7 @@ def test_a_body_past_the_limit(client, monkeypatch, path, announced):
     body, headers = b" " * 1_000_001, {"Content-Type": "application/json"}
     reply = client.post(path, content=body if announced else iter([body]), headers=headers)
     assert (reply.status_code, "limit of 1 MB" in reply.text) == (413, True)
+    assert ("1 MB 的上限" in reply.text) == path.startswith("/private/")
 
 
 @pytest.mark.parametrize("path", ["/", "/docs", "/v1/status", "/missing", "/static/%2e%2e/app.py"])

@@ -35,6 +35,20 @@ def test_unknown_columns_are_offered_and_then_read(client, project, encoding):
     )
 
 
+def test_the_visible_sheets_are_offered(client):
+    with Workbook(data := io.BytesIO()) as book:
+        for name in ("2", "1", "旧稿"):
+            book.add_worksheet(name).write_column(0, 0, ["正文", f"第{name}批"])
+        book.get_worksheet_by_name("旧稿").hide()
+    found = send(client, "inspect", data.getvalue(), "a.XLSX").json()
+    assert (found["sheets"], found["needs_sheet"]) == (["2", "1"], True)
+    for name in found["sheets"]:
+        chosen = send(client, "inspect", data.getvalue(), "a.XLSX", sheet=name).json()
+        assert [sample["text"] for sample in chosen["samples"]] == [f"第{name}批"]
+    for damaged in (b"", data.getvalue()[:500]):
+        assert send(client, "inspect", damaged, "a.xlsx").json()["sheets"] == []
+
+
 def test_bad_rows_are_counted_and_labels_can_be_ignored(client):
     data = '{"text": "女排夺冠", "label": "体育"}\n{oops\n{"text": " "}\n'
     found = send(client, "inspect", data, "a.jsonl").json()
