@@ -127,7 +127,12 @@ def clinc150(source: Path, data: Path) -> str:
     parts = json.loads((source / "data_full.json").read_bytes())
     train, test = ([(text, [label]) for text, label in parts[name]] for name in ("train", "test"))
     off_topic: list[Row] = [(text, []) for text, _ in parts["oos_test"]]
-    return write_corpus(data / "clinc150", train=train, test=test, off_topic=off_topic)
+    written = write_corpus(data / "clinc150", train=train, test=test, off_topic=off_topic)
+    if (source / "domains.json").exists():
+        domains = json.loads((source / "domains.json").read_bytes())
+        lines = [f"{domain}\t{intent}\n" for domain, own in domains.items() for intent in own]
+        (data / "clinc150" / "domains.tsv").write_text("".join(lines), "utf-8")
+    return written
 
 
 def webkb(source: Path, data: Path) -> str:

@@ -84,7 +84,11 @@ class Why:
 
 @dataclass(slots=True)
 class Decision:
-    """The answer for one document. `scores` come best first."""
+    """The answer for one document. `scores` come best first.
+
+    With a tree of categories, `paths` lead from the top to each label, and `parent_scores` are
+    the probabilities of the categories on the way.
+    """
 
     id: str
     status: Status
@@ -95,9 +99,11 @@ class Decision:
     scores: dict[str, float] = field(default_factory=dict)
     why: Why | None = None
     error: str | None = None
+    paths: list[list[str]] | None = None
+    parent_scores: dict[str, float] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """The decision as its JSON object; `why` and `error` appear only when set."""
+        """The decision as its JSON object; the fields that may be None appear only when set."""
         record: dict[str, Any] = {
             "id": self.id,
             "status": self.status,
@@ -107,6 +113,8 @@ class Decision:
             "source": self.source,
             "scores": self.scores,
         }
+        if self.paths is not None:
+            record |= {"paths": self.paths, "parent_scores": self.parent_scores}
         if self.why is not None:
             record["why"] = asdict(self.why)
         if self.error is not None:

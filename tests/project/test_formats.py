@@ -10,12 +10,11 @@ import pytest
 
 import fenlei
 from fenlei.messages import Message
-from fenlei.model import file
 from fenlei.project import migrations, store
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
 PROJECTS = sorted(path.name for path in FOLDER.glob("format-*.fenlei"))
-MODELS = [f"format-{version}.model" for version in range(1, file.FORMAT + 1)]
+MODELS = sorted(path.name for path in FOLDER.glob("format-*.model"))
 
 
 @pytest.mark.parametrize("name", PROJECTS + MODELS)

@@ -15,6 +15,7 @@ from fenlei.progress import Progress, quiet
 from fenlei.readers import Lines, RawPage
 from fenlei.readers.columns import ID, column_key, listing, spelling
 from fenlei.records import Decision, Document
+from fenlei.tree import Tree
 from fenlei.writers import Layout, split
 
 if TYPE_CHECKING:
@@ -36,10 +37,10 @@ class Job:
     several: bool = False
 
     def __post_init__(self) -> None:
-        options, categories = self.options, self.model.categories
+        options, categories = self.options, self._categories
         if isinstance(options.keep, str):
             raise TypeError("Give a list of categories to keep, even for one: [category].")
-        if unknown := [name for name in options.keep if name not in categories]:
+        if unknown := [name for name in options.keep if self._tree.find(name) not in categories]:
             raise FenleiError(
                 f"The model has no category {listing(unknown)}. It has {listing(categories)}. "
                 "Give each one its own --keep."
@@ -90,7 +91,19 @@ class Job:
 
     @property
     def _layout(self) -> Layout:
-        return Layout(self.options.format, self.options.fields, with_ids=self.several)
+        options = self.options
+        top = min(options.top, len(self.model.categories)) if options.top_columns else 0
+        return Layout(options.format, options.fields, self.several, top, self._tree)
+
+    @property
+    def _tree(self) -> Tree:
+        from fenlei.model.model import tree_of
+
+        return tree_of(self.model)
+
+    @property
+    def _categories(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.model.categories, *self._tree.inner]))
 
     def _documents(self, name: str, found: Document | RawPage | Lines) -> list[Document]:
         if isinstance(found, Lines):
@@ -108,13 +121,25 @@ class Job:
         """The categories that it was filed under and that pass."""
         least = self.options.min_confidence or 0
         labels = decision.labels if decision.status == "filed" else []
-        return [name for name in labels if name in self._files and decision.scores[name] >= least]
+        scores = decision.scores | (decision.parent_scores or {})
+        return [name for name in labels if name in self._kept and scores[self._kept[name]] >= least]
+
+    @cached_property
+    def _kept(self) -> dict[str, str]:
+        """The categories to keep, each with the highest one that it is kept for."""
+        tree = self._tree
+        if not (named := {tree.find(name) for name in self.options.keep}):
+            return {name: name for name in self._categories}
+        return {
+            name: kept
+            for name in self._categories
+            for kept in reversed(tree.path(name))
+            if kept in named
+        }
 
     @cached_property
     def _files(self) -> dict[str, str]:
-        """The categories to keep, with their file names."""
-        names = split.file_names(self.model.categories)
-        return {category: names[category] for category in self.options.keep or names}
+        return split.file_names(self._categories)
 
     def _by_file(
         self,

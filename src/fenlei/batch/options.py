@@ -13,12 +13,14 @@ class Options:
 
     With `keep` or `min_confidence`, only documents are written that were filed under one of those
     categories, or any, at least that surely. `split` writes the documents themselves, a file for
-    each category. `fields` adds the user's own columns to JSON Lines.
+    each category. `fields` adds the user's own columns to JSON Lines, and `top_columns` the `top`
+    scores to sheets. To keep a category is to keep those under it.
     """
 
     format: str = "jsonl"
     why: bool = False
     top: int = 5
+    top_columns: bool = False
     fields: bool = False
     keep: Sequence[str] = ()
     min_confidence: float | None = None

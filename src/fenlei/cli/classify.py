@@ -18,6 +18,7 @@ from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.batch import Options, Summary
+    from fenlei.model import Model
     from fenlei.readers import ReadOptions
 
 Format = Literal["jsonl", "csv", "xlsx", "parquet", "table"]
@@ -42,11 +43,18 @@ def classify(
         Option("--format", help="By the file's suffix; else a table on a terminal, or jsonl."),
     ] = None,
     why: Annotated[bool, Option("--why", help="Add the evidence for each decision.")] = False,
-    top: Annotated[int, Option(min=1, metavar="N", help="How many scores to give.")] = 5,
+    top: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="How many scores to give; by default 5, in a sheet 0."),
+    ] = None,
+    fall_back: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="P", help="File under the deepest category so probable."),
+    ] = None,
     fields: Annotated[bool, Option("--fields", help="Add your own columns to JSON Lines.")] = False,
     keep: Annotated[
         list[str] | None,
-        Option(metavar="CATEGORY", help="Write only what is filed under this; repeatable."),
+        Option(metavar="CATEGORY", help="Write only what is filed in this branch; repeatable."),
     ] = None,
     min_confidence: Annotated[
         float | None,
@@ -86,7 +94,8 @@ def classify(
     options = Options(
         format=choose_format(path, output_format or ("jsonl" if parts or split else None)),
         why=why,
-        top=top,
+        top=top or Options.top,
+        top_columns=top is not None,
         fields=fields,
         keep=keep or (),
         min_confidence=min_confidence,
@@ -95,13 +104,20 @@ def classify(
     )
     atexit.register(gc.freeze)  # A last collection, of all that numba loads, would be slow.
     if parts and path:
-        _to_parts(model, sources, path, options, jobs, cluster)
+        _to_parts(model, sources, path, options, fall_back, jobs, cluster)
     else:
-        _to_stream(model, sources, texts or [], path, options, jobs)
+        _to_stream(model, sources, texts or [], path, options, fall_back, jobs)
 
 
 def _is_folder(path: str | None) -> bool:
     return path is not None and (path.endswith(("/", os.sep)) or os.path.isdir(path))  # noqa: PTH112
+
+
+def _loaded(model: Path, fall_back: float | None) -> "Model":
+    from fenlei.model.model import falling_back
+    from fenlei.project import load
+
+    return falling_back(load(model), fall_back)
 
 
 def _to_stream(
@@ -110,6 +126,7 @@ def _to_stream(
     texts: Sequence[str],
     path: str | None,
     options: "Options",
+    fall_back: float | None,
     jobs: int | None,
 ) -> None:
     from fenlei.batch.crew import Crew, collect_seldom
@@ -125,9 +142,7 @@ def _to_stream(
     shown = bool(sources) and (path is not None or not sys.stdout.isatty())
     with Crew(jobs) as crew, progress_bar(shown) as progress, collect_seldom():
         crew.expect(known_bytes(sources))
-        from fenlei.project import load
-
-        job = Job(load(model), options, several=len(sources) + bool(texts) > 1)
+        job = Job(_loaded(model, fall_back), options, several=len(sources) + bool(texts) > 1)
         summary = job.write(outcomes(job, crew, sources, texts), path, progress)
     if sources:
         say(_tally(summary, options))
@@ -138,12 +153,12 @@ def _to_parts(
     sources: Sequence[str],
     folder: str,
     options: "Options",
+    fall_back: float | None,
     jobs: int | None,
     cluster: str | None,
 ) -> None:
     from fenlei.batch import classify_files
     from fenlei.batch.crew import collect_seldom
-    from fenlei.project import load
 
     if cluster:
         import logging
@@ -151,8 +166,9 @@ def _to_parts(
         # Dask logs a traceback for a lost scheduler, of which the user gets a plain message.
         logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
     with progress_bar() as progress, collect_seldom():
+        loaded = _loaded(model, fall_back)
         summary = classify_files(
-            load(model), sources, folder, options, jobs=jobs, cluster=cluster, progress=progress
+            loaded, sources, folder, options, jobs=jobs, cluster=cluster, progress=progress
         )
     for fault in summary.failed.values():
         say(f"Failed: {fault}")

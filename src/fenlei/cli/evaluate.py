@@ -26,6 +26,9 @@ def evaluate(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a self-contained page.")
     ] = None,
+    fall_back: Annotated[
+        float | None, Option(min=0, max=1, metavar="P", help="Decide as `classify` does with this.")
+    ] = None,
     *,
     reading: "ReadOptions",
 ) -> None:
@@ -35,6 +38,7 @@ def evaluate(
     from fenlei.evaluation.report import write_report
     from fenlei.evaluation.terminal import print_evaluation
     from fenlei.model.file import STAMP_REACH, is_model
+    from fenlei.model.model import falling_back, tree_of
     from fenlei.project import load
     from fenlei.project.overlap import trained_on
     from fenlei.project.store import transaction
@@ -42,13 +46,15 @@ def evaluate(
 
     if report:
         refuse_input(report, [model, *examples])
-    loaded = load(model)
+    loaded = falling_back(load(model), fall_back)
+    tree = tree_of(loaded)
     with progress_bar() as progress:
         documents = examples_in(examples, reading, progress)
         results = counted(classify_stream(loaded, documents), "Classifying", progress)
         decisions = [decision for _, decision in results]
-    truths = [document.labels or () for document in documents]
-    if unknown := sorted({label for labels in truths for label in labels} - {*loaded.categories}):
+    truths = [tree.place(document.labels or ()) for document in documents]
+    known = {*loaded.categories, *tree.inner}
+    if unknown := sorted({label for labels in truths for label in labels} - known):
         warn(f"The model lacks {len(unknown)} of the test's categories: {', '.join(unknown[:10])}.")
     with model.open("rb") as file:
         is_project = not is_model(file.read(STAMP_REACH))
@@ -56,7 +62,7 @@ def evaluate(
     if is_project:
         with transaction(model) as project:
             learned = trained_on(project, documents, decisions)
-    measured = evaluation.evaluate(truths, decisions, learned)
+    measured = evaluation.evaluate(truths, decisions, learned, tree)
     if as_json:
         print(json.dumps(measured.to_dict(), ensure_ascii=False))
     else:
@@ -64,6 +70,12 @@ def evaluate(
     if report:
         title = f"{model.name} on {', '.join(Path(source).name for source in examples)}"
         write_report(
-            report, documents, decisions, lambda d: loaded.classify(d, why=True), title, learned
+            report,
+            documents,
+            decisions,
+            lambda d: loaded.classify(d, why=True),
+            title,
+            learned,
+            tree,
         )
         say(f"Wrote {report}.")

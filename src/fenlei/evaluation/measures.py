@@ -10,6 +10,7 @@ from typing import Any, get_args
 from fenlei.errors import InputError
 from fenlei.evaluation.confidence import Truths, calibration_bins, calibration_error
 from fenlei.records import Decision, Status
+from fenlei.tree import FLAT, Tree
 
 ConfusionMatrix = Counter[tuple[str | None, str | None]]
 """Counts by (true category, category given). None stands for no category."""
@@ -41,6 +42,8 @@ class Evaluation:
 
     `trained_on` of the documents are ones that the model learned from, or near copies of them; it
     is None where that is not known. `unseen` measures the rest, if some are and some are not.
+
+    With a tree, `levels` measure each level from the top, and `hierarchical` all levels together.
     """
 
     documents: int
@@ -56,6 +59,8 @@ class Evaluation:
     confusions: list[Confusion]
     trained_on: int | None = None
     unseen: "Evaluation | None" = None
+    levels: tuple[CategoryScore, ...] = ()
+    hierarchical: CategoryScore | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The evaluation as its JSON object."""
@@ -63,13 +68,17 @@ class Evaluation:
 
 
 def evaluate(
-    truths: Truths, decisions: Sequence[Decision], trained_on: Sequence[bool] | None = None
+    truths: Truths,
+    decisions: Sequence[Decision],
+    trained_on: Sequence[bool] | None = None,
+    tree: Tree = FLAT,
 ) -> Evaluation:
     """Compare each decision with its document's true categories.
 
     Guesses under review count; `none` and `unreadable` miss the true categories. `trained_on`
     says of each document whether the model learned from it.
     """
+    truths = list(map(tree.place, truths))
     matrix = confusion_matrix(truths, decisions)
     if not matrix:
         raise InputError("There is nothing to evaluate. Give at least one labelled example.")
@@ -87,7 +96,11 @@ def evaluate(
     rest = [row for row, seen in enumerate(trained_on or ()) if not seen]
     unseen = None
     if 0 < len(rest) < len(decisions):
-        unseen = evaluate([truths[row] for row in rest], [decisions[row] for row in rest])
+        unseen = evaluate(
+            [truths[row] for row in rest], [decisions[row] for row in rest], None, tree
+        )
+    whole = list(map(tree.with_ancestors, truths))
+    levels, hierarchical = _by_level(truths, decisions, tree) if tree.inner else ((), None)
     return Evaluation(
         documents=len(decisions),
         micro_f1=micro.f1,
@@ -96,13 +109,39 @@ def evaluate(
         macro_precision=fmean(score.precision for score in tested),
         micro_recall=micro.recall,
         macro_recall=fmean(score.recall for score in tested),
-        expected_calibration_error=calibration_error(calibration_bins(truths, decisions)),
+        expected_calibration_error=calibration_error(calibration_bins(whole, decisions)),
         statuses={status: statuses[status] for status in get_args(Status)},
         categories=categories,
         confusions=confusions[:_CONFUSIONS_LISTED],
         trained_on=None if trained_on is None else sum(trained_on),
         unseen=unseen,
+        levels=levels,
+        hierarchical=hierarchical,
     )
+
+
+def _by_level(
+    truths: Truths, decisions: Sequence[Decision], tree: Tree
+) -> tuple[tuple[CategoryScore, ...], CategoryScore]:
+    """Labels count with their ancestors. What is given below a true inner one can't be judged."""
+    right, support, predicted = Counter[int](), Counter[int](), Counter[int]()
+    for truth, decision in zip(truths, decisions, strict=True):
+        true = set(tree.with_ancestors(truth))
+        support.update(len(tree.path(name)) for name in true)
+        for name in tree.with_ancestors(decision.labels):
+            path = tree.path(name)
+            right[len(path)] += name in true
+            predicted[len(path)] += name in true or set(truth).isdisjoint(path)
+    depths = sorted(support | predicted)
+    levels = tuple(_score(right[depth], support[depth], predicted[depth]) for depth in depths)
+    return levels, _score(right.total(), support.total(), predicted.total())
+
+
+def level_rows(evaluation: Evaluation) -> list[tuple[str, CategoryScore]]:
+    if evaluation.hierarchical is None:
+        return []
+    rows = [(f"level {depth}", score) for depth, score in enumerate(evaluation.levels, 1)]
+    return [*rows, ("hierarchical", evaluation.hierarchical)]
 
 
 def overlap_note(evaluation: Evaluation) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from html import escape
 from importlib.resources import files
 
@@ -13,10 +14,12 @@ from fenlei.evaluation.measures import (
     Evaluation,
     confusion_matrix,
     evaluate,
+    level_rows,
     overlap_note,
 )
 from fenlei.files import PathLike, replacing
 from fenlei.records import Decision, Document, Why
+from fenlei.tree import FLAT, Tree
 from fenlei.writers.display import category_name, printable
 from fenlei.writers.evidence import findings, marked_excerpt
 
@@ -34,10 +37,12 @@ def write_report(
     explain: Explain,
     title: str,
     trained_on: Sequence[bool] | None = None,
+    tree: Tree = FLAT,
 ) -> None:
     """Report on labelled `documents`. `explain` gives decisions with `why` for a few of them."""
+    documents = [replace(each, labels=tree.place(_truth(each))) for each in documents]
     truths = [_truth(document) for document in documents]
-    evaluation = evaluate(truths, decisions, trained_on)
+    evaluation = evaluate(truths, decisions, trained_on, tree)
     statuses = ", ".join(f"{n:,} {status}" for status, n in evaluation.statuses.items() if n)
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     page = f"""<!doctype html>
@@ -49,7 +54,7 @@ def write_report(
 <p class="note">{overlap_note(evaluation)}</p>
 {_figures(evaluation)}
 {_unseen(evaluation.unseen)}
-{_confidence(truths, decisions)}
+{_levels(evaluation)}{_confidence(list(map(tree.with_ancestors, truths)), decisions)}
 {_categories(evaluation)}
 {_confusions(evaluation, confusion_matrix(truths, decisions))}
 {_mistakes(documents, decisions, explain)}
@@ -117,6 +122,16 @@ def _unseen(rest: Evaluation | None) -> str:
         return ""
     note = f"The {rest.documents:,} that are new to the model. The sections below count all."
     return _section("Documents not trained on", note, _figures(rest))
+
+
+def _levels(evaluation: Evaluation) -> str:
+    rows = [
+        (name, *(f"{share:.1%}" for share in (score.precision, score.recall, score.f1)))
+        for name, score in level_rows(evaluation)
+    ]
+    note = "Each label counts with the categories above it. Hierarchical is all levels together."
+    table = _table(["level"], ["precision", "recall", "F1"], rows)
+    return _section("Levels of the tree", note, table) if rows else ""
 
 
 def _confidence(truths: Truths, decisions: Sequence[Decision]) -> str:

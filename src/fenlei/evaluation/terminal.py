@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from fenlei.evaluation.measures import Evaluation, overlap_note
+from fenlei.evaluation.measures import Evaluation, level_rows, overlap_note
 from fenlei.writers.console import PlainConsole
 from fenlei.writers.display import category_name
 
@@ -40,6 +40,7 @@ def print_evaluation(evaluation: Evaluation, file: TextIO) -> None:
                 *_percent(rest.macro_precision, rest.macro_recall, rest.macro_f1),
             ),
         ]
+    means += [(name, *_percent(s.precision, s.recall, s.f1)) for name, s in level_rows(evaluation)]
     console.print(_table(["mean"], ["precision", "recall", "F1"], means))
     counts = ", ".join(f"{n:,} {status}" for status, n in evaluation.statuses.items() if n)
     console.print(f"Documents: {evaluation.documents:,} ({counts})")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats
+from fenlei.model.branches import bind
 from fenlei.model.explaining import explain
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import Scored, Scorer, as_batch
@@ -27,6 +28,7 @@ class Weighed(NamedTuple):
     known: Flags  # a known term, or a hint for some category
     forced: Flags
     forbidden: Flags
+    ruled: Flags  # whether a `=>` rule names a category for the document
     effects: Effects
     lengths: Array
 
@@ -51,6 +53,8 @@ def classify(
             decisions[index] = _correct(parts, decisions[index], corrections[index], why, top)
         elif why:
             decisions[index].why = _explain(parts, batch, weighed, chosen, index)
+    if parts.tree.parents or parts.fall_back:
+        _place_in_tree(parts, weighed, decisions)
     return decisions
 
 
@@ -73,7 +77,7 @@ def _weigh(parts: Parts, batch: Batch) -> Weighed:
         known &= ~_rests_on_one_character(parts.scorer, batch, scored)
     forced, forbidden = np.zeros((2, *margins.shape), bool)
     effects = Effects(hits[:, 0], hits[:, 1], hits[:, 2])
-    allowed = margins
+    allowed, ruled = margins, np.zeros(len(margins), bool)
     if len(hits):
         effects = rules.effects(hits)
         rules.add_bonuses(margins, effects, lengths)
@@ -81,13 +85,17 @@ def _weigh(parts: Parts, batch: Batch) -> Weighed:
             f[effects.targets] for f in (rules.targets.negated, rules.targets.forced)
         )
         known[effects.documents[~negated]] = True
-        if forcing.any():
+        if forcing.any() or parts.bindings:
             cells = (effects.documents, rules.targets.columns[effects.targets])
             forced[tuple(side[forcing & ~negated] for side in cells)] = True
             forbidden[tuple(side[forcing & negated] for side in cells)] = True
+            fired = rules.targets.rules[effects.targets]
+            bound = [effects.documents[fired == binding.rule] for binding in parts.bindings]
+            ruled = bind(parts.bindings, bound, margins, forced, forbidden, calibration.multi_label)
+            ruled |= forced.any(axis=1)
             allowed = _allowed(margins, forced, forbidden, calibration.multi_label)
     probabilities = calibration.probabilities(allowed)
-    return Weighed(margins, probabilities, known, forced, forbidden, effects, lengths)
+    return Weighed(margins, probabilities, known, forced, forbidden, ruled, effects, lengths)
 
 
 def _rests_on_one_character(scorer: Scorer, batch: Batch, scored: Scored) -> Flags:
@@ -158,7 +166,7 @@ def _decide(
         _heads(ranked, counts),
         confidences.tolist(),
         repeat(calibration.calibrated),
-        _SOURCES[np.asarray(weighed.forced.any(axis=1)).view(np.uint8)].tolist(),
+        _SOURCES[weighed.ruled.view(np.uint8)].tolist(),
         map(dict, map(zip, scored, ordered.tolist())),
     )
     return list(decisions)
@@ -166,14 +174,33 @@ def _decide(
 
 def _doubted(parts: Parts, weighed: Weighed, chosen: Flags) -> Flags:
     """For review: `=>` rules disagree, or a label that none of them forces is below the cut."""
-    doubted = (weighed.forced & weighed.forbidden).any(axis=1)
-    if not parts.calibration.multi_label:
-        doubted |= weighed.forced.sum(axis=1) > 1
+    doubted = _disputed(parts, weighed)
     if parts.review_below:
         width = chosen.shape[1]
         low = weighed.probabilities[:, :width].astype(np.float64).round(6) < parts.review_below
         doubted |= (chosen & low & ~weighed.forced[:, :width]).any(axis=1)
     return np.asarray(doubted)
+
+
+def _disputed(parts: Parts, weighed: Weighed) -> Flags:
+    disputed = (weighed.forced & weighed.forbidden).any(axis=1)
+    if not parts.calibration.multi_label:
+        disputed |= weighed.forced.sum(axis=1) > 1
+    return np.asarray(disputed)
+
+
+def _place_in_tree(parts: Parts, weighed: Weighed, decisions: Sequence[Decision]) -> None:
+    """Fall back where the model is unsure, and add the paths."""
+    branches, least = parts.branches, parts.fall_back
+    of_inner = branches.probabilities(weighed.probabilities[:, : len(parts.categories)])
+    disputes = _disputed(parts, weighed).tolist()
+    for decision, own, disputed in zip(decisions, of_inner, disputes, strict=True):
+        if decision.labels and decision.confidence < least and not disputed:
+            sure = branches.fall_back(decision, own, least)
+            sure &= decision.confidence >= parts.review_below
+            decision.status = "filed" if sure else "review"
+        if parts.tree.parents:
+            branches.add_paths(decision, own)
 
 
 def _heads(rows: list[list[str]], lengths: Array) -> list[list[str]]:

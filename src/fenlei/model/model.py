@@ -6,11 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 from fenlei.arrays import Floats
+from fenlei.errors import FenleiError
 from fenlei.files import PathLike, replacing
+from fenlei.messages import Message
 from fenlei.model import file
 from fenlei.model.classifying import classify, score
 from fenlei.model.parts import Parts
 from fenlei.records import Decision, Document
+from fenlei.tree import Tree
 
 _CELLS = 1 << 17  # documents × categories at once
 
@@ -29,6 +32,11 @@ class Model:
         return self._parts.present_categories
 
     @property
+    def parents(self) -> dict[str, str]:
+        """The parent of each category that has one. `categories` are the tree's leaves."""
+        return {name: parent for name, parent in self._parts.tree.parents.items() if parent}
+
+    @property
     def multi_label(self) -> bool:
         return self._parts.calibration.multi_label
 
@@ -38,17 +46,23 @@ class Model:
         return self._parts.calibration.calibrated
 
     def classify(
-        self, texts: Iterable[str | Document], *, why: bool = False, top: int = 5
+        self,
+        texts: Iterable[str | Document],
+        *,
+        why: bool = False,
+        top: int = 5,
+        fall_back: float | None = None,
     ) -> list[Decision]:
         """A decision for each text, in order, with the `top` best scores.
 
-        A text without an id is known by its place, counting from 1.
+        A text without an id is known by its place, counting from 1. With `fall_back`, a label is
+        the deepest category that is at least so probable; where none is, the guess is for review.
         """
         if top < 1:
             raise ValueError(f"top must be at least 1, but it is {top}.")
-        decisions: list[Decision] = []
+        parts, decisions = falling_back(self, fall_back)._parts, list[Decision]()
         for documents in self._chunks(texts):
-            decisions += classify(self._parts, documents, len(decisions) + 1, why, top)
+            decisions += classify(parts, documents, len(decisions) + 1, why, top)
         return decisions
 
     def scores(self, texts: Iterable[str | Document]) -> Floats:
@@ -81,6 +95,19 @@ class Model:
 def parts_of(model: Model) -> Parts:
     """For fenlei's own packages: a model's insides are not public."""
     return model._parts
+
+
+def tree_of(model: Model) -> Tree:
+    return parts_of(model).tree
+
+
+def falling_back(model: Model, probability: float | None) -> Model:
+    """The model with that setting; None keeps its own."""
+    if probability is None:
+        return model
+    if not 0 <= probability <= 1:
+        raise FenleiError(Message("taxonomy.bad_fall_back", probability=probability))
+    return Model(parts_of(model).falling_back(probability))
 
 
 def model_bytes(model: Model) -> bytes:

@@ -1,13 +1,14 @@
 """What a model is made of, and its stored form."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from fenlei.arrays import Array, State
+from fenlei.model.branches import Binding, Branches
 from fenlei.model.calibration import Calibration
 from fenlei.model.corrections import Corrections
 from fenlei.model.linear_scorer import LinearScorer
@@ -15,6 +16,7 @@ from fenlei.model.scorer import Scorer
 from fenlei.rules.ruleset import RuleSet
 from fenlei.text.folding import Folding
 from fenlei.text.terms import SCHEME
+from fenlei.tree import FLAT, Tree
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Parts:
     ignores_stray_characters: bool = False  # a text's only known character is then no evidence
     renames: Mapping[str, str] = field(default_factory=dict)
     corrections: Corrections | None = None
+    tree: Tree = FLAT  # under today's names; empty for a flat list
+    bindings: tuple[Binding, ...] = ()
+    fall_back: float = 0.0  # a label of lower probability gives way to a category above it
 
     def present_name(self, category: str) -> str:
         return self.renames.get(category, category)
@@ -41,6 +46,17 @@ class Parts:
         taught = self.corrections.labels if self.corrections else ()
         new = sorted({label for labels in taught for label in labels})
         return tuple(dict.fromkeys([*map(self.present_name, self.categories), *new]))
+
+    @cached_property
+    def branches(self) -> Branches:
+        names = list(map(self.present_name, self.categories))
+        return Branches(self.tree, names, self.calibration.multi_label)
+
+    def falling_back(self, probability: float) -> Self:
+        """A copy that keeps what is cached, since it may be made for every request."""
+        copy = replace(self, fall_back=probability)
+        vars(copy).update(branches=self.branches, present_categories=self.present_categories)
+        return copy
 
     def renamed(self, columns: Array) -> Array:
         """Merged categories take their best column, so that no other answer moves."""
@@ -64,6 +80,13 @@ class Parts:
         }
         if self.ignores_stray_characters:
             values["ignores_stray_characters"] = True
+        if self.tree.parents or self.bindings or self.fall_back:
+            values["tree"] = {
+                "parents": list(self.tree.parents.items()),
+                "separator": self.tree.separator,
+                "bindings": self.bindings,
+                "fall_back": self.fall_back,
+            }
         amendments = State({"names": dict(self.renames)})
         if self.corrections:
             amendments.add("corrections", self.corrections.state())
@@ -80,6 +103,7 @@ class Parts:
         values, amendments = state.values, state.part("amendments")
         folding = Folding.from_state(state.part("folding"))
         corrected = "corrections" in amendments.values
+        tree = values.get("tree", {})
         return cls(
             tuple(values["categories"]),
             values["method"],
@@ -91,6 +115,9 @@ class Parts:
             values.get("ignores_stray_characters", False),
             amendments.values["names"],
             Corrections.from_state(amendments.part("corrections")) if corrected else None,
+            Tree(dict(tree.get("parents", ())), tree.get("separator", "")),
+            tuple(Binding(*each) for each in tree.get("bindings", ())),
+            tree.get("fall_back", 0.0),
         )
 
 

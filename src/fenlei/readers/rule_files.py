@@ -16,7 +16,7 @@ from fenlei.readers.sources import opened
 from fenlei.readers.tables import Row, find_header, non_empty
 
 _CATEGORY = LABEL[0] | LABEL[1]
-_KEYWORDS = names("keyword keywords terms words 关键词 关键字 關鍵詞 關鍵字 词语")
+KEYWORDS = names("keyword keywords terms words 关键词 关键字 關鍵詞 關鍵字 词语")
 _HAN = "[\u3400-\u9fff]"
 _MARK = "[,;|，；、\n]"
 # Chinese has no spaces within a keyword, so people separate keywords with them.
@@ -34,14 +34,14 @@ def read_rules(path: PathLike, encoding: str | None = None) -> str:
         if kind in ("zip", "xlsx"):
             from fenlei.readers.workbooks import sheet_rows
 
-            return _from_sheet(sheet_rows(source, _CATEGORY | _KEYWORDS), source.name)
+            return _from_sheet(sheet_rows(source, _CATEGORY | KEYWORDS), source.name)
         text = decode(head, encoding)
         arrows = re.search(r"[-=－＝][>＞]|→|\sthen\s", text, re.IGNORECASE)
         tabbed = re.search(r"^[^#\s].*\t\S", text, re.MULTILINE)
         if not arrows and (source.suffix in ("csv", "tsv") or tabbed):
             from fenlei.readers.delimited import delimited_rows
 
-            return _from_sheet(delimited_rows(source, _CATEGORY | _KEYWORDS)[0], source.name)
+            return _from_sheet(delimited_rows(source, _CATEGORY | KEYWORDS)[0], source.name)
         return plain_newlines(decode(source.whole(limits.DOCUMENT_BYTES), encoding, source.name))
 
 
@@ -51,7 +51,7 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> str:
         for row in non_empty(sheet)
     ]
     header: list[str] = []
-    score, index = find_header(rows, _CATEGORY | _KEYWORDS)
+    score, index = find_header(rows, _CATEGORY | KEYWORDS)
     if score:
         header, rows = [column_key(cell) for cell in rows[index].cells], rows[index + 1 :]
     category_at, others = _layout(header, rows)
@@ -66,8 +66,7 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> str:
         cells = [
             cell for at, cell in enumerate(row.cells) if at != category_at and at not in others
         ]
-        parts = _BETWEEN_KEYWORDS.split("\n".join(cells))
-        keywords = list(dict.fromkeys(" ".join(part.split()) for part in parts if part.strip()))
+        keywords = split_keywords(cells)
         if not category:
             raise InputError(Message("readers.keywords_alone").at(place))
         if any(map(_OPERATORS.fullmatch, keywords)):
@@ -79,10 +78,15 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def split_keywords(cells: Iterable[str]) -> list[str]:
+    parts = _BETWEEN_KEYWORDS.split("\n".join(cells))
+    return list(dict.fromkeys(" ".join(part.split()) for part in parts if part.strip()))
+
+
 def _layout(header: list[str], rows: list[Row]) -> tuple[int, set[int]]:
     """The category's column, and those that hold neither it nor keywords, such as notes."""
     if header:
-        keywords = [at for at, key in enumerate(header) if key.rstrip(" 0123456789") in _KEYWORDS]
+        keywords = [at for at, key in enumerate(header) if key.rstrip(" 0123456789") in KEYWORDS]
         named = [at for at, key in enumerate(header) if key and at not in keywords]
         category = next((at for at in named if header[at] in _CATEGORY), named[0] if named else 0)
         return category, set(named) if keywords else set()

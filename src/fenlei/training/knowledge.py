@@ -10,6 +10,7 @@ import numpy as np
 from fenlei.arrays import Array, Flags
 from fenlei.errors import TrainingError, warn
 from fenlei.messages import Message
+from fenlei.model.branches import Binding
 from fenlei.model.scorer import as_document
 from fenlei.records import Document
 from fenlei.rules.checks import check_rules
@@ -17,10 +18,13 @@ from fenlei.rules.parser import parse_rules
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import Rule, keywords_by_category
 from fenlei.text.folding import Folding
+from fenlei.training import taxonomy
 from fenlei.training.settings import Settings
+from fenlei.tree import FLAT, Tree
 
 MOST_CATEGORIES = 10_000
 _SAMPLE = 250
+_COARSE_GUESS = 0.5  # the weight of a machine's inner label, whose errors are not estimated
 
 Example = Document | tuple[str, str | Iterable[str]]
 
@@ -31,7 +35,10 @@ class Knowledge:
 
     `targets` has a row for each example and a column for each category. In a single-label task
     with examples of none, one more column stands for none. `machine_labels` are by key; those of
-    them that are no examples open the pool.
+    them that are no examples open the pool, after the `coarse` examples.
+
+    In a `tree` the categories are its leaves, and `rules` name only those. A coarse example, known
+    by its key, names an inner category: it belongs to some leaf under that.
     """
 
     examples: list[Document]
@@ -43,6 +50,9 @@ class Knowledge:
     pool: list[Document]
     folding: Folding
     machine_labels: Mapping[bytes, Document] = field(default_factory=dict)
+    tree: Tree = FLAT
+    coarse: Mapping[bytes, Document] = field(default_factory=dict)
+    bindings: tuple[Binding, ...] = ()
 
     @cached_property
     def groups(self) -> Array:
@@ -78,16 +88,24 @@ def gather(
     settings: Settings,
     machine_labels: Iterable[Example] = (),
 ) -> Knowledge:
-    ordered, weighted = split_by_weight(distinct_examples(examples))
-    by_machine = {each.key: each for each in [*weighted, *distinct_machine_labels(machine_labels)]}
-    labelled = [*ordered, *by_machine.values()]
-    multi_label = is_multi_label(labelled, settings.multi_label)
     parsed, folding = parse_rules(rules), Folding.default()
+    given, guessed = _distinct(examples), distinct_machine_labels(machine_labels)
+    tree = taxonomy.whole_tree(settings, [*given, *guessed], parsed)
+    taxonomy.warn_of_unlisted(tree, settings)
+    given, guessed = ([taxonomy.placed(each, tree) for each in part] for part in (given, guessed))
+    ordered, weighted = split_by_weight(_without_implied(given, tree))
+    by_machine = {each.key: each for each in [*weighted, *guessed]}
+    multi_label = is_multi_label([*ordered, *by_machine.values()], settings.multi_label)
+    ordered, by_machine, coarse = _without_coarse(ordered, by_machine, tree)
+    labelled = [*ordered, *by_machine.values()]
     for contradiction in check_rules(parsed, multi_label=multi_label, fold=folding.fold):
         warn(contradiction)
-    categories = _categories(labelled, parsed, settings)
-    keys, distinct = {example.key for example in ordered}, distinct_pool(pool) | by_machine
-    order = sorted(distinct.keys() - keys, key=lambda key: (key not in by_machine, key))
+    parsed += taxonomy.keyword_rules(settings)
+    of_leaves = [taxonomy.for_leaves(rule, tree) for rule in parsed]
+    named = [*labelled, *coarse.values()]
+    categories = _categories(named, of_leaves, taxonomy.described_leaves(settings, tree), tree)
+    keys, distinct = {each.key for each in ordered}, distinct_pool(pool) | by_machine | coarse
+    order = sorted(distinct.keys() - keys, key=lambda k: (k not in coarse, k not in by_machine, k))
     unlabelled = [distinct[key] for key in order]
     has_none = any(not example.labels for example in labelled)
     if len(categories) == 1 and (ordered or unlabelled) and not (has_none or settings.other):
@@ -99,21 +117,62 @@ def gather(
     for row, example in enumerate(ordered):
         targets[row, [columns[label] for label in example.labels or ()]] = True
         targets[row, len(columns) :] = not example.labels
-    ruleset = RuleSet.compile(parsed, categories, folding)
-    return Knowledge(
-        ordered, targets, categories, multi_label, parsed, ruleset, unlabelled, folding, by_machine
-    )
+    ruleset = RuleSet.compile(of_leaves, categories, folding)
+    ruleset, bindings = taxonomy.loosened(ruleset, parsed, categories, tree)
+    parts = (categories, multi_label, of_leaves, ruleset, unlabelled, folding, by_machine)
+    return Knowledge(ordered, targets, *parts, tree, coarse, bindings)
+
+
+def _without_implied(examples: Sequence[Document], tree: Tree) -> list[Document]:
+    """A row that names a parent doesn't dispute another of its text that names the child."""
+    if tree.inner:
+        implied = {
+            (each.key, (above,))
+            for each in examples
+            for label in each.labels or ()
+            for above in tree.path(label)[:-1]
+            if each.weight in (None, 1)
+        }
+        examples = [each for each in examples if (each.key, each.labels) not in implied]
+    return distinct_examples(examples) if tree.parents else _warned_of_disputes(examples)
+
+
+def _without_coarse(
+    examples: Sequence[Document], by_machine: Mapping[bytes, Document], tree: Tree
+) -> tuple[list[Document], dict[bytes, Document], dict[bytes, Document]]:
+    """Both without the labels that name an inner category, and those; a person's come first."""
+
+    def is_coarse(example: Document) -> bool:
+        return any(label in tree.children for label in example.labels or ())
+
+    coarse = {
+        key: replace(each, weight=_COARSE_GUESS if each.weight is None else each.weight)
+        for key, each in by_machine.items()
+        if is_coarse(each)
+    }
+    guessed = {key: each for key, each in by_machine.items() if key not in coarse}
+    coarse |= {each.key: each for each in examples if is_coarse(each)}
+    return [each for each in examples if not is_coarse(each)], guessed, coarse
 
 
 def distinct_examples(examples: Iterable[Example]) -> list[Document]:
     """One example for each text and set of labels; texts whose rows disagree get a warning."""
+    return _warned_of_disputes(_distinct(examples))
+
+
+def _distinct(examples: Iterable[Example]) -> list[Document]:
     kept: dict[tuple[bytes, tuple[str, ...]], Document] = {}
     for number, given in enumerate(examples, 1):
         example = _as_example(given, number)
         key = (example.key, example.labels or ())
         kept[key] = min(example, kept[key], key=_tie_break) if key in kept else example
-    rows = Counter(key for key, _ in kept)
-    disputed = [example for (key, _), example in kept.items() if rows[key] > 1]
+    return [kept[key] for key in sorted(kept)]
+
+
+def _warned_of_disputes(examples: Sequence[Document]) -> list[Document]:
+    keys = [example.key for example in examples]
+    rows = Counter(keys)
+    disputed = [example for key, example in zip(keys, examples, strict=True) if rows[key] > 1]
     if disputed:
         warn(
             Message(
@@ -122,7 +181,7 @@ def distinct_examples(examples: Iterable[Example]) -> list[Document]:
                 text=disputed[0].content[:40],
             )
         )
-    return [kept[key] for key in sorted(kept)]
+    return list(examples)
 
 
 def split_by_weight(examples: Sequence[Document]) -> tuple[list[Document], list[Document]]:
@@ -192,10 +251,10 @@ def _tie_break(document: Document) -> tuple[object, ...]:
 
 
 def _categories(
-    examples: Sequence[Document], rules: Sequence[Rule], settings: Settings
+    examples: Sequence[Document], rules: Sequence[Rule], settings: Settings, tree: Tree
 ) -> tuple[str, ...]:
     names = {label for example in examples for label in example.labels or ()}
-    names |= settings.categories.keys()
+    names = names - tree.children.keys() | settings.categories.keys()
     by_case = {name.casefold(): name for name in sorted(names)}
     for rule in rules:
         for target in rule.targets:

@@ -17,6 +17,7 @@ from fenlei.training.fitted import Fitted, HeldOut
 from fenlei.training.folds import held_out_folds
 from fenlei.training.guard import Judge, choose_vectors_share, weigh_teachers
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.levels import confine, with_levels
 from fenlei.training.linear import SCALE, Recipe, Weights, as_scorer, choose_recipe
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.checking import learn_from_pool
@@ -61,6 +62,7 @@ def fit_linear(
     recipe, of_vectors = _with_vectors(recipe, dataset, checked, parameters)
 
     hits, teachers = find_keyword_hits(knowledge), list(outside)
+    confine(knowledge, hits)
     if knowledge.rules:
         teachers.append(RulesTeacher(hits, parameters))
     if settings.categories and dataset.documents:
@@ -96,6 +98,8 @@ def fit_linear(
         scales = task.term_scales()
         blocks, width = recipe.blocks(task, scales, seed), task.targets.shape[1]
         found = Weights(scales, task.unseen_scale, blocks, width, held_out)
+    if knowledge.tree.inner and len(task.targets):
+        found = with_levels(found, dataset, task, recipe, folds, seed, parameters)
 
     scorer = as_scorer(dataset, found, progress)
     facts: dict[str, object] = {"terms": len(scorer.weights.hashes)}

@@ -82,6 +82,12 @@ class Parameters:
     # right one with this probability.
     machine_prior: tuple[float, float] = (15, 0.85)
 
+    # In a tree, the part of a leaf's margin that comes from the levels above it. A tree need not
+    # follow the words, so where examples of leaves are all there is, they must show a gain.
+    levels_share: float = 0.2
+    levels_shares: tuple[float, ...] = (0, 0.1, 0.2, 0.35, 0.5)  # for the guard to choose
+    levels_caution: float = 40  # the log loss that a choice must save, times its distance
+
     # The final fit.
     second_label: float = 0.2  # the belief that gives a rule's category as a further label
     pool_weight: float = 0.4  # of a sure pool document, against an example

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict, Unpack
 
 from fenlei.files import PathLike
+from fenlei.tree import Entry, Taxonomy, check_parents, entry
 
 
 class Changes(TypedDict, total=False):
@@ -20,6 +21,8 @@ class Changes(TypedDict, total=False):
     keep_encoder: bool | None
     vectors: PathLike | None
     seed: int | None
+    taxonomy: PathLike | Mapping[str, str | Entry | None] | None  # a file, or each name's parent
+    separator: str | None
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Settings:
     keep_encoder: bool = False
     seed: int = 0
     vectors: str | None = None  # a language, `auto`, a name on the hub or a path
+    taxonomy: Taxonomy = field(default_factory=dict)
+    separator: str | None = None  # between the names of a label that is a path
 
     @property
     def uses_encoder(self) -> bool:
@@ -47,7 +52,7 @@ class Settings:
         options = {**(self.options if new.method == self.method else {})}
         options |= {key: str(value) for key, value in given.get("options", {}).items()}
         new = replace(new, options={key: value for key, value in options.items() if value})
-        new = replace(new, vectors=new.vectors or None)
+        new = replace(new, vectors=new.vectors or None, separator=new.separator or None)
         return replace(new, encoder=None, keep_encoder=False) if new.encoder == "" else new
 
 
@@ -64,4 +69,26 @@ def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
         )
     if "vectors" in given:
         given["vectors"] = os.fspath(given["vectors"])
+    if "taxonomy" in given:
+        given["taxonomy"] = _as_taxonomy(given["taxonomy"])
     return given
+
+
+def _as_taxonomy(given: PathLike | Mapping[str, str | Entry | None]) -> Taxonomy:
+    """In a mapping, a parent needs no key of its own."""
+    if not isinstance(given, Mapping):
+        from fenlei.readers.taxonomies import read_taxonomy
+
+        return read_taxonomy(given) if given else {}
+    entries = {
+        name: entry(**said) if isinstance(said, Mapping) else entry(said or "")
+        for name, said in given.items()
+    }
+    tops = [each["parent"] for each in entries.values() if each["parent"]]
+    entries = {name: entry() for name in tops} | entries
+    if not all(isinstance(name, str) and name.strip() for name in entries):
+        raise TypeError(
+            "Give the taxonomy as a file, or as each category's name with its parent's."
+        )
+    check_parents({name: each["parent"] for name, each in entries.items()})
+    return entries

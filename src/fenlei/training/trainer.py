@@ -29,6 +29,7 @@ from fenlei.training.parameters import Parameters
 from fenlei.training.report import Learning, starved_message
 from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
+from fenlei.training.taxonomy import described_leaves
 
 _KEYWORDS_SHOWN = 10
 _USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
@@ -75,6 +76,7 @@ def learn(
     parameters: Parameters = _TUNED,
 ) -> Trained:
     _report_absent_keywords(knowledge)
+    settings = described_leaves(settings, knowledge.tree)
     # BLAS adds in an order that depends on its threads.
     with threadpool_limits(1):
         fitted = _fit(knowledge, settings, parameters, progress, cache or MemoryCache())
@@ -87,10 +89,14 @@ def learn(
         rules,
         calibration,
         ignores_stray_characters=knowledge.multi_label,
+        tree=knowledge.tree,
+        bindings=knowledge.bindings,
     )
     model = Model(parts)
     # Other scorers didn't learn from the pool, or would have to embed it again.
     pool = knowledge.pool if fitted.scorer.kind == "linear" else []
+    if knowledge.coarse:  # they are no fair sample
+        pool = [document for document in pool if document.key not in knowledge.coarse]
     starved = starved_categories(model, knowledge, pool, fitted.held_out)
     return Trained(model, fitted.facts, replace(fitted.learning, starved=starved))
 
@@ -143,6 +149,8 @@ def _report_absent_keywords(knowledge: Knowledge) -> None:
     present = {keywords.folded[k] for k in np.unique(scan(as_batch(texts), keywords).hits[:, 1])}
     absent = [
         Message("training.keyword_on_line", keyword=keyword, line=rule.line)
+        if rule.line
+        else Message("taxonomy.keyword_of", keyword=keyword)
         for rule in knowledge.rules
         for keyword in dict(literals(rule.condition))
         if knowledge.folding.fold(keyword) not in present

@@ -15,6 +15,7 @@ from fenlei.errors import FenleiError, StorageError
 from fenlei.extras import require
 from fenlei.files import PathLike, replacing
 from fenlei.records import Decision, Document
+from fenlei.tree import FLAT, Tree
 from fenlei.writers import jsonl
 
 FORMATS = ("jsonl", "csv", "xlsx", "parquet", "table")
@@ -28,12 +29,15 @@ class Layout:
     """How decisions are written: any process renders pieces, and one writes them in order.
 
     `with_fields` adds the user's own columns to JSON Lines; sheets always have them. `with_ids`
-    adds the ids to sheets; the other formats always have them.
+    adds the ids to sheets; the other formats always have them. Sheets get columns for the `top`
+    best categories and, with a `tree`, for the labels' paths.
     """
 
     format: str
     with_fields: bool = False
     with_ids: bool = False
+    top: int = 0
+    tree: Tree = FLAT
 
     @property
     def needs_why(self) -> bool:
@@ -46,7 +50,7 @@ class Layout:
         if self.format in _SHEETS:
             from fenlei.writers import sheet
 
-            return sheet.render(results, self.with_ids)
+            return sheet.render(results, self.with_ids, self.top, self.tree)
         return list(results)
 
     def write(self, pieces: Iterable[Any], path: PathLike | None) -> None:

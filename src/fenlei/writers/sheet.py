@@ -17,6 +17,7 @@ import orjson
 from fenlei.errors import StorageError
 from fenlei.messages import Message
 from fenlei.records import Decision, Document
+from fenlei.tree import Tree
 from fenlei.writers.display import LABEL_SEPARATOR, encodable
 from fenlei.writers.evidence import findings
 from fenlei.writers.jsonl import json_line
@@ -54,9 +55,12 @@ class Piece(NamedTuple):
     rows: bytes
     kinds: dict[str, set[type]]
     from_tables: dict[str, None]  # the user's own columns, in order
+    further: Mapping[str, type]  # fenlei's columns after the usual ones
 
 
-def render(results: Iterable[tuple[Document, Decision]], with_ids: bool) -> Piece:
+def render(
+    results: Iterable[tuple[Document, Decision]], with_ids: bool, top: int, tree: Tree
+) -> Piece:
     """`with_ids` puts each decision's id in front of the user's own columns."""
     rows = bytearray()
     kinds: dict[str, set[type]] = {}
@@ -71,8 +75,8 @@ def render(results: Iterable[tuple[Document, Decision]], with_ids: bool) -> Piec
         for name, cell in cells.items():
             kinds.setdefault(name, set()).add(type(cell))
         stored = {name: _stored(cell) for name, cell in cells.items()}
-        rows += json_line([stored, _decision_cells(decision)])
-    return Piece(bytes(rows), kinds, from_tables)
+        rows += json_line([stored, _decision_cells(decision), _further_cells(decision, top, tree)])
+    return Piece(bytes(rows), kinds, from_tables, _further_columns(top, tree))
 
 
 @contextmanager
@@ -80,15 +84,17 @@ def spooled(pieces: Iterable[Piece]) -> Iterator[Sheet]:
     """Read all of `pieces`, and give them back as rows of one width."""
     columns: dict[str, Column] = {}
     from_tables: dict[str, None] = {}
+    ours = dict(DECISION_COLUMNS)
     with tempfile.TemporaryFile() as spool:
         for piece in pieces:
             from_tables |= piece.from_tables
+            ours |= piece.further
             _note_columns(columns, piece.kinds)
             spool.write(piece.rows)
         columns = columns or {name: Column(name) for name in ("id", "text")}
         names = list(from_tables | dict.fromkeys(columns))
         spool.seek(0)
-        header = [columns[name] for name in names] + _decision_columns(names)
+        header = [columns[name] for name in names] + _decision_columns(names, ours)
         yield Sheet(header, _rows(spool, names))
 
 
@@ -107,12 +113,12 @@ def _note_columns(columns: dict[str, Column], kinds: Mapping[str, set[type]]) ->
         )
 
 
-def _decision_columns(taken: list[str]) -> list[Column]:
+def _decision_columns(taken: list[str], ours: Mapping[str, type]) -> list[Column]:
     """If the user's columns hold an earlier run's, this run's all end in _2, then _3."""
     folded = {name.strip().casefold() for name in taken}
     endings = (f"_{run}" if run > 1 else "" for run in count(1))
-    ending = next(e for e in endings if folded.isdisjoint(name + e for name in DECISION_COLUMNS))
-    return [Column(name + ending, {kind}) for name, kind in DECISION_COLUMNS.items()]
+    ending = next(e for e in endings if folded.isdisjoint(name + e for name in ours))
+    return [Column(name + ending, {kind}) for name, kind in ours.items()]
 
 
 def _decision_cells(decision: Decision) -> list[Cell]:
@@ -123,6 +129,24 @@ def _decision_cells(decision: Decision) -> list[Cell]:
         decision.source,
         " | ".join(f"{heading}: {line}" for heading, line in findings(decision)),
     ]
+
+
+def _further_columns(top: int, tree: Tree) -> dict[str, type]:
+    columns: dict[str, type] = {"fenlei_path": str} if tree.inner else {}
+    for rank in range(1, top + 1):
+        columns |= {f"fenlei_top{rank}": str, f"fenlei_top{rank}_score": float}
+    return columns
+
+
+def _further_cells(decision: Decision, top: int, tree: Tree) -> list[Cell]:
+    """After a fall back, the best leaves are what a reader wants to choose from."""
+    cells: list[Cell] = []
+    if tree.inner:
+        cells.append(LABEL_SEPARATOR.join(map(tree.shown, decision.labels)))
+    names = [name for name in decision.scores if name not in tree.children] if top else []
+    for name in names[:top]:
+        cells += [name, round(decision.scores[name], 4)]
+    return cells + [None] * 2 * (top - len(names))
 
 
 def _cell(value: object) -> Cell:
@@ -159,5 +183,5 @@ def _restored(stored: Cell | list[str]) -> Cell:
 
 
 def _rows(spool: IO[bytes], names: list[str]) -> Iterator[list[Cell]]:
-    for own, decided in map(orjson.loads, spool):
-        yield [_restored(own.get(name)) for name in names] + decided
+    for own, decided, further in map(orjson.loads, spool):
+        yield [_restored(own.get(name)) for name in names] + decided + further

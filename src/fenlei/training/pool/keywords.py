@@ -120,6 +120,9 @@ def _report_suspects(knowledge: Knowledge, found: KeywordHits, verdicts: Verdict
     suspect = (verdicts.agreements < _SUSPECT) & (verdicts.documents >= _FEWEST_TO_SUSPECT)
     suspect |= verdicts.astray
     rules, names = knowledge.ruleset, knowledge.categories
+    if knowledge.tree.inner:  # the keyword of a parent need not suit each of its leaves
+        pointed = set(zip(found.rules.tolist(), found.columns.tolist(), strict=True))
+        suspect &= [pair not in pointed for pair in zip(found.rules, verdicts.rivals, strict=True)]
     lines = [
         Message(
             "training.suspect_keyword",

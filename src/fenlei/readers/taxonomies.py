@@ -1,0 +1,230 @@
+"""A taxonomy from a sheet of categories and parents, a sheet of levels, or an indented list."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from fenlei.errors import InputError, warn
+from fenlei.files import PathLike
+from fenlei.messages import Message, some
+from fenlei.readers import limits
+from fenlei.readers.columns import LABEL, column_key, names, spelling
+from fenlei.readers.decoding import decode, plain_newlines
+from fenlei.readers.formats import binary_fault, format_by_signature
+from fenlei.readers.options import ReadOptions
+from fenlei.readers.rule_files import KEYWORDS, split_keywords
+from fenlei.readers.sources import opened
+from fenlei.readers.tables import Row, find_header, non_empty
+from fenlei.tree import DEEPEST, JOINT, SHOWN_JOINT, Entry, entry
+
+_CATEGORY = LABEL[0] | LABEL[1] | names("name child 名称 名稱 类别名称 分类名称 類別名稱")
+_PARENT = names(
+    "parent parents 父类 父類 父级 上级 上級 父类别 父分类 父节点 "
+    "上级类别 上级分类 上級類別 上级类目 上级名称 上级编码 上级编号"
+) | {f"parent{joint}{word}" for joint in " _" for word in ("category", "name", "id", "code")}
+_CODE = names("id code 编号 编码 代码 編號")
+_DESCRIPTION = names("description descriptions definition 描述 说明 說明 定义 定義 释义")
+_LEVELS = {
+    pattern.format(number): depth
+    for depth in range(1, 10)
+    for number in (depth, "一二三四五六七八九"[depth - 1])
+    for pattern in (
+        *("level {}", "level{}", "level_{}", "l{}", "tier {}", "category {}", "category{}"),
+        *("{}级", "{}级分类", "{}级类别", "{}级类目", "{}级标签", "第{}级", "{}級", "{}級分類"),
+    )
+}
+_RANKS = names("大类 中类 小类 子类 大類 中類 小類 subcategory sub-category") | {"sub category"}
+_KNOWN = _CATEGORY | _PARENT | _DESCRIPTION | KEYWORDS | _RANKS | frozenset(_LEVELS)
+_NO_PARENT = names("- — / none null n/a 无 無 0 root")
+_LINE = re.compile(r"([\s│├└─]*)(?:[-*+•]\s+)?(.*)")
+_NAMES_SHOWN = 5
+
+Path = tuple[str, ...]
+
+
+class _Item(NamedTuple):
+    place: str
+    path: Path
+    description: str = ""
+    keywords: Sequence[str] = ()
+
+
+def read_taxonomy(path: PathLike, encoding: str | None = None) -> dict[str, Entry]:
+    """Each category's entry, in the file's order. A name that is used twice gets its parent's."""
+    with opened(os.fspath(path), ReadOptions(encoding=encoding)) as source:
+        from fenlei.readers.delimited import delimited_rows
+
+        head, name = source.head(), source.name
+        kind = format_by_signature(head)
+        if kind in ("zip", "xlsx"):
+            from fenlei.readers.workbooks import sheet_rows
+
+            items = _from_sheet(sheet_rows(source, _KNOWN), name)
+        elif fault := binary_fault(head, encoding, source.suffix):
+            raise InputError(fault.at(name))
+        elif source.suffix in ("csv", "tsv") or _is_a_table(decode(head, encoding)):
+            items = _from_sheet(delimited_rows(source, _KNOWN)[0], name)
+        else:
+            text = decode(source.whole(limits.DOCUMENT_BYTES), encoding, name)
+            items = list(_from_outline(plain_newlines(text), name))
+    if not items:
+        raise InputError(Message("taxonomy.empty", name=name))
+    return _entries(items)
+
+
+def _is_a_table(text: str) -> bool:
+    lines = [line for line in text.splitlines() if line.strip()]
+    headed = any(
+        sum(column_key(cell.strip('"')) in _KNOWN for cell in re.split("[,;|\t，]", line)) > 1
+        for line in lines[:5]
+    )
+    return headed or any(re.search(r"\S\t+\S", line) for line in lines)
+
+
+def _from_outline(text: str, name: str) -> Iterator[_Item]:
+    """A line is `name` or `name: description`, under the last line that is indented less."""
+    above: list[tuple[int, str]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        indent, rest = _LINE.findall(line.replace("\u3000", "  ").expandtabs(4))[0]
+        if rest.strip() and not rest.startswith("# "):
+            category, *description = re.split(r":\s|:$|：", rest.strip(), maxsplit=1)
+            place = Message("readers.line", name=name, number=number)
+            if not category.strip():
+                raise InputError(Message("taxonomy.no_name").at(place))
+            above = [*(each for each in above if each[0] < len(indent)), (len(indent), category)]
+            yield _Item(place, tuple(_tidy(each) for _, each in above), _tidy("".join(description)))
+
+
+def _from_sheet(sheet: Iterable[Row], name: str) -> list[_Item]:
+    rows = list(non_empty(sheet))
+    score, index = find_header(rows, _KNOWN)
+    header = [column_key(cell) for cell in rows[index].cells] if score else []
+    width = max((len(row.cells) for row in rows), default=0)
+    keywords = [at for at, key in enumerate(header) if key.rstrip(" 0123456789") in KEYWORDS]
+    described = [at for at, key in enumerate(header) if key in _DESCRIPTION]
+    items, table = [], []
+    for row in rows[index + 1 :] if score else rows:
+        place = Message("readers.row", name=name, number=row.line)
+        cells = [*map(spelling, row.cells), *[""] * width]
+        if row.fault:
+            raise InputError(row.fault.at(place))
+        if header and any(cell.strip() for cell in cells[len(header) :]):
+            counts = Message("readers.row_width", columns=len(header), cells=len(row.cells))
+            raise InputError(Message("readers.row_too_wide", counts=counts).at(place))
+        if [column_key(cell) for cell in row.cells] != header:
+            description = _tidy(" ".join(cells[at] for at in described))
+            items.append(
+                _Item(place, (), description, split_keywords(cells[at] for at in keywords))
+            )
+            table.append(list(map(_tidy, cells)))
+    others = [at for at, key in enumerate(header) if key and at not in keywords + described]
+    places = [item.place for item in items]
+    if parent_at := [at for at in others if header[at] in _PARENT]:
+        others = [at for at in others if at not in parent_at]
+        named = [at for at in others if header[at] in _CATEGORY] or others
+        coded = [at for at in others if header[at] in _CODE]
+        if not named:
+            raise InputError(Message("taxonomy.no_category_column", name=name))
+        columns = (named[0], parent_at[0], (coded or named)[0])
+        paths = _by_parents([[cells[at] for at in columns] for cells in table], places)
+    else:
+        levels = _level_columns(header, others, name) if header else range(width)
+        paths = _by_levels([[cells[at] for at in levels] for cells in table], places)
+    return [item._replace(path=path) for item, path in zip(items, paths, strict=True)]
+
+
+def _level_columns(header: Sequence[str], others: Sequence[int], name: str) -> list[int]:
+    """Those named as levels or categories. Any other column may be a level too, so it is named."""
+    levels = [at for at in others if header[at] in _CATEGORY | _RANKS or header[at] in _LEVELS]
+    if not levels:
+        levels = [at for at in others if header[at] not in _CODE]
+    elif unused := [header[at] for at in others if at not in levels and header[at] not in _CODE]:
+        warn(Message("taxonomy.unused_columns", name=name, columns=unused))
+    if not levels:
+        raise InputError(Message("taxonomy.no_category_column", name=name))
+    numbered = all(header[at] in _LEVELS for at in levels)
+    return sorted(levels, key=lambda at: _LEVELS[header[at]]) if numbered else levels
+
+
+def _by_levels(table: Sequence[Sequence[str]], places: Sequence[str]) -> list[Path]:
+    """Empty cells on the left repeat the row above."""
+    paths: list[Path] = []
+    margin = min((at for cells in table for at, cell in enumerate(cells) if cell), default=0)
+    for cells, place in zip(table, places, strict=True):
+        filled = [at - margin for at, cell in enumerate(cells) if cell]
+        if not filled:
+            raise InputError(Message("taxonomy.no_name").at(place))
+        path = (*(paths[-1] if paths else ())[: filled[0]], *filter(None, cells))
+        if len(path) <= filled[-1]:
+            raise InputError(Message("taxonomy.skipped_level", category=path[-1]).at(place))
+        paths.append(path)
+    return paths
+
+
+def _by_parents(table: Sequence[Sequence[str]], places: Sequence[str]) -> list[Path]:
+    """Rows are (name, parent, code). A parent is known by its code, its name or `parent/name`."""
+    firsts: dict[tuple[str, str], int] = {}
+    known: dict[str, set[int]] = {}
+    for row, (name, parent, code) in enumerate(table):
+        if not name:
+            raise InputError(Message("taxonomy.no_name").at(places[row]))
+        first = firsts.setdefault((name, parent), row)
+        for key in filter(None, {name, code, f"{parent}{JOINT}{name}"}):
+            known.setdefault(key, set()).add(first)
+    ups: list[int | None] = []
+    for row, (name, parent, _) in enumerate(table):
+        found = known.get(parent, set())
+        found = found - {firsts[name, parent]} or found  # a child may have its parent's name
+        if len(found) > 1:
+            choices = [f"{table[each][1]}{JOINT}{table[each][0]}" for each in sorted(found)]
+            fault = Message("taxonomy.ambiguous", label=parent, choices=some(choices, _NAMES_SHOWN))
+            raise InputError(fault.at(places[row]))
+        if parent and not found and column_key(parent) not in _NO_PARENT:
+            fault = Message("taxonomy.unknown_parent", category=name, parent=parent)
+            raise InputError(fault.at(places[row]))
+        ups.append(min(found, default=None))
+    paths = []
+    for row in range(len(table)):
+        rows = [row]
+        while (up := ups[rows[0]]) is not None and len(rows) <= DEEPEST:
+            if up in rows:
+                circle = SHOWN_JOINT.join(
+                    table[each][0] for each in [up, *rows[: rows.index(up) + 1]]
+                )
+                fault = Message("taxonomy.cycle", category=table[up][0], path=circle)
+                raise InputError(fault.at(places[up]))
+            rows.insert(0, up)
+        paths.append(tuple(table[each][0] for each in rows))
+    return paths
+
+
+def _entries(items: Sequence[_Item]) -> dict[str, Entry]:
+    for item in items:
+        if len(item.path) > DEEPEST:
+            fault = Message("taxonomy.too_deep", category=item.path[-1], limit=DEEPEST)
+            raise InputError(fault.at(item.place))
+    places = {i.path[: end + 1]: i.place for i in items for end in range(len(i.path))}
+    uses = Counter(path[-1] for path in places)
+    named: dict[Path, str] = {(): ""}
+    entries: dict[str, Entry] = {}
+    for path, place in places.items():
+        parent = named[path[:-1]]
+        name = named[path] = (
+            f"{parent}{JOINT}{path[-1]}" if parent and uses[path[-1]] > 1 else path[-1]
+        )
+        if name in entries:
+            raise InputError(Message("taxonomy.same_name", category=name).at(place))
+        entries[name] = entry(parent)
+    for item in items:
+        own = entries[named[item.path]]
+        own["description"] = " ".join(
+            dict.fromkeys(filter(None, (own["description"], item.description)))
+        )
+        own["keywords"] = list(dict.fromkeys([*own["keywords"], *item.keywords]))
+    return entries
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,90 @@
+"""Examples and rules may name any category of a tree. The model's columns are its leaves."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fenlei.errors import warn
+from fenlei.messages import Message, some
+from fenlei.model.branches import Binding
+from fenlei.records import Document
+from fenlei.rules.printing import format_rule
+from fenlei.rules.ruleset import RuleSet
+from fenlei.rules.syntax import Keyword, Or, Rule, Target
+from fenlei.training.settings import Settings
+from fenlei.tree import Tree
+
+_NAMES_SHOWN = 10
+
+
+def whole_tree(settings: Settings, labelled: Iterable[Document], rules: Iterable[Rule]) -> Tree:
+    """The taxonomy with all else that is named. Without one or a separator, it is empty."""
+    given = Tree.of(settings.taxonomy, settings.separator)
+    if not (given.parents or given.separator):
+        return given
+    names = {label for example in labelled for label in example.labels or ()}
+    names |= {target.category for rule in rules for target in rule.targets if not target.negated}
+    return given.grown(names | settings.categories.keys())
+
+
+def warn_of_unlisted(tree: Tree, settings: Settings) -> None:
+    listed = Tree.of(settings.taxonomy, settings.separator).parents
+    if listed and (unlisted := sorted(tree.parents.keys() - listed.keys())):
+        warn(Message("taxonomy.unlisted", categories=some(unlisted, _NAMES_SHOWN)))
+
+
+def placed(example: Document, tree: Tree) -> Document:
+    if not (tree.parents and example.labels):
+        return example
+    return replace(example, labels=tree.place(example.labels))
+
+
+def described_leaves(settings: Settings, tree: Tree) -> Settings:
+    """`settings` whose `categories` are leaves, each described by all that is said on its path."""
+    if not tree.parents:
+        return settings
+    said = {name: each["description"] for name, each in settings.taxonomy.items()}
+    said |= {
+        tree.find(name): text or said.get(tree.find(name), "")
+        for name, text in settings.categories.items()
+    }
+    leaves = {leaf for name in said for leaf in tree.leaves(name)}
+    described = {
+        leaf: ", ".join(filter(None, map(said.get, reversed(tree.path(leaf))))) for leaf in leaves
+    }
+    return replace(settings, categories=dict(sorted(described.items())))
+
+
+def keyword_rules(settings: Settings) -> list[Rule]:
+    """The taxonomy's keywords as hints. They stand on no line of the rules, so theirs is 0."""
+    rules = []
+    for name, each in sorted(settings.taxonomy.items()):
+        if words := tuple(map(Keyword, each["keywords"])):
+            condition, targets = Or(words) if len(words) > 1 else words[0], (Target(name),)
+            rules.append(Rule(condition, targets, False, 0, format_rule(condition, targets, False)))
+    return rules
+
+
+def for_leaves(rule: Rule, tree: Tree) -> Rule:
+    """What a rule says of a deeper category overrules what it says of one above."""
+    negated: dict[str, bool] = {}
+    for target in sorted(rule.targets, key=lambda each: len(tree.path(tree.find(each.category)))):
+        negated |= dict.fromkeys(tree.leaves(tree.find(target.category)), target.negated)
+    return replace(rule, targets=tuple(Target(*each) for each in negated.items()))
+
+
+def loosened(
+    ruleset: RuleSet, rules: Sequence[Rule], categories: Sequence[str], tree: Tree
+) -> tuple[RuleSet, tuple[Binding, ...]]:
+    """`=> parent` forces no leaf: it is a hint for each, and binds the answer to them."""
+    targets, bindings = ruleset.targets, []
+    forced = targets.forced.copy()
+    for number, rule in enumerate(rules):
+        for target in rule.targets if rule.forced else ():
+            if not target.negated and (name := tree.find(target.category)) in tree.children:
+                under = np.isin(categories, tree.leaves(name))[targets.columns]
+                under &= (targets.rules == number) & ~targets.negated
+                forced[under] = False
+                bindings.append(Binding(number, targets.columns[under].tolist()))
+    return replace(ruleset, targets=targets._replace(forced=forced)), tuple(bindings)
