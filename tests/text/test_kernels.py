@@ -53,7 +53,14 @@ def random_weights(seed, batch, width, short, kind):
 
 @pytest.mark.parametrize(
     ("seed", "width", "fields", "short"),
-    [(0, 1, 1, True), (1, 3, 4, False), (2, 16, 1, False), (3, 37, 4, True)],
+    [
+        (0, 1, 1, True),
+        (1, 3, 4, False),
+        (2, 16, 1, False),
+        (3, 37, 4, True),
+        (4, 201, 2, True),
+        (5, 256, 1, False),
+    ],
 )
 def test_kernel_equals_its_plain_twin_to_the_bit(seed, width, fields, short):
     batch = Batch(random_texts(seed, 600), fields)
@@ -66,6 +73,15 @@ def test_kernel_equals_its_plain_twin_to_the_bit(seed, width, fields, short):
     np.testing.assert_array_equal(compiled.norms, plain.norms)
     np.testing.assert_array_equal(compiled.lengths, plain.lengths)
     assert sorted(compiled.hits.tolist()) == sorted(plain.hits.tolist())
+
+
+def test_long_rows_are_added_once_though_the_kernel_stops_and_resumes():
+    batch = Batch(["猫 AI art", "股票上涨 猫" * 40] * 4000)
+    weights, keywords = random_weights(0, batch, 300, True, np.int8), Keywords(KEYWORDS, FOLDING)
+    assert len(list(batch.packed())) > 1
+    expected = scan_plain(Batch(batch.strings[:2]), keywords, weights).sums
+    sums = scan_compiled(batch, keywords, weights).sums
+    np.testing.assert_array_equal(sums, np.tile(expected, (4000, 1)))
 
 
 def test_more_hits_than_the_kernel_has_room_for():

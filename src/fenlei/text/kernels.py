@@ -28,7 +28,7 @@ from fenlei.text.folding import Tables
 from fenlei.text.keywords import FILTER_SHIFT, INDEX_SHIFT, RIVAL_BITS, KeywordTables
 from fenlei.text.lanes import LANES
 from fenlei.text.terms import TF_WEIGHTS, Packed
-from fenlei.text.weight_tables import ID_BITS, WeightTables
+from fenlei.text.weight_tables import ID_BITS, STRIP, WeightTables
 from fenlei.text.word_edges import CONTEXT, DOUBTFUL
 
 _SEED, _FIELD_STEP, _MULTIPLIER = u64(terms.SEED), u64(terms.FIELD_STEP), u64(terms.MULTIPLIER)
@@ -67,6 +67,25 @@ class Tally(NamedTuple):
     @classmethod
     def for_ids(cls, ids: int) -> Self:
         return cls(np.zeros(ids + 1, np.uint32), np.empty(ids + 2, np.uint32))
+
+
+class Listed(NamedTuple):
+    """The terms with dense rows that were met, and the factor on each row.
+
+    Rows in strips wait here for `add_strips`, and `starts` says where each document's begin.
+    """
+
+    terms: Array
+    factors: Array
+    starts: Array
+
+    @classmethod
+    def for_texts(cls, packed: Packed, weights: WeightTables) -> Self:
+        documents = (len(packed.bounds) - 1) // packed.fields
+        size = weights.dense_terms * (documents if weights.in_strips else 1)
+        size = min(size, 3 * LONGEST_EXPANSION * len(packed.codes))
+        terms = np.empty(size + _PREFETCH_DISTANCE, np.uint32)
+        return cls(terms, np.empty(size, np.float32), np.zeros(documents + 1, np.int64))
 
 
 @kernel
@@ -234,36 +253,88 @@ def _count_known(weights: WeightTables, hashes: Array, count: int, tally: Tally,
 
 
 @kernel
+def _prefetch_sparse(weights: WeightTables, seen: Array, index: int, met: int) -> None:
+    """The start of a row far ahead, and the cells of a nearer one, whose start has come by now."""
+    far = i64(seen[u64(min(index + _PREFETCH_DISTANCE, met - 1))])
+    near = i64(seen[u64(min(index + _PREFETCH_DISTANCE // 2, met - 1))])
+    lanes.prefetch(weights.row_starts, max(far - weights.dense_terms - 1, 0))
+    cell = weights.row_starts[u64(max(near - weights.dense_terms - 1, 0))]
+    lanes.prefetch(weights.columns, cell)
+    lanes.prefetch(weights.sparse, cell)
+
+
+@kernel
 def _sum_weights(
-    weights: WeightTables, tally: Tally, met: int, factors: Array, sums: Array
+    weights: WeightTables, tally: Tally, met: int, listed: Listed, document: int, sums: Array
 ) -> float:
     """Add up the rows of the terms met into `sums`, and clear the tally; gives the squared norm."""
     counts, seen, dense, width = tally.counts, tally.seen, weights.dense, u64(weights.width)
-    squares = 0.0
-    kept = 0
+    terms, factors = listed.terms, listed.factors
+    squares, kept = 0.0, listed.starts[document]
     for index in range(met):
         term = u64(seen[u64(index)])
-        lanes.prefetch(dense, term * width)
-        lanes.prefetch(dense, term * width + width)
+        if weights.in_strips:
+            _prefetch_sparse(weights, seen, index, met)
+        else:
+            lanes.prefetch(dense, term * width)
+            lanes.prefetch(dense, term * width + width)
         weight = TF_WEIGHTS[min(u64(counts[term]), u64(len(TF_WEIGHTS) - 1))]
         counts[term] = 0
         value = np.float64(weight * weights.scales[term, 0])
         squares += value * value
         factor = weight * weights.scales[term, 1]
         if term <= u64(weights.dense_terms):
-            seen[u64(kept)], factors[u64(kept)] = term, factor
+            terms[u64(kept)], factors[u64(kept)] = term, factor
             kept += 1
         else:
             row = term - u64(weights.dense_terms)
-            for cell in range(weights.row_starts[row - _ONE], weights.row_starts[row]):
+            for cell in range(u64(weights.row_starts[row - _ONE]), u64(weights.row_starts[row])):
                 sums[weights.columns[cell]] += factor * np.float32(weights.sparse[cell])
+    if weights.in_strips:
+        listed.starts[document + 1] = kept
+        return squares
     for column in range(0, weights.width, LANES):
         total = lanes.load(sums, column)
         for index in range(kept):
-            row_part = lanes.load(dense, u64(seen[u64(index)]) * width + u64(column))
+            row_part = lanes.load(dense, u64(terms[u64(index)]) * width + u64(column))
             total = lanes.add_scaled(total, row_part, factors[u64(index)])
         lanes.store(sums, column, total)
     return squares
+
+
+@kernel
+def add_strips(weights: WeightTables, listed: Listed, sums: Array) -> int:
+    """Add the listed rows to `sums`. A strip stays in the cache while all the documents use it.
+
+    The result means nothing; it keeps the compiler from dropping the reads that fetch a strip.
+    """
+    touched = 0
+    terms, factors, size = listed.terms, listed.factors, (weights.dense_terms + 1) * STRIP
+    for strip in range(len(weights.dense) // size):
+        cells = weights.dense[strip * size :]
+        # Memory is far faster in order. So many prefetches in a row would be dropped.
+        if listed.starts[-1] > weights.dense_terms:
+            for cell in range(0, size, 64 // cells.itemsize):
+                touched += cells[u64(cell)]
+        for document in range(len(listed.starts) - 1):
+            own = sums[document, strip * STRIP :]
+            # Four totals, so that no addition waits for the one before it.
+            a, b = lanes.load(own, 0), lanes.load(own, LANES)
+            c, d = lanes.load(own, 2 * LANES), lanes.load(own, 3 * LANES)
+            for index in range(u64(listed.starts[document]), u64(listed.starts[document + 1])):
+                ahead = u64(terms[index + u64(_PREFETCH_DISTANCE)]) * u64(STRIP)
+                lanes.prefetch(cells, ahead)
+                lanes.prefetch(cells, ahead + u64(2 * LANES))
+                row, factor = u64(terms[index]) * u64(STRIP), factors[index]
+                a = lanes.add_scaled(a, lanes.load(cells, row), factor)
+                b = lanes.add_scaled(b, lanes.load(cells, row + u64(LANES)), factor)
+                c = lanes.add_scaled(c, lanes.load(cells, row + u64(2 * LANES)), factor)
+                d = lanes.add_scaled(d, lanes.load(cells, row + u64(3 * LANES)), factor)
+            lanes.store(own, 0, a)
+            lanes.store(own, LANES, b)
+            lanes.store(own, 2 * LANES, c)
+            lanes.store(own, 3 * LANES, d)
+    return touched
 
 
 @kernel
@@ -368,7 +439,7 @@ def scan(
     keywords: KeywordTables,
     scratch: Scratch,
     tally: Tally,
-    factors: Array,
+    listed: Listed,
     sums: Array,
     norms: Array,
     lengths: Array,
@@ -405,7 +476,7 @@ def scan(
                 if short:
                     count = _list_pieces(scratch, length, field, count)
                 met = _count_known(weights, scratch.hashes, count, tally, met)
-        norms[document] = np.sqrt(_sum_weights(weights, tally, met, factors, sums[document]))
+        norms[document] = np.sqrt(_sum_weights(weights, tally, met, listed, index, sums[document]))
     return documents, found
 
 

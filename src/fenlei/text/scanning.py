@@ -8,6 +8,7 @@ from fenlei.arrays import Array, Floats
 from fenlei.text.compiling import worth_compiling
 from fenlei.text.keywords import Keywords
 from fenlei.text.terms import Batch, tokens
+from fenlei.text.weight_tables import STRIP
 from fenlei.text.weights import TermWeights
 from fenlei.text.word_edges import CONTEXT
 
@@ -48,23 +49,26 @@ def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Sca
     from fenlei.text import kernels
     from fenlei.text.lanes import LANES
 
-    sums = np.zeros((batch.size, -(-weights.width // LANES) * LANES), np.float32)
+    step = STRIP if weights.tables.in_strips else LANES
+    sums = np.zeros((batch.size, -(-weights.width // step) * step), np.float32)
     norms, lengths = np.empty(batch.size, np.float32), np.empty(batch.size, np.int64)
     tally = kernels.Tally.for_ids(len(weights.hashes))
-    factors = np.empty(len(weights.hashes), np.float32)
     rows = np.zeros(len(keywords.folded), np.int64)
     room = np.empty((8192, 4 + 2 * CONTEXT), np.uint32)
     tables = (keywords.folding.tables, weights.tables, keywords.tables)
     hits = [np.zeros((0, 3), np.int64)]
     for packed in batch.packed():
         scratch, done = kernels.Scratch.for_length(packed.longest), 0
+        listed = kernels.Listed.for_texts(packed, weights.tables)
         while done * packed.fields < len(packed.bounds) - 1:
             reached, found = kernels.scan(
-                packed, done, *tables, scratch, tally, factors, sums, norms, lengths, room, rows
+                packed, done, *tables, scratch, tally, listed, sums, norms, lengths, room, rows
             )
             if found:
                 hits.append(keywords.confirmed(room[:found]))
             if reached == done:
                 room = np.empty((4 * len(room), room.shape[1]), np.uint32)
             done = reached
+        if weights.tables.in_strips:
+            kernels.add_strips(weights.tables, listed, sums[packed.first :])
     return Scan(sums[:, : weights.width], norms, lengths, np.concatenate(hits))

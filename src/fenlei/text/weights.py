@@ -10,7 +10,7 @@ import numpy as np
 from fenlei.arrays import Array, Floats, State
 from fenlei.text.folding import Folded
 from fenlei.text.terms import TF_WEIGHTS, terms
-from fenlei.text.weight_tables import WeightTables, empty_slots
+from fenlei.text.weight_tables import WeightTables, empty_slots, laid_out
 
 
 class Shares(NamedTuple):
@@ -105,7 +105,6 @@ class TermWeights:
     @cached_property
     def tables(self) -> WeightTables:
         from fenlei.text.kernels import fill_slots
-        from fenlei.text.lanes import LANES
 
         slots, shift = empty_slots(len(self.hashes))
         fill_slots(slots, shift, self.hashes.copy())
@@ -115,7 +114,7 @@ class TermWeights:
             slots,
             shift,
             scales,
-            np.pad(self.dense.ravel(), (self.width, LANES)),
+            *laid_out(self.dense),
             len(self.dense),
             self.width,
             self.row_starts.copy(),
