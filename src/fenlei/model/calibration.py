@@ -6,6 +6,9 @@ import numpy as np
 
 from fenlei.arrays import Floats
 
+MANY_COLUMNS = 200
+"""Past this, training and scoring take shortcuts whose results are close, not equal."""
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -28,8 +31,9 @@ class Calibration:
 
     def probabilities(self, margins: Floats) -> Floats:
         """A margin of minus infinity has probability 0."""
-        # Columns first: NumPy is slow to reduce along rows as short as these.
-        logits = np.subtract(margins.T, np.float32(self.centre), order="C")
+        # Columns first, if they are few: NumPy is slow to reduce along short rows.
+        many = margins.shape[1] > MANY_COLUMNS
+        logits = np.subtract(margins.T, np.float32(self.centre), order="F" if many else "C")
         if self.bend:
             bent = np.log(1 + np.float32(self.bend) * np.abs(logits)) / np.float32(self.bend)
             logits = np.copysign(bent, logits)
@@ -41,7 +45,8 @@ class Calibration:
         logits -= np.maximum(logits.max(axis=0), np.float32(-1e30))
         odds = np.exp(logits, out=logits)
         total = np.full(len(margins), 1e-30, np.float32)
-        for column in odds:  # one order of adding, whatever the size of the batch
-            total += column
+        # One order of adding, whatever the size of the batch.
+        for part in [odds.sum(axis=0)] if many else odds:
+            total += part
         odds /= total
         return np.ascontiguousarray(odds.T, np.float32)

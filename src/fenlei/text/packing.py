@@ -28,11 +28,12 @@ def pack_weights(
     """
     terms = len(hashes)
     head = terms if terms * width <= _ALL_DENSE_CELLS else _HEAD_CELLS // width
-    heads, tails = [], []
+    dense, tails, done = np.empty((head, width), np.float32), [], 0
     for block in blocks:
-        heads.append(block[:head].copy())
-        tails.append(sparse.csr_array(np.where(abs(block[head:]) < _NEGLIGIBLE, 0, block[head:])))
-    dense, tail = np.hstack(heads), sparse.hstack(tails, format="csr")
+        dense[:, done : done + block.shape[1]] = block[:head]
+        tails.append(_without_negligible(block[head:]))
+        done += block.shape[1]
+    tail = sparse.hstack(tails, format="csr")
     owners = np.repeat(np.arange(head, terms), np.diff(tail.indptr))
     peaks = np.full(terms, 1e-20, np.float32)
     peaks[:head] = abs(dense).max(axis=1, initial=1e-20)
@@ -48,6 +49,12 @@ def pack_weights(
         np.rint(tail.data / steps[owners]).astype(kind),
         short,
     )
+
+
+def _without_negligible(weights: Floats) -> sparse.coo_array:
+    kept = np.flatnonzero((weights >= _NEGLIGIBLE) | (weights <= -_NEGLIGIBLE))
+    rows, columns = (each.astype(np.int32) for each in np.divmod(kept, weights.shape[1]))
+    return sparse.coo_array((weights[rows, columns], (rows, columns)), weights.shape)
 
 
 def spell(spellings: Iterable[str]) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.model.calibration import Calibration
+from fenlei.model.calibration import MANY_COLUMNS, Calibration
 
 FEWEST_HELD_OUT = 30
 """With fewer held-out examples, a model is uncalibrated."""
@@ -16,6 +16,7 @@ FEWEST_HELD_OUT = 30
 _START, _PRIOR_WEIGHTS = np.array([0, -1.5, 0]), np.array([2, 1, 0.1])
 _WORTH_BENDING = 0.025  # in log loss a document
 _CUTS = np.linspace(0, -0.9, 19)
+_RUNS = 100
 
 
 def calibrate(
@@ -38,23 +39,49 @@ def log_loss(margins: Floats, targets: Flags, multi_label: bool, scale: float) -
     return softmax_loss(fit_scale(margins, targets, scale) * margins, targets)
 
 
-def softmax_loss(logits: Array, targets: Flags) -> float:
+def _condensed(margins: Floats, targets: Flags) -> tuple[Floats, Flags, Floats | None]:
+    """Very many columns as a few, to fit on, and the number of categories that each stands for.
+
+    A row's margins are sorted into runs, the lower the longer, and each run gives its mean. Then
+    come the true margins once more, with a size of 0, and the last column as it is.
+    """
+    width = margins.shape[1]
+    if width <= MANY_COLUMNS:
+        return margins, targets, None
+    edges = np.unique(width - np.geomspace(1, width, _RUNS).round().astype(int))
+    sizes = np.diff(edges).astype(np.float32)
+    means = np.add.reduceat(np.sort(margins[:, :-1]), edges[:-1], axis=1) / sizes
+    rows, columns = np.divmod(np.flatnonzero(targets[:, :-1]), width - 1)
+    places = len(sizes) + np.arange(len(rows)) - rows.searchsorted(rows)
+    added = places.max(initial=len(sizes)) + 1 - len(sizes)
+    fewer = np.hstack([means, means[:, :1].repeat(added, axis=1), margins[:, -1:]])
+    true = np.zeros(fewer.shape, bool)
+    fewer[rows, places], true[rows, places] = margins[rows, columns], True
+    true[:, -1] = targets[:, -1]
+    return fewer, true, np.concatenate([sizes, np.zeros(added), [1]], dtype=np.float32)
+
+
+def softmax_loss(logits: Array, targets: Flags, sizes: Floats | None = None) -> float:
     """A row with several true columns is right in any of them, and one with none is left out."""
     odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    right = (odds * targets).sum(axis=1) / odds.sum(axis=1)
+    right = (odds * targets).sum(axis=1) / (odds.sum(axis=1) if sizes is None else odds @ sizes)
     return float(-np.log(right[targets.any(axis=1)] + 1e-300).sum())
 
 
-def _sigmoid_loss(logits: Array, targets: Flags) -> float:
+def _sigmoid_loss(logits: Array, targets: Flags, sizes: Floats | None = None) -> float:
+    if sizes is not None:
+        return float((np.logaddexp(0, logits, dtype=float) @ sizes).sum() - logits[targets].sum())
     return float(np.logaddexp(0, np.where(targets, -logits, logits)).sum(dtype=np.float64))
 
 
 def _fit_sigmoid(margins: Floats, targets: Flags, prior: float) -> tuple[float, float]:
     """The scale and the shift."""
+    margins, targets, sizes = _condensed(margins, targets)
 
     def loss(numbers: Array) -> float:
         doubt = (numbers[0] - np.log(prior)) ** 2 + numbers[1] ** 2 / 4
-        return _sigmoid_loss(np.exp(numbers[0]) * margins + numbers[1], targets) + float(doubt)
+        logits = np.exp(numbers[0]) * margins + numbers[1]
+        return _sigmoid_loss(logits, targets, sizes) + float(doubt)
 
     log_scale, shift = minimize(loss, [np.log(prior), 0], method="Nelder-Mead", tol=0.01).x
     return float(np.exp(log_scale)), float(shift)
@@ -62,10 +89,11 @@ def _fit_sigmoid(margins: Floats, targets: Flags, prior: float) -> tuple[float, 
 
 def fit_scale(margins: Floats, targets: Flags, prior: float) -> float:
     """The softmax's scale."""
+    margins, targets, sizes = _condensed(margins, targets)
 
     def loss(log_scale: float) -> float:
         doubt = (log_scale - np.log(prior)) ** 2
-        return softmax_loss(np.exp(log_scale) * margins, targets) + float(doubt)
+        return softmax_loss(np.exp(log_scale) * margins, targets, sizes) + float(doubt)
 
     bounds = (np.log(prior) - 9, np.log(prior) + 9)
     return float(np.exp(minimize_scalar(loss, bounds=bounds, options={"xatol": 0.005}).x))
@@ -80,7 +108,8 @@ def refined(calibration: Calibration, margins: Floats, targets: Flags, none: boo
     if calibration.multi_label or not calibration.calibrated:
         return calibration
     possible = targets.any(axis=1)
-    margins, targets, centre = margins[possible], targets[possible], float(margins.mean())
+    centre = float(margins.mean())
+    margins, targets, sizes = _condensed(margins[possible], targets[possible])
 
     def trial(numbers: Array, bends: bool) -> Calibration:
         gain, bend = np.exp(numbers[:2]).tolist()
@@ -89,7 +118,10 @@ def refined(calibration: Calibration, margins: Floats, targets: Flags, none: boo
         return replace(calibration, scale=scale, shift=shift, bend=bend, centre=centre)
 
     def loss(numbers: Array, bends: bool) -> float:
-        right = (trial(numbers, bends).probabilities(margins) * targets).sum(axis=1, dtype=float)
+        probabilities = trial(numbers, bends).probabilities(margins)
+        right = (probabilities * targets).sum(axis=1, dtype=float)
+        if sizes is not None:
+            right /= probabilities @ sizes
         return float((_PRIOR_WEIGHTS * (numbers - _START) ** 2).sum() - np.log(right + 1e-30).sum())
 
     simplex = np.vstack([_START, _START + 0.5 * np.eye(3)])

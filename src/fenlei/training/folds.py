@@ -6,6 +6,7 @@ from fenlei.arrays import Array, Flags
 from fenlei.training.knowledge import Knowledge
 
 FOLDS = 5
+_MOST_CELLS = 5_000_000  # held-out examples × categories, as far as `enough` allows
 
 
 def held_out_folds(knowledge: Knowledge, enough: int, seed: int) -> list[Array]:
@@ -19,7 +20,8 @@ def held_out_folds(knowledge: Knowledge, enough: int, seed: int) -> list[Array]:
         return []
     groups = knowledge.groups
     strata, spare = _strata(knowledge.targets, groups)
-    order = np.random.default_rng(seed).permutation(len(strata))
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(strata))
     order = order[spare[order]]
     if len(order) < 2:
         return []
@@ -28,13 +30,18 @@ def held_out_folds(knowledge: Knowledge, enough: int, seed: int) -> list[Array]:
     fold_of = np.full(len(strata), -1)
     fold_of[order] = np.arange(len(order)) % FOLDS
     folds = [np.flatnonzero(fold_of[groups] == fold) for fold in range(min(FOLDS, len(order)))]
-    return folds[: np.cumsum([0, *map(len, folds)]).searchsorted(enough)]
+    folds = folds[: np.cumsum([0, *map(len, folds)]).searchsorted(enough)]
+    most = max(_MOST_CELLS // knowledge.targets.shape[1], enough)
+    if len(folds) == 1 and len(folds[0]) > most:
+        kept = rng.permutation(groups[folds[0]])[:most]
+        return [np.flatnonzero(np.isin(groups, kept))]
+    return folds
 
 
 def _strata(targets: Flags, groups: Array) -> tuple[Array, Flags]:
     """For each group, the rank of its rarest category, and whether it can be held out."""
-    rows, columns = np.nonzero(targets)
     width, count = targets.shape[1], groups.max() + 1
+    rows, columns = np.divmod(np.flatnonzero(targets), width)
     owners, columns = np.divmod(np.unique(groups[rows] * width + columns), width)
     sizes = np.bincount(columns, minlength=width)
     # Categories of one size are told apart by their rows, since a rename reorders the columns.

@@ -75,16 +75,17 @@ def choose_recipe(
     costs = [cost] if cost else costs
     if not folds:
         return Recipe(costs[0], 0, *np.zeros((2, *truths.shape), np.float32))
-    recipes = []
-    held_out = held_out_margins(task, folds, costs, seed, progress)
-    for each, (svm, bayes, of_vectors) in zip(costs, held_out, strict=True):
-        ratio = spread(svm) / spread(bayes)
-        for share in _BAYES_SHARES[: None if choosing else 1] if tuned else [0]:
-            of_terms = svm + np.float32(share * ratio) * bayes
-            recipes.append(Recipe(each, share * ratio, of_terms, of_vectors))
-    return (
-        min(recipes, key=lambda recipe: _brier(recipe.margins, truths)) if choosing else recipes[0]
-    )
+
+    def recipes() -> Iterator[Recipe]:
+        """One at a time: with many categories, margins are the largest arrays in training."""
+        held_out = held_out_margins(task, folds, costs, seed, progress)
+        for each, (svm, bayes, of_vectors) in zip(costs, held_out, strict=True):
+            ratio = spread(svm) / spread(bayes)
+            for share in _BAYES_SHARES if tuned else [0]:
+                of_terms = svm + np.float32(share * ratio) * bayes
+                yield Recipe(each, share * ratio, of_terms, of_vectors.copy())
+
+    return min(recipes(), key=lambda r: _brier(r.of_terms, truths)) if choosing else next(recipes())
 
 
 def held_out_margins(
@@ -96,18 +97,17 @@ def held_out_margins(
     stage: str = _VALIDATING,
 ) -> Floats:
     """Margins (costs, SVM or Bayes or word vectors, held-out rows, columns)."""
-    margins = []
+    ends = np.cumsum([0, *map(len, folds)])
+    margins = np.empty((len(costs), 3, ends[-1], task.targets.shape[1]), np.float32)
     for done, fold in enumerate(folds):
         progress(stage, done, len(folds))
         rest = task.without(fold)
         scales = rest.term_scales()
         features = task.subset(fold).features(scales)
-        by_cost = [
-            [block.margins(features) for block in rest.blocks(scales, cost, seed)] for cost in costs
-        ]
-        margins.append([np.concatenate(blocks, axis=-1) for blocks in by_cost])
+        for own, cost in zip(margins[:, :, ends[done] : ends[done + 1]], costs, strict=True):
+            np.concatenate([b.margins(features) for b in rest.blocks(scales, cost, seed)], -1, own)
     progress(stage, len(folds), len(folds))
-    return np.concatenate(margins, axis=2, dtype=np.float32)
+    return margins
 
 
 def _brier(margins: Floats, truths: Flags) -> float:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from fenlei.arrays import Array, Flags, Floats
+from fenlei.model.calibration import MANY_COLUMNS
 from fenlei.training.discriminant import fit_discriminant
-from fenlei.training.solver import LANES, solve
+from fenlei.training.solver import LANES, HardNegatives, solve
 
 
 class Features(NamedTuple):
@@ -88,15 +90,15 @@ class LinearTask:
             targets = np.column_stack([targets, ~targets.any(axis=1)])
         present = _with_values(task.rows, np.ones(self.rows.nnz, np.float32))
         frequencies = present.T @ np.ones(len(targets), np.float32)
-        shares = targets * self.weights[:, None]
-        shares /= np.maximum(shares.sum(axis=0), 1e-9)
         totals, logs = np.zeros((2, present.shape[1]))
-        for columns in _column_blocks(shares.shape[1]):
-            rates = present.T @ shares[:, columns]
-            totals += rates.sum(axis=1)
-            logs += (rates * np.log(np.maximum(rates, 1e-30))).sum(axis=1)
+        for columns in _column_blocks(targets.shape[1]):
+            members, shares = _members(targets[:, columns], self.weights)
+            shares /= np.maximum(shares.sum(axis=0), 1e-9)
+            held, rates = _term_sums(present, members, shares)
+            totals[held] += rates.sum(axis=1)
+            logs[held] += (rates * np.log(np.maximum(rates, 1e-30))).sum(axis=1)
         totals = np.maximum(totals, 1e-30)
-        entropy = (np.log(totals) - logs / totals) / np.log(max(shares.shape[1], 2))
+        entropy = (np.log(totals) - logs / totals) / np.log(max(targets.shape[1], 2))
         idf = 1 + np.log((1 + len(targets)) / (1 + frequencies))
         scales = np.sqrt(idf * (np.clip(1 - entropy, 0, 1) + 0.01)) * (frequencies > 0)
         scales = self._for_all_terms(scales.astype(np.float32), terms)
@@ -112,16 +114,24 @@ class LinearTask:
         terms, task = self._compact()
         rows, points = task.features(scales if terms is None else scales[terms])
         directions, direction_biases = fit_discriminant(points, self.targets, self.weights)
-        shares = self.targets * self.weights[:, None]
-        sizes = np.maximum(shares.sum(axis=0), 1e-9)
+        spans, masses = _column_blocks(self.targets.shape[1]), rows.sum(axis=1)
+        groups = [_members(self.targets[:, columns], self.weights) for columns in spans]
+        sizes = np.maximum(np.concatenate([shares.sum(axis=0) for _, shares in groups]), 1e-9)
         balance = np.maximum(sizes.mean() / sizes, 1 if self.multi_label else 0)
-        shares /= np.maximum(rows.sum(axis=1) @ shares, 1e-9)
-        background = np.maximum(rows.T @ shares.mean(axis=1), 1e-30)[:, None]
-        for columns in _column_blocks(len(sizes)):
+        in_all = np.zeros(len(masses), np.float32)
+        for members, shares in groups:
+            shares /= np.maximum(masses[members] @ shares, 1e-9)
+            in_all[members] += shares.sum(axis=1)
+        background = np.maximum(rows.T @ (in_all / len(sizes)), 1e-30)[:, None]
+        many = len(sizes) > MANY_COLUMNS and HardNegatives.pay_for(self.targets)
+        solver = HardNegatives(rows).solve if many else partial(solve, rows)
+        for columns, group in zip(spans, groups, strict=True):
             targets = self.targets[:, columns]
             costs = cost * self.weights[:, None] * np.where(targets, balance[columns], 1)
-            bayes = np.log(0.7 / 0.3 * (rows.T @ shares[:, columns]) / background + 1)
-            svm, biases = solve(rows, targets, costs, seed)
+            svm, biases = solver(targets, costs, seed)
+            held, rates = _term_sums(rows, *group)
+            bayes = np.zeros(svm.shape, np.float32)
+            bayes[held] = np.log(0.7 / 0.3 * rates / background[held] + 1)
             svm, bayes = self._for_all_terms(svm, terms), self._for_all_terms(bayes, terms)
             yield Block(svm, biases, bayes, directions[:, columns], direction_biases[columns])
 
@@ -156,6 +166,22 @@ def spread(scores: Floats) -> float:
     """The standard deviation within rows or, with one column, among them."""
     centred = scores - scores.mean(axis=1, keepdims=True) if scores.shape[1] > 1 else scores
     return max(float(centred.std()), 1e-3)
+
+
+def _members(targets: Flags, weights: Floats) -> tuple[Array, Floats]:
+    """The rows that are in any of these columns, and their weight in each."""
+    members = np.flatnonzero(targets.any(axis=1))
+    return members, targets[members] * weights[members, None]
+
+
+def _term_sums(rows: csr_array, members: Array, shares: Floats) -> tuple[Array | slice, Floats]:
+    """`rows[members].T @ shares`; for few members, only their own terms and those terms' sums."""
+    if len(members) < rows.shape[0]:
+        rows = rows[members]
+    if rows.nnz > rows.shape[1]:
+        return slice(None), rows.T @ shares
+    terms, places = np.unique(rows.indices, return_inverse=True)
+    return terms, csr_array((rows.data, places, rows.indptr), (len(members), len(terms))).T @ shares
 
 
 def _with_values(rows: csr_array, values: Floats) -> csr_array:
