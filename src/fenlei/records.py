@@ -3,11 +3,22 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Status = Literal["filed", "review", "none", "unreadable"]
 Source = Literal["correction", "rule", "model"]
 Span = tuple[int, int]
+
+
+class Origin(NamedTuple):
+    """The name of the file that a document was read from, and the columns that made it."""
+
+    file: str
+    texts: tuple[str, ...] = ()
+    title: str | None = None
+    label: str | None = None
+    id: str | None = None
+    url: str | None = None
 
 
 @dataclass(slots=True)
@@ -16,7 +27,7 @@ class Document:
 
     `labels=None` is unlabelled; `labels=()` is none of the categories. `fields` holds the user's
     own columns, and `error` says why no text could be read. Labels with a `weight` under 1 are a
-    machine's: evidence that may be wrong, and counts so far.
+    machine's: evidence that may be wrong, and counts so far. `read` sets the `origin`.
     """
 
     text: str
@@ -28,6 +39,7 @@ class Document:
     error: str | None = None
     headings: tuple[str, ...] = ()
     weight: float | None = None
+    origin: Origin | None = field(default=None, compare=False, repr=False)
 
     @property
     def content(self) -> str:

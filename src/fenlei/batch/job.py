@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -89,11 +89,14 @@ class Job:
         worth_compiling(1 << 40)
         self.model.classify(["预热 warm"])
 
-    @property
+    @cached_property
     def _layout(self) -> Layout:
+        from fenlei.model.model import model_digest
+
         options = self.options
         top = min(options.top, len(self.model.categories)) if options.top_columns else 0
-        return Layout(options.format, options.fields, self.several, top, self._tree)
+        layout = Layout(options.format, options.fields, self.several, top, self._tree)
+        return replace(layout, model=model_digest(self.model)) if layout.needs_why else layout
 
     @property
     def _tree(self) -> Tree:

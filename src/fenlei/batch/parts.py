@@ -1,6 +1,5 @@
 """Many files into a folder, a part for each, in a way that can be stopped and run again."""
 
-import hashlib
 import json
 import os
 from collections import Counter
@@ -86,11 +85,11 @@ def _find_shards(sources: Sequence[str], folder: Folder, summary: Summary) -> li
 
 def _claim(maker: PartMaker) -> None:
     """Note the model and the settings in a new folder, or check them against an old one's."""
-    from fenlei.model.model import model_bytes
+    from fenlei.model.model import model_digest
 
     folder, settings = maker.folder, asdict(maker.job.options)
     settings |= settings.pop("reading") | {"keep": sorted(set(maker.job.options.keep))}
-    digest = hashlib.sha256(model_bytes(maker.job.model)).hexdigest()
+    digest = model_digest(maker.job.model)
     wanted: dict[str, Any] = json.loads(json.dumps({"model": digest, **settings}))
     if (stored := folder.read_record(RUN_RECORD)) is None:
         if any(not name.startswith(".") for name in folder.names()):

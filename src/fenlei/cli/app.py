@@ -24,6 +24,7 @@ from fenlei.cli import (
     serve,
     status,
     teach,
+    team,
     train,
 )
 from fenlei.errors import FenleiError, FenleiWarning
@@ -59,6 +60,7 @@ for _command in (
     label.label,
     teach.teach,
     teach.forget,
+    team.team,
     rules.rules,
     advice.suspects,
     advice.discover,

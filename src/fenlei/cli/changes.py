@@ -1,5 +1,6 @@
 """`fenlei rename`, `merge`, `log`, `undo`, `redo` and `dump`."""
 
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from fenlei.cli.console import progress_bar, say
-from fenlei.cli.listing import AsJson, show
+from fenlei.cli.listing import AsJson, named, opening, show
 from fenlei.cli.reading import ProjectPath, existing
 
 if TYPE_CHECKING:
-    from fenlei.project.results import Change
+    from fenlei.project.results import Change, Label
 
 
 def rename(
@@ -32,16 +33,26 @@ def merge(
     announce(existing(project).merge(categories, into))
 
 
-def log(project: ProjectPath, as_json: AsJson = None) -> None:
-    """List every change, oldest first."""
-    show(existing(project).log(), _log_line, as_json)
+def log(
+    project: ProjectPath,
+    labels: Annotated[
+        bool, Option("--labels", help="List every label, with its author, origin and columns.")
+    ] = False,
+    as_json: AsJson = None,
+) -> None:
+    """List every change and its author, oldest first."""
+    if labels:
+        show(existing(project).labels(), _label_line, as_json)
+    else:
+        show(existing(project).log(), _log_line, as_json)
 
 
 def undo(project: ProjectPath) -> None:
     """Take back the latest change. Repeat to go further back."""
     with progress_bar() as progress:
         change = existing(project).undo(progress)
-    say(f"Undid change {change.number}: {change.summary}. `fenlei redo` brings it back.")
+    whose = f", by {change.by}" if change.by else ""
+    say(f"Undid change {change.number}: {change.summary}{whose}. `fenlei redo` brings it back.")
 
 
 def redo(project: ProjectPath) -> None:
@@ -65,8 +76,22 @@ def announce(change: "Change | None") -> None:
 
 
 def _log_line(change: "Change") -> list[str]:
-    time = datetime.fromisoformat(change.time).astimezone()
-    undone = "  (undone)" * change.undone
-    return [
-        f"{change.number:>4}  {time:%Y-%m-%d %H:%M}  {change.kind:<6}  {change.summary}{undone}"
-    ]
+    source = ", ".join(change.files) or change.origin
+    summary = change.summary + (f" ({source})" if source else "") + "  (undone)" * change.undone
+    author = f"{change.by}: " if change.by else ""
+    return [f"{change.number:>4}  {_local(change.time)}  {change.kind:<7}  {author}{summary}"]
+
+
+def _label_line(label: "Label") -> list[str]:
+    about = [label.by, label.origin, label.file, "audit" * label.audit]
+    about += [label.state] * (label.state != "stands")
+    columns = (f"{name}={cell}" for name, cell in (label.document.fields or {}).items())
+    shown = f"{named(label.document.labels)}  {opening(label.document, 40)}"
+    return [f"{_local(label.time)}  {shown}  ({', '.join(filter(None, [*about, *columns]))})"]
+
+
+def _local(time: str | None) -> str:
+    """A dump that was edited by hand may have brought in any text."""
+    with suppress(ValueError):
+        return f"{datetime.fromisoformat(time or '').astimezone():%Y-%m-%d %H:%M}"
+    return f"{time or '':<16}"

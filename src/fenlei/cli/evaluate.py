@@ -42,6 +42,7 @@ def evaluate(
     from fenlei.project import load
     from fenlei.project.overlap import trained_on
     from fenlei.project.store import transaction
+    from fenlei.training.knowledge import people_labels
     from fenlei.writers import refuse_input
 
     if report:
@@ -49,7 +50,7 @@ def evaluate(
     loaded = falling_back(load(model), fall_back)
     tree = tree_of(loaded)
     with progress_bar() as progress:
-        documents = examples_in(examples, reading, progress)
+        documents = people_labels(examples_in(examples, reading, progress))
         results = counted(classify_stream(loaded, documents), "Classifying", progress)
         decisions = [decision for _, decision in results]
     truths = [tree.place(document.labels or ()) for document in documents]

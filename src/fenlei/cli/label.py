@@ -1,5 +1,6 @@
 """`fenlei label`: a keyboard loop over the documents that would teach most."""
 
+import secrets
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,7 +9,8 @@ from typer import Option
 
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.listing import named, opening
-from fenlei.cli.reading import ProjectPath, existing
+from fenlei.cli.reading import By, ProjectPath, existing
+from fenlei.cli.team import answers_line
 from fenlei.cli.train import report
 from fenlei.errors import FenleiError
 from fenlei.messages import plural
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from fenlei.project import Project
     from fenlei.project.results import ReviewItem
 
+Only = Literal["audit", "teach"] | None
 _NUMBERED = 9
 _KEYS = "c type a name   n none   s skip   u undo   t train   q quit"
 _SHOWN = 600  # characters
@@ -29,13 +32,23 @@ def label(
         Option("--audit/--no-audit", help="Only random audit documents, or none of them."),
     ] = None,
     count: Annotated[int | None, Option(min=1, metavar="N", help="Stop after N labels.")] = None,
+    settle: Annotated[
+        bool, Option("--settle", help="Go through the documents that people disagree on.")
+    ] = False,
+    by: By = None,
 ) -> None:
     """Label pool documents with the keyboard, the most useful first."""
-    loop = _Loop(existing(project), None if audit is None else "audit" if audit else "teach")
-    try:
-        loop.run(count)
-    except (EOFError, KeyboardInterrupt):
-        say("")
+    from fenlei.project.authors import acting_as
+
+    only: Only = None if audit is None else "audit" if audit else "teach"
+    loop = _Loop(existing(project), only, settle)
+    with acting_as(by):
+        try:
+            loop.run(count)
+        except (EOFError, KeyboardInterrupt):
+            say("")
+        finally:
+            loop.project.release(client=loop.client)
     say(f"Stored {plural(loop.labelled, 'label')}.")
     if loop.changes:
         say(f"To learn from them, run: fenlei train {project}")
@@ -44,9 +57,12 @@ def label(
 class _Loop:
     """Each answer is stored as it is given."""
 
-    def __init__(self, project: "Project", only: Literal["audit", "teach"] | None) -> None:
-        self.project, self.only = project, only
+    def __init__(self, project: "Project", only: Only, settling: bool) -> None:
+        self.project, self.only, self.settling = project, only, settling
+        self.client = secrets.token_hex(4)
         self.skipped: list[str] = []
+        self.again: ReviewItem | None = None  # whose answer was just taken back
+        self.disagreement = ""
         self.changes: list[int] = []  # since the last training
         self.labelled = 0
         state = project.status()
@@ -56,17 +72,30 @@ class _Loop:
     def run(self, count: int | None) -> None:
         with progress_bar() as progress:  # only the first choice takes time
             progress("Choosing documents", 0, None)
-            self.project.next_review(only=self.only or "teach")
+            if not self.settling:
+                self.project.next_review(only=self.only or "teach", client=self.client)
         while self.labelled != count:
-            item = self.project.next_review(skip=self.skipped, only=self.only)
+            item, self.again = self.again or self._next(), None
             if item is None:
-                say("No unlabelled document is left. `fenlei train --pool` adds more.")
+                ended = "No unlabelled document is left. `fenlei train --pool` adds more."
+                say("No disagreement is left." if self.settling else ended)
                 return
             try:
                 if not self._ask(item):
                     return
             except FenleiError as error:
                 say(f"Error: {error}")
+
+    def _next(self) -> "ReviewItem | None":
+        from fenlei.project.results import ReviewItem
+
+        if not self.settling:
+            return self.project.next_review(skip=self.skipped, only=self.only, client=self.client)
+        for disagreement in self.project.team().disagreements:
+            if disagreement.key not in self.skipped:
+                self.disagreement = answers_line(disagreement)
+                return ReviewItem(disagreement.key, disagreement.document, audit=False)
+        return None
 
     def _ask(self, item: "ReviewItem") -> bool:
         """Act on one answer; false for quit."""
@@ -100,11 +129,14 @@ class _Loop:
                 report(self.project.path, summary, self.project.model)
             self.changes.clear()
         elif key == "u":
-            standing = [c.number for c in self.project.log() if not (c.undone or c.reverts)]
-            if not self.changes or standing[-1:] != self.changes[-1:]:
-                raise FenleiError("The latest change is no label of this run. Use `fenlei undo`.")
-            say(f"  Undid: {self.project.undo().summary}")
-            self.changes.pop()
+            if not self.labelled or (self.settling and not self.changes):
+                raise FenleiError("This run has no label to take back. See `fenlei undo`.")
+            if self.settling:
+                self.project.undo(change=self.changes[-1])
+            else:
+                self.again = self.project.retract(client=self.client)
+            say("  Undid your last answer.")
+            del self.changes[-1:]
             self.labelled -= 1
         return key != "q"
 
@@ -120,7 +152,12 @@ class _Loop:
         return None
 
     def _store(self, item: "ReviewItem", labels: list[str]) -> None:
-        change = self.project.answer(item.key, labels, audit=item.audit).change
+        if self.settling:
+            change = self.project.settle(item.key, labels).change
+        else:
+            change = self.project.answer(
+                item.key, labels, audit=item.audit, client=self.client
+            ).change
         self.categories += [name for name in labels if name not in self.categories]
         if change:
             self.changes.append(change.number)
@@ -139,6 +176,7 @@ class _Loop:
 
         kind = "audit, drawn at random" if item.audit else "picked to teach"
         heading = f"was none; is it {item.recheck}?" if item.recheck else kind
+        heading = self.disagreement or ("for a second answer" if item.second else heading)
         say(f"\n[{self.labelled + 1}] {heading}")
         say(f"  {opening(item.document, _SHOWN)}")
         if guess := item.suggestion:

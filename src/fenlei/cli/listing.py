@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Option
 
 if TYPE_CHECKING:
-    from fenlei.project.results import MovedAnswer
+    from fenlei.project.results import MovedAnswer, Stored
     from fenlei.records import Document
 
 _Item = TypeVar("_Item")
@@ -59,11 +59,23 @@ def moved_lines(heading: str, moves: "Sequence[MovedAnswer]") -> Iterator[str]:
         yield f"  {heading}: {len(moves) - _MOVES_SHOWN:,} more"
 
 
+def stored_lines(stored: "Stored") -> Iterator[str]:
+    kinds = {"Labels": stored.examples, "Machine labels": stored.machine_labels}
+    for heading, counts in (kinds | {"Pool": stored.pool}).items():
+        if any(vars(counts).values()):
+            shown = (f"{n:,} {name}" for name, n in vars(counts).items() if n or name == "new")
+            yield f"{heading}: {', '.join(shown)}."
+
+
 def _plain(value: Any) -> Any:
     from fenlei.records import Document
 
     if isinstance(value, Document):
-        return {"id": value.id, "text": value.content, "labels": value.labels}
+        more = {name: getattr(value, name) for name in ("weight", "fields")}
+        plain = {"id": value.id, "text": value.content, "labels": value.labels}
+        return plain | {name: each for name, each in more.items() if each is not None}
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return {
+            field.name: _plain(getattr(value, field.name)) for field in fields(value) if field.repr
+        }
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

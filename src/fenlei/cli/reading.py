@@ -22,6 +22,9 @@ ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A NAME.fen
 ModelPath = Annotated[
     Path, typer.Argument(metavar="PROJECT|MODEL", help="A project or an exported model.")
 ]
+By = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The labels' author; by default the login name.")
+]
 
 
 def existing(path: Path) -> "Project":
@@ -93,7 +96,6 @@ def pool_in(
         errors = []
         for document in counted(read_pool(source, reading), f"Reading {source}", progress):
             if document.error is None:
-                document.fields = None
                 yield document
             else:
                 errors.append(document.error)

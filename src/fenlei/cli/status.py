@@ -79,6 +79,11 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
         f"{state.corrections:,} held as corrections), {plural(state.rules, 'rule')}, "
         f"{plural(state.pool, 'pool document')}, {plural(state.audit, 'audit label')}."
     )
+    if state.machine_labels:
+        yield f"{plural(state.machine_labels, 'machine label')}, which no measure counts as true."
+    if state.disagreements:
+        count = plural(state.disagreements, "disagreement")
+        yield f"To settle {count}, run: fenlei label {project} --settle"
     chosen = (name if v is True else f"{name} {v}" for name, v in state.settings.items() if v)
     yield f"Settings: {', '.join(chosen)}."
     if state.categories:

@@ -7,7 +7,8 @@ import typer
 from typer import Option
 
 from fenlei.cli.console import counted, progress_bar, say
-from fenlei.cli.reading import ProjectPath, existing, pool_in, reads_documents
+from fenlei.cli.listing import stored_lines
+from fenlei.cli.reading import By, ProjectPath, existing, pool_in, reads_documents
 from fenlei.messages import plural
 from fenlei.progress import Progress
 
@@ -37,6 +38,10 @@ def teach(
     audit: Annotated[
         bool, Option("--audit", help="These are a random sample: judge by them, never train.")
     ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Let rows imported before win over later corrections.")
+    ] = False,
+    by: By = None,
     *,
     reading: "ReadOptions",
 ) -> None:
@@ -52,11 +57,16 @@ def teach(
         documents = [Document(text, labels=tuple(labels or ())) for text in texts or ()]
         documents += _labelled(examples or (), reading, progress)
     if audit:
-        count = plural(opened.audit(documents).count, "audit label")
+        taught = opened.audit(documents, by=by)
+    else:
+        taught = opened.teach(documents, all_rows=all_rows, overwrite=overwrite, by=by)
+    for line in stored_lines(taught.stored):
+        say(line)
+    if audit:
+        count = plural(taught.count, "audit label")
         say(f"Stored {count}. To judge the model by them, run: fenlei train {project}")
         return
-    taught = opened.teach(documents, all_rows=all_rows)
-    say(f"Taught {plural(taught.count, 'example')}.")
+    say(f"Taught {plural(taught.count, 'example')}.{'' if taught.change else ' Nothing changed.'}")
     if taught.unchanged:
         say(
             f"Left out {plural(taught.unchanged, 'row')} still holding fenlei's own answer. "
@@ -95,19 +105,14 @@ def forget(
 def _labelled(
     sources: Sequence[str], reading: "ReadOptions", progress: Progress
 ) -> list["Document"]:
-    """As `examples_in`, but in a results sheet a blank label means none."""
-    from fenlei.project.sheets import result_cells
+    """As `examples_in`, but in a results sheet a blank label may be an edit."""
+    from fenlei.project.sheets import is_result
     from fenlei.readers import labelled, read_examples
 
     documents = []
     for source in sources:
         rows = list(counted(read_examples(source, reading), f"Reading {source}", progress))
-        # A row that was unreadable when it was classified comes back without a text.
-        rows = [r for r in rows if (result_cells(r) or {}).get("status") != "unreadable" or r.text]
-        for row in filter(result_cells, rows):
-            if (reading.label_column or "fenlei_").lower().startswith("fenlei_"):
-                row.labels = row.labels or ()
-            else:  # the user's own column holds no guesses, and its blanks are just blanks
-                row.fields = None
-        documents += labelled(rows, source)
+        results = [row for row in rows if row.error is None and is_result(row)]
+        others = [row for row in rows if row.error is not None or not is_result(row)]
+        documents += results + (labelled(others, source) if others or not results else [])
     return documents

@@ -10,8 +10,8 @@ from typer.core import TyperCommand
 
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.learning import learning_lines
-from fenlei.cli.listing import moved_lines
-from fenlei.cli.reading import ProjectPath, examples_in, pool_in, reads_documents
+from fenlei.cli.listing import moved_lines, stored_lines
+from fenlei.cli.reading import By, ProjectPath, examples_in, pool_in, reads_documents
 from fenlei.cli.status import trust_lines
 from fenlei.errors import RuleError
 from fenlei.messages import plural
@@ -23,21 +23,22 @@ if TYPE_CHECKING:
 
 
 class PoolComesLast(TyperCommand):
-    """Refuses examples after `--pool`, which is what `--pool *.jsonl` would give."""
+    """Refuses examples after `--pool` or `--machine-labels`, as `--pool *.jsonl` would give."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = [p for p in self.params if p.param_type_name == "option"]
         valued = {name for p in options if not getattr(p, "is_flag", False) for name in p.opts}
-        words, after_pool, has_project = iter(args), False, False
+        words, after, has_project = iter(args), None, False
         for word in words:
-            after_pool |= word.partition("=")[0] == "--pool"
+            if (flag := word.partition("=")[0]) in ("--pool", "--machine-labels"):
+                after = flag
             if word in valued:
                 next(words, None)
             elif word == "-" or not word.startswith("-"):
-                if after_pool and has_project:
+                if after and has_project:
                     ctx.fail(
-                        f"{word} comes after --pool, so it is unclear whether it holds examples. "
-                        "Put examples before --pool, and give each pool file its own --pool."
+                        f"{word} comes after {after}, so it is unclear whether it holds examples. "
+                        f"Put examples before {after}, and give each such file its own {after}."
                     )
                 has_project = True
         return super().parse_args(ctx, args)
@@ -55,6 +56,13 @@ def train(
         list[str] | None, Option(metavar="INPUT", help="Unlabelled documents to add; repeatable.")
     ] = None,
     clear_pool: Annotated[bool, Option("--clear-pool", help="Empty the pool first.")] = False,
+    machine_labels: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Documents labelled by a machine, which may err; repeatable."),
+    ] = None,
+    clear_machine_labels: Annotated[
+        bool, Option("--clear-machine-labels", help="Drop the earlier machine labels first.")
+    ] = False,
     multi_label: Annotated[
         bool | None,
         Option(
@@ -114,6 +122,7 @@ def train(
     seed: Annotated[
         int | None, Option(min=0, metavar="N", help="The random seed; 0 at first.")
     ] = None,
+    by: By = None,
     *,
     reading: "ReadOptions",
 ) -> None:
@@ -136,6 +145,9 @@ def train(
                 rules=read_rules(rules, reading.encoding) if rules else "" if no_rules else None,
                 pool=pool_in(pool or (), reading, progress),
                 clear_pool=clear_pool,
+                machine_labels=examples_in(machine_labels or (), reading, progress),
+                clear_machine_labels=clear_machine_labels,
+                by=by,
                 categories=_categories(categories) if categories else None,
                 method=method,
                 options=dict(map(split_setting, options or ())),
@@ -150,6 +162,8 @@ def train(
             )
     except RuleError as error:
         raise RuleError(f"{rules or 'The rules'}, {error}", error.line, error.column) from error
+    for line in stored_lines(summary.stored):
+        say(line)
     if summary.categories:
         report(project, summary, opened.model)
     else:
@@ -172,11 +186,13 @@ def _categories(values: list[str]) -> dict[str, str]:
 def report(project: Path, summary: "TrainingSummary", model: "Model") -> None:
     for rule in summary.dropped_rules:
         say(f"Dropped the rule: {rule}")
+    by_machine = f"{plural(summary.machine_labels, 'machine label')}, "
     kind = "multi-label" if model.multi_label else "single-label"
     say(
         f"{f'Trained {project}' if summary.trained else f'{project} is up to date'}: "
         f"{plural(len(model.categories), 'category', 'categories')} ({kind}), from "
-        f"{plural(summary.examples, 'example')}, {plural(summary.rules, 'rule')} and "
+        f"{plural(summary.examples, 'example')}, {by_machine * bool(summary.machine_labels)}"
+        f"{plural(summary.rules, 'rule')} and "
         f"{plural(summary.pool, 'pool document')}."
     )
     for name, value in summary.facts.items():

@@ -1,5 +1,6 @@
 """The trained model."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
@@ -112,6 +113,10 @@ def falling_back(model: Model, probability: float | None) -> Model:
 
 def model_bytes(model: Model) -> bytes:
     return file.pack(parts_of(model).state())
+
+
+def model_digest(model: Model) -> str:
+    return hashlib.sha256(model_bytes(model)).hexdigest()
 
 
 def model_from_bytes(data: bytes, name: str) -> Model:

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field
-from itertools import groupby
 from typing import Any, Self
 
-from fenlei.errors import warn
 from fenlei.messages import Message
 from fenlei.project.store import Transaction
 from fenlei.records import Document
@@ -19,7 +18,13 @@ AUDIT = "audit"  # the same, for a document that is never trained on
 POOL = "pool"  # the same, without labels
 CORRECTION = "correction"  # the change that taught an example which the model hasn't learned
 RECHECK = "recheck"  # the new category that a document labelled none resembles
+MACHINE = "machine"  # as an example, by a machine, with its weight, author, time and file
+GIVEN = "given"  # who gave its labels, and those that they replaced: a list of `Given`
+SHARED = "shared"  # the author of its only answer, while it waits for a second person's
+IMPORTS = "imports"  # what each file's rows said of it when they were last imported
+FIELDS = "fields"  # its row's other columns
 # With the empty key:
+OVERLAP = "overlap"  # the share of Review's documents that go to two people
 RULES = "rules"  # their text
 SETTINGS = "settings"
 PRECISION = "precision"  # the target
@@ -27,8 +32,7 @@ MODEL = "model"  # a `ModelRecord`
 RENAMES = "renames"  # old and new name of each category renamed since training, in order
 IGNORED = "ignored"  # the keywords of each topic not to show again
 
-_KNOWLEDGE = (EXAMPLE, AUDIT, POOL, RULES, SETTINGS, PRECISION)
-_OTHERS = (CORRECTION, RECHECK, MODEL, RENAMES, IGNORED)
+_KNOWLEDGE = (EXAMPLE, AUDIT, POOL, RULES, SETTINGS, PRECISION, MACHINE)
 
 
 def to_json(value: object) -> str:
@@ -37,6 +41,9 @@ def to_json(value: object) -> str:
 
 class Draft:
     """Facts as they stand in `project`, under `edits` that are not yet stored."""
+
+    origin: str | None = None  # of the labels among the edits, for the log
+    files: Sequence[str] = ()
 
     def __init__(self, project: Transaction) -> None:
         self._project = project
@@ -49,6 +56,11 @@ class Draft:
     def get(self, kind: str, key: bytes = b"", default: Any = None) -> Any:
         value = self.edits[kind, key] if (kind, key) in self.edits else self.stored(kind, key)
         return default if value is None else json.loads(value)
+
+    def label_names(self, kind: str) -> Set[str]:
+        """The categories in the stored facts of a kind."""
+        facts = map(json.loads, self._project.label_rows(kind))
+        return {label for rows in facts for row in rows for label in row}
 
     def set(self, kind: str, key: bytes, value: object) -> None:
         """None removes the fact."""
@@ -73,24 +85,12 @@ class Draft:
         if self.get(SETTINGS) is None or settings != self.settings:  # format 1 has fewer fields
             self.set(SETTINGS, b"", asdict(settings))
 
-    def add_examples(self, examples: Iterable[Document], taught_in: int | None = None) -> None:
-        """Rows of one text must stand together. They supersede what was known of that text."""
-        audited = 0
-        for key, group in groupby(examples, lambda example: example.key):
-            rows = list(group)
-            self.label(EXAMPLE, rows)
-            if self.get(AUDIT, key):
-                audited += 1
-                self.label(AUDIT, rows[:1])
-                self.set(CORRECTION, key, self.get(CORRECTION, key, 0))
-            if taught_in is not None:
-                self.set(CORRECTION, key, taught_in)
-        if audited:
-            warn(Message("project.examples_in_audit", count=audited))
-
-    def label(self, kind: str, rows: Sequence[Document]) -> None:
-        key = self._add(kind, rows[0], {"labels": [row.labels for row in rows]})
-        self.set(RECHECK, key, None)
+    def label(
+        self, kind: str, rows: Sequence[Document], source: Mapping[str, Any] | None = None
+    ) -> None:
+        """`source` is for a machine's label."""
+        about = {**source, "weight": rows[0].weight} if source else {}
+        self._add(kind, rows[0], {"labels": [row.labels for row in rows], **about})
 
     def add_pool(self, documents: Iterable[Document]) -> None:
         for document in documents:
@@ -101,13 +101,15 @@ class Draft:
         if self.edits:
             keys = sorted({key for _, key in self.edits} & self.texts.keys())
             project.add_texts((key, self.texts[key]) for key in keys)
-            project.change(kind, summary, self.edits)
+            project.change(kind, summary, self.edits, None, self.origin, self.files)
         return bool(self.edits)
 
     def _add(self, kind: str, document: Document, record: dict[str, Any]) -> bytes:
         key = document.key
         self.texts[key] = document.content
         details = {name: getattr(document, name) for name in ("id", "title", "url", "headings")}
+        if kind == POOL and (held := self.get(POOL, key)):  # a row's number may have shifted
+            details["id"] = held.get("id")
         self.set(kind, key, record | {name: value for name, value in details.items() if value})
         return key
 
@@ -116,17 +118,32 @@ class Draft:
 class Contents(Draft):
     """A draft over a copy of all the facts, so that it outlives its transaction."""
 
-    original: dict[str, dict[bytes, str]]
+    original: defaultdict[str, dict[bytes, str]]
     texts: dict[bytes, str]
     edits: dict[tuple[str, bytes], str | None] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, project: Transaction, texts_of: Iterable[str] = (EXAMPLE, AUDIT, POOL)) -> Self:
+    def read(
+        cls,
+        project: Transaction,
+        texts_of: Iterable[str] = (EXAMPLE, AUDIT, POOL, MACHINE),
+        without: Collection[str] = (),
+    ) -> Self:
+        """The kinds `without` read as empty, which is quicker."""
         texts = {key: text for kind in texts_of for key, text in project.texts(kind).items()}
-        return cls({kind: project.facts(kind) for kind in _KNOWLEDGE + _OTHERS}, texts)
+        kinds = (kind for kind in project.kinds() if kind not in without)
+        return cls(defaultdict(dict, {kind: project.facts(kind) for kind in kinds}), texts)
 
     def stored(self, kind: str, key: bytes) -> str | None:
         return self.original[kind].get(key)
+
+    def label_names(self, kind: str) -> Set[str]:
+        facts = map(json.loads, self.facts(kind).values())
+        return {label for fact in facts for row in fact["labels"] for label in row}
+
+    def unlabelled(self) -> Set[bytes]:
+        """The keys of the pool's documents that no person has labelled."""
+        return self.facts(POOL).keys() - self.facts(EXAMPLE).keys() - self.facts(AUDIT).keys()
 
     def facts(self, kind: str) -> dict[bytes, str]:
         edited = {key: value for (own, key), value in self.edits.items() if own == kind}
@@ -167,7 +184,8 @@ def as_documents(text: str, record: Mapping[str, Any]) -> list[Document]:
     """A document for each row of a fact."""
     title, url, headings = record.get("title"), record.get("url"), tuple(record.get("headings", ()))
     rows = map(tuple, record["labels"]) if "labels" in record else [None]
-    return [Document(text, record.get("id"), row, title, url, headings=headings) for row in rows]
+    identity, weight = record.get("id"), record.get("weight")
+    return [Document(text, identity, row, title, url, None, None, headings, weight) for row in rows]
 
 
 def stored_documents(project: Transaction, kind: str, keys: Iterable[bytes]) -> list[Document]:

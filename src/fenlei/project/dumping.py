@@ -1,11 +1,14 @@
 """A project's knowledge as plain files, which `train` and `teach --audit` read back."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fenlei.errors import StorageError
 from fenlei.files import replacing
-from fenlei.project.contents import AUDIT, EXAMPLE, POOL, Contents
+from fenlei.project.contents import AUDIT, EXAMPLE, FIELDS, MACHINE, POOL, Contents
+from fenlei.project.labels import labels_of
+from fenlei.project.results import Label
 from fenlei.records import Document
 from fenlei.writers.display import encodable
 from fenlei.writers.jsonl import json_line
@@ -13,10 +16,14 @@ from fenlei.writers.jsonl import json_line
 
 def dump(contents: Contents, folder: Path) -> list[Path]:
     files = {
-        "examples.jsonl": _lines(contents.documents(EXAMPLE)),
+        "examples.jsonl": _label_lines(contents, EXAMPLE),
         "rules.txt": encodable(contents.rules).encode(),
-        "pool.jsonl": _lines(contents.documents(POOL)),
-        "audit.jsonl": _lines(contents.documents(AUDIT)),
+        "pool.jsonl": b"".join(
+            json_line(_row(replace(document, fields=contents.get(FIELDS, document.key))))
+            for document in contents.documents(POOL)
+        ),
+        "audit.jsonl": _label_lines(contents, AUDIT),
+        "machine-labels.jsonl": _label_lines(contents, MACHINE),
     }
     if taken := [name for name in files if (folder / name).exists()]:
         raise StorageError(f"{folder} already holds {taken[0]}. Name a new folder.")
@@ -31,9 +38,24 @@ def dump(contents: Contents, folder: Path) -> list[Path]:
     return list(written)
 
 
-def _lines(documents: Iterable[Document]) -> bytes:
-    names = ("id", "title", "text", "url", "labels")
-    return b"".join(
-        json_line({name: value for name in names if (value := getattr(row, name)) is not None})
-        for row in documents
-    )
+def _label_lines(contents: Contents, kind: str) -> bytes:
+    """A line for each label that stands, with people's other labels of that text."""
+    lines = bytearray()
+    for key in sorted(contents.facts(kind)):
+        labels = labels_of(contents, key, contents.texts[key])
+        own = [each for each in labels if (each.origin == "machine") == (kind == MACHINE)]
+        others = [each for each in own if each.state != "stands" and kind != MACHINE]
+        rest = [{"labels": o.document.labels, **_about(o), "state": o.state} for o in others]
+        for label in (each for each in own if each not in others):
+            row = _row(label.document) | _about(label)
+            lines += json_line(row | {"others": rest} if rest else row)
+    return bytes(lines)
+
+
+def _row(document: Document) -> dict[str, Any]:
+    names = ("id", "title", "text", "url", "labels", "weight", "fields")
+    return {name: value for name in names if (value := getattr(document, name)) is not None}
+
+
+def _about(label: Label) -> dict[str, Any]:
+    return {"by": label.by, "time": label.time, "origin": label.origin, "file": label.file}

@@ -1,86 +1,48 @@
-"""The changes that need no training. Each is one transaction, and one line of the log."""
+"""Changes that bring no label and need no training. Each is one line of the log."""
 
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
 
-from fenlei.errors import FenleiError, TrainingError, warn
+from fenlei.errors import FenleiError, warn
 from fenlei.messages import Message
-from fenlei.project.answering import ModelRecord
+from fenlei.project.categories import categories_in
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    GIVEN,
     IGNORED,
+    MACHINE,
     RECHECK,
     RENAMES,
+    SHARED,
     Contents,
     Draft,
 )
 from fenlei.project.history import stored
-from fenlei.project.results import Change, Taught
+from fenlei.project.labels import renamed_given, renamed_rows
+from fenlei.project.results import Change
 from fenlei.project.rule_text import renamed_rules
 from fenlei.project.store import Transaction
+from fenlei.project.wording import described, quoted
 from fenlei.records import Document
 from fenlei.rules.checks import check_rules
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import Rule
 from fenlei.text.folding import Folding
-from fenlei.training.knowledge import is_multi_label
-from fenlei.writers.display import LABEL_SEPARATOR, printable, shortened
-
-
-def teach(project: Transaction, examples: Sequence[Document], unchanged: int) -> Taught:
-    draft = Draft(project)
-    _check(examples, draft)
-    draft.add_examples(examples, taught_in=project.head() + 1)
-    change = stored(draft, project, "teach", Message("history.taught", what=_described(examples)))
-    return Taught(len(examples), unchanged, _new_categories(examples, draft), change)
-
-
-def audit(project: Transaction, examples: Sequence[Document]) -> Taught:
-    draft, kept, known = Draft(project), [], 0
-    _check(examples, draft)
-    for key, (first, *_) in groupby(examples, lambda example: example.key):
-        if draft.get(EXAMPLE, key):
-            if not draft.get(AUDIT, key):
-                known += 1
-                continue
-            draft.label(EXAMPLE, [first])
-        draft.label(AUDIT, [first])
-        kept.append(first)
-    if known:
-        warn(Message("project.audit_of_examples", count=known))
-    change = stored(
-        draft,
-        project,
-        "audit",
-        Message("history.audited", what=_described(kept, "history.documents")),
-    )
-    return Taught(len(kept), 0, _new_categories(kept, draft), change)
-
-
-def add(
-    project: Transaction, examples: Sequence[Document], pool: Sequence[Document]
-) -> Change | None:
-    draft = Draft(project)
-    is_multi_label(examples, draft.settings.multi_label)
-    draft.add_examples(examples)
-    draft.add_pool(pool)
-    summary = Message("history.added", examples=len(examples), pool=len(pool))
-    return stored(draft, project, "add", summary)
+from fenlei.writers.display import printable, shortened
 
 
 def forget(project: Transaction, documents: Sequence[Document]) -> Change | None:
     draft = Draft(project)
     distinct = {document.key: replace(document, labels=None) for document in documents}
     for key, document in distinct.items():
-        if not (draft.get(EXAMPLE, key) or draft.get(AUDIT, key)):
-            raise FenleiError(Message("project.not_an_example", text=_quoted(document)))
-        for kind in (EXAMPLE, AUDIT, CORRECTION, RECHECK):
+        if not any(draft.get(kind, key) for kind in (EXAMPLE, AUDIT, MACHINE)):
+            raise FenleiError(Message("project.not_an_example", text=quoted(document)))
+        for kind in (EXAMPLE, AUDIT, MACHINE, CORRECTION, RECHECK, GIVEN, SHARED):
             draft.set(kind, key, None)
-    summary = Message("history.forgot", what=_described(list(distinct.values())))
+    summary = Message("history.forgot", what=described(list(distinct.values())))
     return stored(draft, project, "forget", summary)
 
 
@@ -144,58 +106,21 @@ def rename(project: Transaction, olds: Iterable[str], new: str, *, merge: bool) 
     return stored(contents, project, "merge" if merge else "rename", summary)
 
 
-def categories_in(contents: Contents) -> set[str]:
-    """All that the knowledge or the model names."""
-    record = ModelRecord.read(contents)
-    facts = [*contents.facts(EXAMPLE).values(), *contents.facts(AUDIT).values()]
-    return {
-        *(label for fact in facts for row in json.loads(fact)["labels"] for label in row),
-        *(target.category for rule in parse_rules(contents.rules) for target in rule.targets),
-        *contents.settings.categories,
-        *(record.names(contents).values() if record else ()),
-    }
-
-
 def _relabel(contents: Contents, names: dict[str, str]) -> None:
-    for kind in (EXAMPLE, AUDIT):
+    for kind in (EXAMPLE, AUDIT, MACHINE):
         for key, fact in contents.facts(kind).items():
             record = json.loads(fact)
-            rows = {tuple(sorted({names.get(n, n) for n in row})) for row in record["labels"]}
-            contents.set(kind, key, record | {"labels": sorted(rows)})
+            contents.set(kind, key, record | {"labels": renamed_rows(record["labels"], names)})
+    for key, fact in contents.facts(GIVEN).items():
+        contents.set(GIVEN, key, renamed_given(fact, names))
     for key in contents.facts(RECHECK):
         category = contents.get(RECHECK, key)
         contents.set(RECHECK, key, names.get(category, category))
     contents.set_rules(renamed_rules(contents.rules, names))
     if names.keys() & contents.settings.categories:
-        described: dict[str, str] = {}
+        sentences: dict[str, str] = {}
         for old, sentence in contents.settings.categories.items():
             name = names.get(old, old)
-            described[name] = f"{described.get(name, '')} {sentence}".strip()
-        contents.set_settings(replace(contents.settings, categories=described))
+            sentences[name] = f"{sentences.get(name, '')} {sentence}".strip()
+        contents.set_settings(replace(contents.settings, categories=sentences))
     contents.set(RENAMES, b"", [*contents.get(RENAMES, default=()), *names.items()])
-
-
-def _check(examples: Sequence[Document], draft: Draft) -> None:
-    is_multi_label(examples, draft.settings.multi_label)
-    if any(not example.content.strip() for example in examples):
-        raise TrainingError(Message("project.empty_text"))
-
-
-def _new_categories(examples: Sequence[Document], draft: Draft) -> tuple[str, ...]:
-    record = ModelRecord.read(draft)
-    labels = {label for example in examples for label in example.labels or ()}
-    return tuple(sorted(labels - set(record.names(draft).values() if record else ())))
-
-
-def _described(documents: Sequence[Document], several: str = "history.examples") -> Message:
-    if len(documents) != 1:
-        return Message(several, count=len(documents))
-    text, labels = _quoted(documents[0]), documents[0].labels
-    if labels is None:
-        return text
-    answer = printable(LABEL_SEPARATOR.join(labels)) or Message("history.none")
-    return Message("history.answer", text=text, labels=answer)
-
-
-def _quoted(document: Document) -> Message:
-    return Message("history.text", text=printable(shortened(document.content, 40)))

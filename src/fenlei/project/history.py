@@ -1,7 +1,6 @@
 """The log, and taking changes back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from fenlei.errors import ConflictError, FenleiError, warn
@@ -24,7 +23,7 @@ def read_log(project: Transaction) -> list[Change]:
     entries = project.log()
     done = {entry.number for entry in _stacks(entries)[0]}
     return [
-        Change(*entry, undone=entry.reverts is None and entry.number not in done)
+        Change(**entry._asdict(), undone=entry.reverts is None and entry.number not in done)
         for entry in entries
     ]
 
@@ -65,7 +64,7 @@ def step(path: Path, kind: str, progress: Progress, towards: int | None = None) 
                 summary = Message("history.change", number=subject.number, summary=subject.summary)
                 project.change(kind, summary, edits, reverted.number)
                 drop_old_models(project)
-                return replace(Change(*subject), undone=kind == "undo")
+                return Change(**subject._asdict(), undone=kind == "undo")
             contents = contents_at_training(project, record or "")
         rebuilt[key] = _trained_again(path, contents, key, progress)
 
@@ -89,7 +88,7 @@ def _trained_again(path: Path, contents: Contents, key: bytes, progress: Progres
 
 
 def _latest(project: Transaction) -> Change:
-    return Change(*project.log(project.head() - 1)[0])
+    return Change(**project.log(project.head() - 1)[0]._asdict())
 
 
 def _stacks(entries: Sequence[Entry]) -> tuple[list[Entry], list[tuple[Entry, Entry]]]:

@@ -1,20 +1,21 @@
 """`fenlei.Project`: all that the command line does. The work is in the modules beside this one."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
-from fenlei.errors import FenleiError
+from fenlei.errors import FenleiError, StorageError
 from fenlei.evaluation import Evaluation, evaluate
 from fenlei.files import PathLike
 from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.scorer import as_document
 from fenlei.progress import Progress, quiet
-from fenlei.project import editing, history, overlap, quality, rule_preview, sheets
+from fenlei.project import answers, editing, history, overlap, quality, rule_preview, team
 from fenlei.project.answering import Answering, as_trained, has_merges, uncorrected
+from fenlei.project.authors import acting_as
 from fenlei.project.contents import (
     AUDIT,
     EXAMPLE,
@@ -26,24 +27,30 @@ from fenlei.project.contents import (
 )
 from fenlei.project.dumping import dump
 from fenlei.project.embeddings import StoredEmbeddings
+from fenlei.project.imports import delivered
+from fenlei.project.labelling import Choices, announce, take_in
+from fenlei.project.labels import read_labels
+from fenlei.project.leases import Leases
 from fenlei.project.results import (
     Change,
     Export,
+    Label,
     ProjectStatus,
     Quality,
     ReviewItem,
     RulePreview,
     Taught,
+    Team,
     TrainingSummary,
 )
 from fenlei.project.review import Review
-from fenlei.project.rule_text import with_rules, without_rules
+from fenlei.project.rule_text import merged_rules, with_rules, without_rules
 from fenlei.project.status import read_status
 from fenlei.project.store import Transaction, transaction
 from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import quote
-from fenlei.training.knowledge import Example, distinct_examples, distinct_pool
+from fenlei.training.knowledge import Example, distinct_examples, people_labels
 from fenlei.training.settings import Changes, checked
 
 if TYPE_CHECKING:
@@ -60,7 +67,8 @@ class Project:
     """Examples, rules, a pool, settings and the model last trained, in one SQLite file.
 
     The file is made by the first change. Threads and processes may share a project. A method that
-    gives a `Change` gives None if there was nothing to change.
+    gives a `Change` gives None if there was nothing to change. `by` names the author of labels, who
+    by default is the one logged in.
     """
 
     def __init__(self, path: PathLike) -> None:
@@ -88,7 +96,10 @@ class Project:
         rules: str | None = None,
         pool: Iterable[str | Document] = (),
         clear_pool: bool = False,
+        machine_labels: Iterable[Example] = (),
+        clear_machine_labels: bool = False,
         precision: float | None = None,
+        by: str | None = None,
         progress: Progress = quiet,
         **settings: Unpack[Changes],
     ) -> TrainingSummary:
@@ -102,9 +113,12 @@ class Project:
         if precision is not None and not 0 <= precision < 1:
             raise FenleiError(Message("project.bad_precision", precision=precision))
         changes = checked(settings)
-        documents = (distinct_examples(examples), list(distinct_pool(pool).values()))
-        additions = Additions(*documents, clear_pool, rules, changes, precision)
-        return train_project(self.path, self._answering, additions, progress)
+        delivery = delivered("add", examples, pool, machine_labels)
+        additions = Additions(delivery, clear_pool, clear_machine_labels, rules, changes, precision)
+        with acting_as(by):
+            summary = train_project(self.path, self._answering, additions, progress)
+        announce(summary.stored, delivery)
+        return summary
 
     def classify(
         self, texts: Iterable[str | Document], *, why: bool = False, top: int = 5
@@ -114,7 +128,7 @@ class Project:
 
     def evaluate(self, examples: Iterable[Example]) -> Evaluation:
         """Measure the answers on labelled documents, and apart on those not trained on."""
-        documents = [row for example in examples for row in distinct_examples([example])]
+        documents = people_labels(examples)
         decisions = self.classify(documents)
         with self._reading() as project:
             learned = overlap.trained_on(project, documents, decisions)
@@ -134,42 +148,47 @@ class Project:
         """
         from fenlei.project.exporting import export
 
-        return export(self.path, Path(path), quantize, max_size, distinct_examples(test))
+        return export(
+            self.path, Path(path), quantize, max_size, distinct_examples(people_labels(test))
+        )
 
     def dump(self, folder: PathLike) -> list[Path]:
         """Write the examples, rules, pool and audit as plain files; gives their paths."""
         return dump(self._contents()[0], Path(folder))
 
     def add(
-        self, examples: Iterable[Example] = (), *, pool: Iterable[str | Document] = ()
+        self,
+        examples: Iterable[Example] = (),
+        *,
+        pool: Iterable[str | Document] = (),
+        machine_labels: Iterable[Example] = (),
+        by: str | None = None,
     ) -> Change | None:
-        """Store examples and pool for the next `train`."""
-        documents = (distinct_examples(examples), list(distinct_pool(pool).values()))
-        with self._writing() as project:
-            return editing.add(project, *documents)
+        """Store examples and pool for the next `train`. Rows imported before change nothing."""
+        with acting_as(by):
+            taught = take_in(self.path, "add", examples, Choices(), pool, machine_labels)
+        return taught.change and replace(taught.change, stored=taught.stored)
 
-    def teach(self, examples: Iterable[Example], *, all_rows: bool = False) -> Taught:
+    def teach(
+        self,
+        examples: Iterable[Example],
+        *,
+        all_rows: bool = False,
+        overwrite: bool = False,
+        by: str | None = None,
+    ) -> Taught:
         """Add examples that answer at once for their own texts and near copies.
 
-        Of a results sheet's rows, only those that were changed count, unless `all_rows`.
+        Of a results sheet's rows, only those that were edited count, unless `all_rows`. A file's
+        rows that were imported before change nothing, unless `overwrite`.
         """
-        given: list[Example] = []
-        rows: list[Document] = []
-        for example in examples:
-            if isinstance(example, Document) and sheets.result_cells(example):
-                rows.append(example)
-            else:
-                given.append(example)
-        changed = sheets.changed_rows(rows, self._model_if_any(), all_rows) if rows else []
-        documents = distinct_examples([*given, *changed])
-        with self._writing() as project:
-            return editing.teach(project, documents, len(rows) - len(changed))
+        with acting_as(by):
+            return take_in(self.path, "teach", examples, Choices(all_rows, overwrite))
 
-    def audit(self, examples: Iterable[Example]) -> Taught:
+    def audit(self, examples: Iterable[Example], *, by: str | None = None) -> Taught:
         """Add labels of documents drawn at random. The next `train` judges its model by them."""
-        documents = distinct_examples(examples)
-        with self._writing() as project:
-            return editing.audit(project, documents)
+        with acting_as(by):
+            return take_in(self.path, "audit", examples, Choices(all_rows=True))
 
     def forget(self, texts: Iterable[str | Document]) -> Change | None:
         """Drop these examples and audit labels. The model unlearns them at the next `train`."""
@@ -193,9 +212,14 @@ class Project:
         with self._reading() as project:
             return Draft(project).rules
 
-    def set_rules(self, text: str) -> Change | None:
-        """Replace the rules. Changes to them reach the answers at the next `train`."""
+    def set_rules(self, text: str, *, base: str | None = None) -> Change | None:
+        """Replace the rules. Changes to them reach the answers at the next `train`.
+
+        Given the text that the edit began from, as `base`, others' changes since then stay.
+        """
         with self._writing() as project:
+            if base is not None:
+                text = merged_rules(base, text, Draft(project).rules)
             return editing.set_rules(project, text)
 
     def edit_rules(self, *, add: str = "", remove: Iterable[int | str] = ()) -> Change | None:
@@ -225,6 +249,11 @@ class Project:
         """Every change, oldest first."""
         with self._reading() as project:
             return history.read_log(project)
+
+    def labels(self, change: int | None = None) -> list[Label]:
+        """Every label with its author, by text and oldest first; or those of a change's texts."""
+        with self._reading() as project:
+            return list(read_labels(project, change))
 
     def undo(self, progress: Progress = quiet, *, change: int | None = None) -> Change:
         """Take back the latest change still in force, and give it.
@@ -259,22 +288,70 @@ class Project:
         return quality.measure_quality(self.path, self._answering, progress)
 
     def next_review(
-        self, *, skip: Iterable[str] = (), only: Literal["audit", "teach"] | None = None
+        self,
+        *,
+        skip: Iterable[str] = (),
+        only: Literal["audit", "teach"] | None = None,
+        by: str | None = None,
+        client: str = "",
     ) -> ReviewItem | None:
-        """The document to label next, other than those whose keys are in `skip`."""
-        skipped = set(map(_key, _many(skip)))
-        with self._reading() as project:
-            return self._review.next(project, skipped, only)
+        """The document to label next, other than those whose keys are in `skip`.
 
-    def answer(self, key: str, labels: Iterable[str], *, audit: bool = False) -> Taught:
-        """Label a document from `next_review`; no labels mean none of the categories."""
+        No one else gets it for ten minutes. `client` tells one author's windows apart.
+        """
+        with acting_as(by):
+            return self._review.lease_next(self.path, set(map(_key, _many(skip))), only, client)
+
+    def answer(
+        self,
+        key: str,
+        labels: Iterable[str],
+        *,
+        audit: bool = False,
+        by: str | None = None,
+        client: str = "",
+    ) -> Taught:
+        """Label a document from `next_review`; no labels mean none of the categories.
+
+        If someone else has labelled it, that label stays and this one is kept beside it.
+        """
+        with acting_as(by), self._writing() as project:
+            taught = answers.answer(project, _key(key), _many(labels), audit, client)
+            Leases(project, client).release([_key(key)])
+        announce(taught.stored)
+        return taught
+
+    def retract(
+        self, key: str | None = None, *, by: str | None = None, client: str = ""
+    ) -> ReviewItem:
+        """Take back one's own last `answer`, or that to `key`, and give its document again."""
+        with acting_as(by), self._writing() as project:
+            text, audit = answers.retract(project, None if key is None else _key(key), client)
+            Leases(project, client).take(text)
+            return self._review.item(project, text, audit)
+
+    def release(self, *, by: str | None = None, client: str = "") -> None:
+        """Let others have the documents that `next_review` gave this reviewer."""
+        writing = transaction(self.path, write=self.path.exists(), keep_format=True)
+        with acting_as(by), suppress(StorageError), writing as project:
+            Leases(project, client).release()
+
+    def team(self) -> Team:
+        """Each author's count, their agreement, and the disagreements left to settle."""
         with self._reading() as project:
-            kind = next((k for k in (EXAMPLE, AUDIT, POOL) if project.fact(k, _key(key))), None)
-            if kind is None:
-                raise FenleiError(Message("project.no_document", key=key))
-            document = stored_documents(project, kind, [_key(key)])[0]
-        example = replace(document, labels=tuple(_many(labels)))
-        return self.audit([example]) if audit else self.teach([example])
+            return team.read_team(project)
+
+    def set_overlap(self, share: float) -> Change | None:
+        """Give this share of Review's documents, from 0 to 1, to two people."""
+        with self._writing() as project:
+            return team.set_overlap(project, share)
+
+    def settle(self, key: str, labels: Iterable[str], *, by: str | None = None) -> Taught:
+        """End a disagreement with these labels."""
+        with acting_as(by), self._writing() as project:
+            taught = answers.settle(project, _key(key), _many(labels))
+        announce(taught.stored)
+        return taught
 
     def suspects(self, progress: Progress = quiet) -> "list[Suspect]":
         """The examples whose label is probably wrong, worst first."""
@@ -346,10 +423,6 @@ class Project:
         """Leave the topic that has these keywords out of `discover`."""
         with self._writing() as project:
             return editing.ignore(project, list(_many(keywords)))
-
-    def _model_if_any(self) -> Model | None:
-        with self._reading() as project:
-            return self._answering.within(project)
 
     def _contents(self) -> tuple[Contents, Model | None]:
         with self._reading() as project:

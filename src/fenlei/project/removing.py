@@ -7,13 +7,17 @@ from pathlib import Path
 
 from fenlei.messages import Message
 from fenlei.project import editing
+from fenlei.project.categories import categories_in
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    GIVEN,
+    MACHINE,
     MODEL,
     RECHECK,
     RENAMES,
+    SHARED,
     Contents,
     Draft,
     stored_documents,
@@ -25,6 +29,8 @@ from fenlei.rules.parser import LINE_BREAK, parse_rules
 from fenlei.rules.printing import format_rule
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target
 from fenlei.writers.display import printable
+
+_WITH_A_LABEL = (CORRECTION, RECHECK, GIVEN, SHARED)
 
 
 def remove_keyword(path: Path, category: str, keyword: str) -> Change | None:
@@ -58,7 +64,7 @@ def remove_category(path: Path, category: str) -> Change | None:
         if described.pop(category, None) is not None:
             contents.set_settings(replace(contents.settings, categories=described))
         # With one category or none, training may be refused, and the model would keep this one.
-        if len(editing.categories_in(contents) - {category}) < 2:
+        if len(categories_in(contents) - {category}) < 2:
             contents.set(MODEL, b"", None)
             contents.set(RENAMES, b"", None)
         summary = Message("history.category_removed", category=printable(category))
@@ -66,7 +72,7 @@ def remove_category(path: Path, category: str) -> Change | None:
 
 
 def _unlabel(project: Transaction, contents: Contents, category: str) -> None:
-    for kind in (EXAMPLE, AUDIT):
+    for kind in (EXAMPLE, AUDIT, MACHINE):
         for key, fact in contents.facts(kind).items():
             record = json.loads(fact)
             if not any(category in row for row in record["labels"]):
@@ -76,7 +82,7 @@ def _unlabel(project: Transaction, contents: Contents, category: str) -> None:
                 contents.set(kind, key, record | {"labels": sorted(kept)})
             else:
                 contents.add_pool(stored_documents(project, kind, [key]))
-                for gone in (kind, CORRECTION, RECHECK):
+                for gone in (kind,) if kind == MACHINE else (kind, *_WITH_A_LABEL):
                     contents.set(gone, key, None)
     for key in contents.facts(RECHECK):
         if contents.get(RECHECK, key) == category:

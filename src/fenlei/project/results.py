@@ -11,8 +11,49 @@ from fenlei.training.report import Learning
 
 
 @dataclass(frozen=True)
+class Counts:
+    """Texts by what became of them, and the rows that `repeated` a text of the same call."""
+
+    new: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    repeated: int = 0
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A document with its new labels, the labels `before`, and who had given those."""
+
+    document: Document
+    before: tuple[str, ...]
+    by: str | None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What an import really stored, or would.
+
+    Of the unchanged examples, `outdated` repeat an earlier import and were corrected or forgotten
+    since. `twins` maps a new category to one that it resembles. `unedited` counts rows of a results
+    sheet that hold fenlei's own answer. `notes` are given as warnings too.
+    """
+
+    examples: Counts = Counts()
+    pool: Counts = Counts()
+    machine_labels: Counts = Counts()
+    replaced: tuple[Replacement, ...] = ()
+    outdated: int = 0
+    twins: Mapping[str, str] = field(default_factory=dict)
+    unedited: int = 0
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Change:
-    """A line of the log. `reverts` is the change that an undo or a redo took back."""
+    """A line of the log. `reverts` is the change that an undo or a redo took back.
+
+    `origin` is that of the labels it brought, if any. Only `Project.add` sets `stored`.
+    """
 
     number: int
     time: str
@@ -20,11 +61,71 @@ class Change:
     summary: str
     reverts: int | None = None
     undone: bool = False
+    by: str | None = None
+    origin: str | None = None
+    files: tuple[str, ...] = ()
+    stored: Stored | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Label:
+    """A document with the labels that one author gave it, and its row's other columns as `fields`.
+
+    A `second` answer was given without sight of the one that stands. What the first release stored
+    has no author, time or origin.
+    """
+
+    document: Document
+    by: str | None
+    time: str | None
+    origin: Literal["typed", "file", "machine"] | None
+    file: str | None
+    state: Literal["stands", "second", "replaced"]
+    audit: bool = False
+
+
+@dataclass(frozen=True)
+class AuthorCount:
+    """How many texts an author has labelled, and how many machine labels are under that name."""
+
+    name: str | None
+    labels: int
+    machine_labels: int
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of `documents` that both answered, they `agreed` on so many. `kappa` is Cohen's."""
+
+    authors: tuple[str, str]
+    documents: int
+    agreed: int
+    kappa: float | None
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """The first of the `answers` stands, until `Project.settle` is given the `key`."""
+
+    key: str
+    document: Document
+    answers: tuple[Label, ...]
+
+
+@dataclass(frozen=True)
+class Team:
+    """`overlap` is the share of Review's documents that go to two people."""
+
+    authors: tuple[AuthorCount, ...]
+    agreements: tuple[Agreement, ...]
+    disagreements: tuple[Disagreement, ...]
+    overlap: float
 
 
 @dataclass(frozen=True)
 class Taught:
-    """`unchanged` counts rows of a results sheet that still held fenlei's own answer.
+    """`count` is of the texts that something was stored for. `unchanged` counts rows of a results
+    sheet that still held fenlei's own answer. `disputed` marks an answer that clashed.
 
     `new_categories` are those that the model last trained lacks. `change` is None if nothing was
     stored.
@@ -34,6 +135,8 @@ class Taught:
     unchanged: int
     new_categories: tuple[str, ...]
     change: Change | None
+    stored: Stored = field(default_factory=Stored)
+    disputed: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,6 +201,8 @@ class TrainingSummary:
     trust: Trust | None = None
     rechecks: int = 0
     learning: Learning = field(default_factory=Learning)
+    stored: Stored = field(default_factory=Stored)
+    machine_labels: int = 0
 
 
 @dataclass(frozen=True)
@@ -142,6 +247,8 @@ class ProjectStatus:
     next_step: Step
     weak_categories: tuple[str, ...] = ()
     learning: Learning = field(default_factory=Learning)
+    machine_labels: int = 0
+    disagreements: int = 0
 
 
 @dataclass(frozen=True)
@@ -167,8 +274,8 @@ class Quality:
 class ReviewItem:
     """A document to label; give `key` and `audit` back to `Project.answer`.
 
-    An audit document has no `suggestion`, so that its label is unswayed. `recheck` names the new
-    category that a document labelled none resembles.
+    An audit document has no `suggestion`, so that its label is unswayed; nor has one that wants a
+    `second` answer. `recheck` names the new category that a document labelled none resembles.
     """
 
     key: str
@@ -176,6 +283,7 @@ class ReviewItem:
     audit: bool
     suggestion: Decision | None = None
     recheck: str | None = None
+    second: bool = False
 
 
 @dataclass(frozen=True)

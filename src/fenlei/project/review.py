@@ -1,22 +1,33 @@
 """The next document to label. Its cost doesn't grow with the pool."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
+from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
+from fenlei.errors import StorageError
 from fenlei.model import Model
 from fenlei.project.answering import Answering, ModelRecord
+from fenlei.project.answers import document_of
+from fenlei.project.authors import author
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    GIVEN,
     POOL,
     PRECISION,
     RECHECK,
+    SHARED,
     Draft,
     stored_documents,
+    to_json,
 )
+from fenlei.project.leases import Leases
 from fenlei.project.results import ReviewItem
-from fenlei.project.store import Transaction
+from fenlei.project.store import Transaction, transaction
+
+Only = Literal["audit", "teach"] | None
 
 _LABELLED = (EXAMPLE, AUDIT)
 SAMPLE, _QUEUE = 1500, 100
@@ -33,18 +44,39 @@ class Review:
         self._answering = answering
         self._queue: tuple[object, list[bytes]] = (None, [])
 
-    def next(
-        self, project: Transaction, skip: Collection[bytes], only: Literal["audit", "teach"] | None
+    def lease_next(
+        self, path: Path, skip: Set[bytes], only: Only, client: str
     ) -> ReviewItem | None:
-        draft = Draft(project)
-        model = self._answering.within(project)
+        """The next document that no other reviewer holds. Choosing it takes no lock."""
+        while True:
+            with transaction(path) as project:
+                item = self.next(project, skip, only, Leases(project, client).of_others())
+                state = item and _state(project, bytes.fromhex(item.key))
+            if item is None:
+                return None
+            key = bytes.fromhex(item.key)
+            try:
+                with transaction(path, write=True, keep_format=True) as project:
+                    leases = Leases(project, client)
+                    if key not in leases.of_others() and _state(project, key) == state:
+                        leases.take(key)
+                        return item
+            except StorageError:
+                return item  # where nothing can be stored, no answers can clash
+
+    def next(
+        self, project: Transaction, skip: Set[bytes], only: Only, leased: Set[bytes] = frozenset()
+    ) -> ReviewItem | None:
+        draft, turn, skip = Draft(project), len(skip), skip | leased
+        for key in project.keys_without(SHARED, to_json(author())):
+            audited = draft.get(AUDIT, key) is not None
+            if key not in skip and only != ("teach" if audited else "audit"):
+                return self.item(project, key, audited)
         for key in project.keys(RECHECK, len(skip) + 1):
             audited = draft.get(AUDIT, key) is not None
             if key not in skip and only != ("teach" if audited else "audit"):
-                document = stored_documents(project, AUDIT if audited else EXAMPLE, [key])[0]
-                category = None if audited else draft.get(RECHECK, key)
-                return ReviewItem(key.hex(), document, audited, None, category)
-        turn = project.count(AUDIT) + project.count(CORRECTION) + len(skip)
+                return self.item(project, key, audited)
+        turn += project.count(AUDIT) + project.count(CORRECTION)
         order: list[str] = [only] if only else ["teach"]
         if only is None and draft.get(PRECISION):
             order = ["audit", "teach"] if turn % 2 and _wants_audit(project) else ["teach", "audit"]
@@ -53,14 +85,20 @@ class Review:
                 keys = project.keys(POOL, len(skip) + 1, lacking=_LABELLED)
                 found = next((key for key in keys if key not in skip), None)
             else:
-                found = self._closest_call(project, model, skip)
+                found = self._closest_call(project, self._answering.within(project), skip)
             if found:
-                document = stored_documents(project, POOL, [found])[0]
-                if model is None or kind == "audit":
-                    return ReviewItem(found.hex(), document, kind == "audit")
-                guess = model.classify([document], why=True)[0]
-                return ReviewItem(found.hex(), document, False, guess)
+                return self.item(project, found, kind == "audit")
         return None
+
+    def item(self, project: Transaction, key: bytes, audit: bool) -> ReviewItem:
+        draft, document = Draft(project), document_of(project, key)
+        if category := draft.get(RECHECK, key):
+            return ReviewItem(key.hex(), document, audit, recheck=None if audit else category)
+        if document.labels is not None:
+            return ReviewItem(key.hex(), replace(document, labels=None), audit, second=True)
+        model = None if audit else self._answering.within(project)
+        guess = model.classify([document], why=True)[0] if model else None
+        return ReviewItem(key.hex(), document, audit, guess)
 
     def _closest_call(
         self, project: Transaction, model: Model | None, skip: Collection[bytes]
@@ -84,6 +122,10 @@ class Review:
             queue = [queue[pick.place] for pick in picks]
         self._queue = (stamp, queue[:_QUEUE])
         return queue[0] if queue else None
+
+
+def _state(project: Transaction, key: bytes) -> list[str | None]:
+    return [project.fact(kind, key) for kind in (*_LABELLED, GIVEN, RECHECK)]
 
 
 def _wants_audit(project: Transaction) -> bool:

@@ -50,3 +50,12 @@ def renamed_rules(text: str, names: Mapping[str, str]) -> str:
 
 def _meaning(rule: Rule) -> object:
     return rule.condition, frozenset(rule.targets), rule.forced
+
+
+def merged_rules(base: str, mine: str, theirs: str) -> str:
+    """My edit of the text `base`, with the rules that were added to it or removed meanwhile."""
+    old, new = ({_meaning(r): r.text for r in parse_rules(text)} for text in (base, theirs))
+    gone = [rule.line for rule in parse_rules(mine) if _meaning(rule) in old.keys() - new.keys()]
+    added = "\n".join(text for meaning, text in new.items() if meaning not in old)
+    text = without_rules(mine, gone) if gone else mine
+    return with_rules(text, added) if added else text

@@ -13,6 +13,10 @@ from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    FIELDS,
+    GIVEN,
+    IMPORTS,
+    MACHINE,
     POOL,
     PRECISION,
     RECHECK,
@@ -21,6 +25,7 @@ from fenlei.project.contents import (
 from fenlei.project.quality import known_quality
 from fenlei.project.results import CategoryCount, ProjectStatus, Step, Trust
 from fenlei.project.store import Transaction
+from fenlei.project.team import disputed_keys
 from fenlei.project.weakness import weak_categories, weakness_step
 from fenlei.rules.parser import parse_rules
 from fenlei.training.report import Learning
@@ -29,13 +34,14 @@ _ENOUGH_EXAMPLES = 20  # a category
 
 
 def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
-    contents = Contents.read(project, texts_of=())
+    contents = Contents.read(project, texts_of=(), without=(GIVEN, IMPORTS, FIELDS))
     record, rules = ModelRecord.read(contents), parse_rules(contents.rules)
     facts = contents.original
     labels = [json.loads(fact)["labels"][0] for fact in facts[EXAMPLE].values()]
     examples = Counter(label for row in labels for label in row)
     ruled = Counter(t.category for rule in rules for t in rule.targets if not t.negated)
     names = {*examples, *ruled, *contents.settings.categories, *(model.categories if model else ())}
+    names |= contents.label_names(MACHINE)
     categories = tuple(CategoryCount(name, examples[name], ruled[name]) for name in sorted(names))
     stale = record.knowledge != contents.digest() if record else bool(categories)
     trust = Trust(**record.trust) if record and record.trust else None
@@ -46,7 +52,7 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         examples=len(labels),
         none_examples=labels.count([]),
         rules=len(rules),
-        pool=len(facts[POOL]),
+        pool=len(contents.unlabelled()),
         corrections=len(facts[CORRECTION]),
         audit=len(facts[AUDIT]),
         rechecks=len(facts[RECHECK]),
@@ -59,6 +65,8 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         next_step=_next_step(contents, categories, stale, trust, evaluation),
         weak_categories=weak_categories(evaluation),
         learning=record.learning(contents) if record else Learning(),
+        machine_labels=len(facts[MACHINE]),
+        disagreements=len(disputed_keys(project)),
     )
 
 
@@ -70,7 +78,7 @@ def _next_step(
     evaluation: Evaluation | None,
 ) -> Step:
     facts = contents.original
-    unlabelled = facts[POOL].keys() - facts[EXAMPLE].keys() - facts[AUDIT].keys()
+    unlabelled = contents.unlabelled()
     add_pool = "train PROJECT --pool INPUT"
     if not categories:
         if unlabelled:

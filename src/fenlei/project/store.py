@@ -2,19 +2,20 @@
 
 All state is in `facts`. A change is one transaction that logs each fact's value before and after,
 so any change can be reverted. Texts and models are stored by their hash and never altered, though
-old models are dropped. `memos` and `vectors` only save work: they may be emptied at any time.
+old models are dropped. `memos` and `vectors` only save work, or hold leases: they may be emptied.
 """
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fenlei.errors import StorageError
 from fenlei.messages import Message, from_record, to_record
+from fenlei.project.authors import author
 from fenlei.project.migrations import FORMAT, migrate
 
 SQLITE_START = b"SQLite format 3\0"
@@ -53,15 +54,23 @@ class Entry(NamedTuple):
     kind: str
     summary: str
     reverts: int | None
+    by: str | None = None
+    origin: str | None = None
+    files: tuple[str, ...] = ()
 
 
-def _entry(
-    number: int, time: str, kind: str, summary: str, reverts: int | None, message: str | None = None
-) -> Entry:
-    """A change made in format 1 has no `message`."""
-    return Entry(
-        number, time, kind, from_record(json.loads(message)) if message else summary, reverts
-    )
+def _entry(row: Sequence[Any]) -> Entry:
+    """A change made in format 1 has only the first five columns."""
+    entry = Entry(*row[:5])
+    if len(row) == 5 or row[5] is None:
+        return entry
+    message, by, origin, files = row[5:]
+    summary = from_record(json.loads(message))
+    return entry._replace(summary=summary, by=by, origin=origin, files=tuple(json.loads(files)))
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Transaction:
@@ -81,6 +90,9 @@ class Transaction:
 
     def facts(self, kind: str) -> dict[bytes, str]:
         return dict(self._sql.execute("SELECT key, value FROM facts WHERE kind = ?", (kind,)))
+
+    def kinds(self) -> list[str]:
+        return [kind for (kind,) in self._sql.execute("SELECT DISTINCT kind FROM facts")]
 
     def texts(self, kind: str) -> dict[bytes, str]:
         """The text of every document that has a fact of this kind."""
@@ -104,9 +116,33 @@ class Transaction:
             (SELECT 1 FROM facts WHERE kind IN (?, ?) AND key = own.key) ORDER BY key LIMIT ?"""
         return [key for (key,) in self._sql.execute(query, (kind, start, *lacking, most))]
 
+    def keys_holding(self, kind: str, piece: str) -> list[bytes]:
+        """Of the facts whose JSON holds this piece."""
+        query = "SELECT key FROM facts WHERE kind = ? AND instr(value, ?)"
+        return [key for (key,) in self._sql.execute(query, (kind, piece))]
+
+    def keys_without(self, kind: str, value: str) -> list[bytes]:
+        """Of the facts that have any other value."""
+        query = "SELECT key FROM facts WHERE kind = ? AND value != ?"
+        return [key for (key,) in self._sql.execute(query, (kind, value))]
+
+    def label_rows(self, kind: str) -> list[str]:
+        """The distinct `labels` in the facts of a kind, as JSON."""
+        query = "SELECT DISTINCT json_extract(value, '$.labels') FROM facts WHERE kind = ?"
+        return [rows for (rows,) in self._sql.execute(query, (kind,))]
+
+    def deltas_in_force(self, kind: str) -> list[tuple[str | None, str | None]]:
+        """A keyless fact before and after each change to it that is not undone, oldest first."""
+        query = """SELECT before, after FROM changes AS own CROSS JOIN deltas ON change = number
+            WHERE deltas.kind = ? AND key = x'' AND reverts IS NULL AND NOT EXISTS (
+                SELECT 1 FROM changes AS undo WHERE undo.reverts = own.number
+                AND NOT EXISTS (SELECT 1 FROM changes WHERE reverts = undo.number)
+            ) ORDER BY number"""
+        return self._sql.execute(query, (kind,)).fetchall()
+
     def log(self, after: int = 0) -> list[Entry]:
         rows = self._sql.execute("SELECT * FROM changes WHERE number > ? ORDER BY number", (after,))
-        return [_entry(*row) for row in rows]
+        return list(map(_entry, rows))
 
     def before(self, first: int, last: int) -> dict[tuple[str, bytes], str | None]:
         """The edits that revert the changes from `first` to `last`."""
@@ -153,11 +189,19 @@ class Transaction:
     def add_model(self, key: bytes, data: bytes) -> None:
         self._sql.execute("INSERT OR IGNORE INTO models VALUES (?, ?)", (key, data))
 
-    def change(self, kind: str, summary: Message, edits: Edits, reverts: int | None = None) -> int:
+    def change(
+        self,
+        kind: str,
+        summary: Message,
+        edits: Edits,
+        reverts: int | None = None,
+        origin: str | None = None,
+        files: Sequence[str] = (),
+    ) -> int:
         """Apply and log the edits; gives the change's number."""
-        number, now = self.head() + 1, datetime.now(UTC).isoformat(timespec="seconds")
-        row = (number, now, kind, summary, reverts, json.dumps(to_record(summary)))
-        self._sql.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", row)
+        number, message = self.head() + 1, json.dumps(to_record(summary))
+        row = (number, now(), kind, summary, reverts, message, author(), origin, json.dumps(files))
+        self._sql.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._sql.executemany(
             """INSERT INTO deltas SELECT :change, :kind, :key, before, :after
             FROM (SELECT (SELECT value FROM facts WHERE kind = :kind AND key = :key) AS before)

@@ -15,10 +15,14 @@ from fenlei.pretrained.vectors import VectorTable, load_vectors, table_name
 from fenlei.progress import Progress
 from fenlei.project.answering import LEARNING, Answering, ModelRecord
 from fenlei.project.audit import NO_CUT, judge_model
+from fenlei.project.categories import former_names
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    GIVEN,
+    IMPORTS,
+    MACHINE,
     MODEL,
     POOL,
     PRECISION,
@@ -26,15 +30,18 @@ from fenlei.project.contents import (
     RENAMES,
     RULES,
     SETTINGS,
+    SHARED,
     Contents,
 )
 from fenlei.project.effects import movement, unsettled
 from fenlei.project.embeddings import StoredEmbeddings
+from fenlei.project.imports import Delivery, Import
 from fenlei.project.models import drop_old_models, model_key
-from fenlei.project.results import TrainingSummary, Trust
+from fenlei.project.results import Stored, TrainingSummary, Trust
 from fenlei.project.store import Transaction, transaction
 from fenlei.records import Document
 from fenlei.rules.parser import parse_rules
+from fenlei.rules.syntax import Rule
 from fenlei.training.knowledge import Knowledge, gather, is_multi_label
 from fenlei.training.settings import Settings
 from fenlei.training.trainer import Trained, learn
@@ -46,23 +53,29 @@ _WORRYING_FALL = 0.1
 class Additions:
     """What one call of `train` brings. `settings` holds only those that it changes."""
 
-    examples: Sequence[Document]
-    pool: Sequence[Document]
+    delivery: Delivery
     clear_pool: bool
+    clear_machine_labels: bool
     rules: str | None
     settings: Mapping[str, Any]
     precision: float | None
 
-    def apply(self, contents: Contents) -> None:
-        contents.add_examples(self.examples)
-        for key in contents.facts(POOL) if self.clear_pool else ():
-            contents.set(POOL, key, None)
-        contents.add_pool(self.pool)
+    def apply(self, contents: Contents, former: Mapping[str, str]) -> Stored:
+        for kind, cleared in ((POOL, self.clear_pool), (MACHINE, self.clear_machine_labels)):
+            for key in contents.facts(kind) if cleared else ():
+                contents.set(kind, key, None)
+        if self.settings.get("multi_label") is not None:
+            contents.set_settings(
+                contents.settings.changed(multi_label=self.settings["multi_label"])
+            )
+        stored = Import(contents, former).take(self.delivery)
         if self.rules is not None:
             contents.set_rules(self.rules)
         if self.precision is not None:
             contents.set(PRECISION, b"", self.precision or None)
-        contents.set_settings(self._settings(contents.settings, contents.examples))
+        labelled = contents.examples + _machine_labels(contents)
+        contents.set_settings(self._settings(contents.settings, labelled))
+        return stored
 
     def _settings(self, old: Settings, examples: Sequence[Document]) -> Settings:
         new = old.changed(**self.settings)
@@ -81,13 +94,16 @@ def train_project(
     """Train without holding the file's lock.
 
     What others teach or add meanwhile counts as coming after this training. Only another model,
-    a rename, or other rules where this brings its own, make it start again.
+    a rename, or other rules or imports where this brings its own, make it start again.
     """
     while True:
         with transaction(path) as project:
             head, contents = project.head(), Contents.read(project)
-            old = answering.within(project)
-        summary, data = _prepare(path, contents, old, additions, progress)
+            old, former = answering.within(project), former_names(project)
+        old_rules = parse_rules(contents.rules)
+        stored = additions.apply(contents, former)
+        summary, data = _prepare(path, contents, old, old_rules, progress)
+        summary = replace(summary, stored=stored)
         if not contents.edits:
             return summary
         progress(Message("stages.saving"), 0, None)
@@ -104,7 +120,12 @@ def train_project(
 
 
 def knowledge_of(contents: Contents) -> Knowledge:
-    return gather(contents.examples, contents.rules, contents.pool, contents.settings)
+    by_machine = _machine_labels(contents)
+    return gather(contents.examples, contents.rules, contents.pool, contents.settings, by_machine)
+
+
+def _machine_labels(contents: Contents) -> list[Document]:
+    return contents.documents(MACHINE, outside=AUDIT)
 
 
 def vectors_for_advice(contents: Contents) -> VectorTable | None:
@@ -125,17 +146,17 @@ def train_contents(path: Path, contents: Contents, progress: Progress) -> Traine
 
 
 def _prepare(
-    path: Path, contents: Contents, old: Model | None, additions: Additions, progress: Progress
+    path: Path, contents: Contents, old: Model | None, old_rules: Sequence[Rule], progress: Progress
 ) -> tuple[TrainingSummary, bytes | None]:
-    """Make the edits in `contents`; gives the new model's file, if there is one."""
-    old_rules = parse_rules(contents.rules)
-    additions.apply(contents)
+    """Record the model in `contents`; gives its file, if it is a new one."""
     rules = [rule.text for rule in parse_rules(contents.rules)]
     dropped = tuple(rule.text for rule in old_rules if rule.text not in rules)
-    examples, pool = len(contents.facts(EXAMPLE)), len(contents.facts(POOL))
-    summary, data = TrainingSummary(False, examples, len(rules), pool, dropped), None
+    examples, pool = len(contents.facts(EXAMPLE)), len(contents.unlabelled())
+    machine, data = len(contents.facts(MACHINE)), None
+    summary = TrainingSummary(False, examples, len(rules), pool, dropped, machine_labels=machine)
     last = record = ModelRecord.read(contents)
-    if pool and not (last or examples or rules or contents.settings.categories):
+    knows = last or examples or machine or rules or contents.settings.categories
+    if contents.facts(POOL) and not knows:
         return summary, None
     origin = (contents.digest(), version("fenlei"))
     if record is None or (record.knowledge, record.release) != origin:
@@ -186,7 +207,16 @@ def _reconcile(contents: Contents, project: Transaction, head: int) -> bool:
     whole = {kind for kind, key in touched if not key}
     if whole & {MODEL, RENAMES, SETTINGS} or (RULES in whole and (RULES, b"") in contents.edits):
         return False
-    for kind, key in touched:
-        for own in (EXAMPLE, AUDIT, CORRECTION, RECHECK) if key and kind != POOL else ():
+    if any(kind in (IMPORTS, MACHINE) for kind, _ in touched.keys() & contents.edits.keys()):
+        return False
+    labelling = (EXAMPLE, AUDIT, GIVEN, CORRECTION, RECHECK)
+    keys = {key for kind, key in touched if kind in labelling}
+    imported = {key for key in keys if (EXAMPLE, key) in contents.edits}
+    if any((EXAMPLE, key) not in touched for key in imported):
+        return False
+    for key in keys:
+        for own in (*labelling, SHARED):
             contents.edits.pop((own, key), None)
+    if imported:
+        warn(Message("labels.labelled_meanwhile", count=len(imported)))
     return True

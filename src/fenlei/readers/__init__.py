@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import PurePath
 from typing import IO
 
 from fenlei.files import PathLike
@@ -13,7 +14,7 @@ from fenlei.readers.options import ReadOptions
 from fenlei.readers.pages import RawPage, read_html
 from fenlei.readers.rule_files import read_rules
 from fenlei.readers.sources import Found, FoundFile, find_files, find_uploaded
-from fenlei.records import Document
+from fenlei.records import Document, Origin
 
 __all__ = [
     "INPUT_FORMATS",
@@ -56,7 +57,7 @@ def read(
 
 def read_pool(source: PathLike, options: ReadOptions) -> Iterator[Document]:
     """`read`, with its keywords as one value."""
-    return _documents(read_raw(source, options))
+    return _from(os.fspath(source), _documents(read_raw(source, options)))
 
 
 def read_raw(source: PathLike, options: ReadOptions) -> Iterator[Found]:
@@ -74,7 +75,7 @@ def read_stream(
 ) -> Iterator[Document]:
     """The documents of an open file that has a name but no path, such as an upload."""
     files = find_uploaded(binary_file, name, options, as_examples)
-    return _examples(files, name) if as_examples else _documents(_flat(files))
+    return _examples(files, name) if as_examples else _from(name, _documents(_flat(files)))
 
 
 def _flat(files: Iterable[FoundFile]) -> Iterator[Found]:
@@ -82,7 +83,15 @@ def _flat(files: Iterable[FoundFile]) -> Iterator[Found]:
 
 
 def _examples(files: Iterable[FoundFile], name: str) -> Iterator[Document]:
-    return by_folder(((folders, _documents(found)) for folders, found in files), name)
+    return _from(name, by_folder(((folders, _documents(found)) for folders, found in files), name))
+
+
+def _from(name: str, documents: Iterable[Document]) -> Iterator[Document]:
+    """Rows have an origin already."""
+    origin = Origin(PurePath(name).name)
+    for document in documents:
+        document.origin = document.origin or origin
+        yield document
 
 
 def _documents(found: Iterable[Found]) -> Iterator[Document]:

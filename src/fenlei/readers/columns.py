@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from fenlei.errors import InputError, warn
 from fenlei.messages import Message, message_of, some
 from fenlei.readers.options import ReadOptions
+from fenlei.readers.results import RESULT_LABELS, RESULT_SEPARATOR, STAMP, Stamp, unguarded
 from fenlei.readers.streams import Source
-from fenlei.records import Document
+from fenlei.records import Document, Origin
 
 
 def names(words: str) -> frozenset[str]:
@@ -33,12 +35,6 @@ LABEL = (
 ID = (names("id"), names("_id 编号 編號 序号 序號"))
 URL = (names("url 网址 網址"), names("link 链接"))
 
-# In a sheet of results, `fenlei_labels` holds the decisions; a later run's ends in _2, _3, ...
-_RESULT_LABELS = re.compile(r"fenlei_labels(_\d+)?")
-_RESULT_SEPARATOR = re.compile("[;；]")
-FORMULA = re.compile(r"[\t\r]|\s*[-+=@－＋＝＠]")
-"""The start of a cell that a spreadsheet would run. A CSV of results puts `'` before it."""
-
 
 class UnclearColumns(InputError):
     """The user must say which columns hold the text and the labels."""
@@ -58,7 +54,7 @@ def known_names(options: ReadOptions) -> frozenset[str]:
     """The keys that mark a row as a header."""
     given = (*options.text_columns, options.label_column, options.id_column)
     named = frozenset(column_key(name) for name in given if name and not name.isdecimal())
-    return named.union(*BODY, *TITLE, *LABEL, *ID, *URL)
+    return named.union(*BODY, *TITLE, *LABEL, *ID, *URL, ("fenlei_labels", "fenlei_row"))
 
 
 def listing(values: Iterable[object], most: int = 20) -> Message:
@@ -97,48 +93,56 @@ class Columns:
     """The roles of a row's columns. With `cells`, values can't be lists except in spelling."""
 
     source: Source
-    texts: tuple[str, ...]
-    title: str | None
-    label: str | None
-    id: str | None
-    url: str | None
+    roles: Origin
     prefix: str
     cells: bool
     results: bool  # whether `classify` wrote this sheet
+    stamp: str | None  # the column of such a sheet that says which ones hold the text
+    _stamped: list[Origin] = field(default_factory=list)  # by the latest row that said so
 
     def document(self, row: Mapping[str, Any], number: int, unit: str, place: int) -> Document:
         """The `number`th row, at `place` in the file. `unit` is the code that words a place."""
-        if self.results:
-            row = {name: _unguarded(cell) for name, cell in row.items()}
-        identity = row[self.id] if self.id else None
+        roles = self.roles
+        identity = row[roles.id] if roles.id else None
         if type(identity) is not str:
             identity = "" if isinstance(identity, list | dict) else spelling(identity)
         identity = identity or f"{self.prefix}{number}"
+        if self.results:
+            row = {name: unguarded(cell) for name, cell in row.items()}
+            roles = self._as_classified(row)
+            if not (roles.texts and row.keys() >= {*roles.texts, roles.title} - {None}):
+                fault = Message("results.lost_column", columns=listing(roles.texts))
+                return bad_row(self.source, identity, unit, place, fault, row)
         try:
-            text = row[self.texts[0]]
-            if type(text) is not str or len(self.texts) > 1:
-                text = self._joined(row)
+            text = row[roles.texts[0]]
+            if type(text) is not str or len(roles.texts) > 1:
+                text = self._joined(row, roles)
             title = None
-            if self.title and (title := spelling(row[self.title]).strip() or None):
-                text = title if self.title == self.texts[0] or not text else f"{title}\n{text}"
+            if roles.title and (title := spelling(row[roles.title]).strip() or None):
+                text = title if roles.title == roles.texts[0] or not text else f"{title}\n{text}"
         except TypeError as error:
             fault = Message("readers.bad_text", kind=message_of(error))
             return bad_row(self.source, identity, unit, place, fault, row)
         try:
-            labels = self._labels(row[self.label]) if self.label else None
+            labels = self._labels(row[roles.label]) if roles.label else None
         except TypeError:
             labels = None
             if self.source.as_examples:
-                fault = Message("readers.bad_label", column=self.label)
+                fault = Message("readers.bad_label", column=roles.label)
                 return bad_row(self.source, identity, unit, place, fault, row)
-        url = row[self.url] if self.url else None
-        return Document(
-            text, identity, labels, title, url if url and type(url) is str else None, row
-        )
+        url = row[roles.url] if roles.url else None
+        url = url if url and type(url) is str else None
+        return Document(text, identity, labels, title, url, row, None, (), None, roles)
 
-    def _joined(self, row: Mapping[str, Any]) -> str:
-        values = [row[name] for name in self.texts]
-        if not self.cells and all(v is None for v in values) and not row.get(self.title or ""):
+    def _as_classified(self, row: Mapping[str, Any]) -> Origin:
+        """A row that was added by hand goes by the one above it."""
+        if self.stamp and (stamp := Stamp.read(row[self.stamp])) and stamp.texts:
+            self._stamped[:] = [self.roles._replace(texts=stamp.texts, title=stamp.title)]
+        return self._stamped[0] if self._stamped else self.roles
+
+    def _joined(self, row: Mapping[str, Any], roles: Origin) -> str:
+        values = [row[name] for name in roles.texts]
+        if not self.cells and all(v is None for v in values) and not row.get(roles.title or ""):
             raise TypeError(Message("readers.null"))
         return "\n".join(filter(None, map(spelling, values)))
 
@@ -153,15 +157,11 @@ class Columns:
         cell = spelling(value)
         if separator := self.source.options.label_separator:
             parts = cell.split(separator)
-        elif self.results and _RESULT_LABELS.fullmatch(column_key(self.label)):
-            parts = _RESULT_SEPARATOR.split(cell)
+        elif self.results and RESULT_LABELS.fullmatch(column_key(self.roles.label)):
+            parts = RESULT_SEPARATOR.split(cell)
         else:
             return (cell,) if cell.strip() else None
         return tuple(dict.fromkeys(filter(None, map(str.strip, parts)))) or None
-
-
-def _unguarded(cell: Any) -> Any:
-    return cell[1:] if type(cell) is str and cell[:1] == "'" and FORMULA.match(cell, 1) else cell
 
 
 def bad_row(
@@ -210,14 +210,16 @@ def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Colum
     if options.id_column is None:
         identity = next(iter(usual(*ID)), None)
     url = next(iter(usual(*URL)), None)
-    decided = [name for name in header if _RESULT_LABELS.fullmatch(column_key(name))][-1:]
+    decided = [name for name in header if RESULT_LABELS.fullmatch(column_key(name))][-1:]
+    stamps = [name for name in header if decided and STAMP.fullmatch(column_key(name))]
+    stamp = stamps[-1] if stamps and not options.text_columns else None
     labels = [] if options.label_column else usual(*LABEL) + decided
 
     title = None
     if not options.text_columns:
         titles, texts = usual(*TITLE), usual(*BODY)
         for rivals in (titles, texts):
-            if len(rivals) > 1:
+            if len(rivals) > 1 and not stamp:
                 doubt = Message("readers.rival_texts", rivals=listing(rivals), columns=among)
                 raise UnclearColumns(doubt.at(source.name))
         title = next(iter(titles), None)
@@ -226,7 +228,7 @@ def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Colum
         texts = texts or titles or (others if table and len(others) == 1 else [])
     elif len(texts) > 1 and column_key(texts[0]) in TITLE[0]:
         title = texts.pop(0)
-    if not texts:
+    if not (texts or stamp):
         wanted = listing(options.text_columns) or Message("readers.usual_names")
         raise NoTextColumn(
             Message("readers.no_text_column", wanted=wanted, columns=among).at(source.name)
@@ -239,5 +241,5 @@ def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Colum
         warn(Message("readers.only_for_examples", doubt=doubt.at(source.name)))
     elif labels:
         label = labels[0]
-    roles = (tuple(texts), title, label, identity, url)
-    return Columns(source, *roles, source.row_prefix, table, bool(decided))
+    origin = Origin(PurePath(source.name).name, tuple(texts), title, label, identity, url)
+    return Columns(source, origin, source.row_prefix, table, bool(decided), stamp)

@@ -1,15 +1,17 @@
 """Categories from folders, and the checks that examples pass before they are used."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from fenlei.errors import InputError, warn
 from fenlei.messages import Message
-from fenlei.readers.columns import listing
+from fenlei.readers.columns import column_key, listing, spelling
 from fenlei.readers.streams import BadFile
 from fenlei.records import Document
 
 _SPLITS = {"train", "test", "dev", "val", "valid", "validation", "训练集", "测试集", "验证集"}
+_WEIGHT = {"weight", "权重", "權重"}
 _LABEL_SEPARATOR = re.compile("[,;|，；、]")
 
 
@@ -74,6 +76,30 @@ def labelled(documents: Iterable[Document], source_name: str) -> list[Document]:
         )
     _check_spelling({label for each in examples for label in each.labels or ()}, source_name)
     return examples
+
+
+def read_weights(examples: Sequence[Document], expected: bool) -> None:
+    """Set weights from a column of that name, in each file where all of it runs from 0 to 1."""
+    files: dict[tuple[str, str], list[tuple[Document, object]]] = {}
+    headers: dict[tuple[str, ...], str | None] = {}
+    for example in examples:
+        if example.origin and example.fields and example.weight is None:
+            if (header := tuple(example.fields)) not in headers:
+                headers[header] = next((n for n in header if column_key(n) in _WEIGHT), None)
+            if column := headers[header]:
+                cell = example.fields[column]
+                files.setdefault((example.origin.file, column), []).append((example, cell))
+    for (file, column), rows in files.items():
+        with suppress(TypeError, ValueError):
+            weights = [float(spelling(cell).strip() or 1) for _, cell in rows]
+            if all(0 <= weight <= 1 for weight in weights):
+                for (example, _), weight in zip(rows, weights, strict=True):
+                    example.weight = weight
+                if (count := sum(weight < 1 for weight in weights)) and not expected:
+                    warn(Message("labels.weights", column=column, count=count).at(file))
+                continue
+        if expected:
+            raise InputError(Message("labels.bad_weights", column=column).at(file))
 
 
 def _no_labels(documents: list[Document], source_name: str) -> str:

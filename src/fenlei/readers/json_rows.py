@@ -51,7 +51,7 @@ def _rows(value: Any, source: Source) -> list[Any]:
     try:
         columns = find_columns(list(value), source, table=False)
         # A wrapper may have a title or a message of its own, but not labels.
-        if not lists or (columns.label and columns.label not in lists):
+        if not lists or (columns.roles.label and columns.roles.label not in lists):
             return [value]
     except NoTextColumn:
         pass

@@ -115,10 +115,10 @@ def _document(
         counts = Message("readers.row_width", columns=len(names), cells=len(row.cells))
         if any(map(filled, row.cells[len(names) :])):
             fault = Message("readers.row_too_wide", counts=counts)
-        elif all(name in names[len(row.cells) :] for name in columns.texts):
+        elif all(name in names[len(row.cells) :] for name in columns.roles.texts):
             fault = Message("readers.row_too_narrow", counts=counts)
     if fault:
-        identity = spelling(fields.get(columns.id or "")) or f"{columns.prefix}{number}"
+        identity = spelling(fields.get(columns.roles.id or "")) or f"{columns.prefix}{number}"
         return bad_row(columns.source, identity, unit, row.line, fault, fields)
     return columns.document(fields, number, unit, row.line)
 

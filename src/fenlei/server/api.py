@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from fenlei.readers import read_html
 from fenlei.records import Decision
-from fenlei.server import shapes
+from fenlei.server import review, shapes
 from fenlei.server.batching import Batcher
 from fenlei.server.replies import Json
 from fenlei.server.served import Served
@@ -81,9 +81,9 @@ def routes(served: Served) -> APIRouter:
     def teach(body: shapes.Examples) -> Json:
         """Correct answers at once, for these texts and near copies. Training learns from them."""
         with served.changing() as (project, warnings):
-            taught = project.teach([(example.text, example.labels) for example in body.examples])
-        new = taught.new_categories
-        return Json({"taught": taught.count, "new_categories": new, "warnings": warnings})
+            taught = project.teach([(each.text, each.labels) for each in body.examples], by=body.by)
+        counts = {"taught": taught.count, "stored": taught.stored.examples}
+        return Json(counts | {"new_categories": taught.new_categories, "warnings": warnings})
 
     @router.get("/rules", response_model=shapes.Rules)
     def get_rules() -> Json:
@@ -91,10 +91,10 @@ def routes(served: Served) -> APIRouter:
         return Json({"text": served.project.rules})
 
     @router.put("/rules", response_model=shapes.Saved)
-    def set_rules(body: shapes.Rules) -> Json:
+    def set_rules(body: shapes.EditedRules) -> Json:
         """Replace the rules. They reach the answers at the next training."""
         with served.changing() as (project, warnings):
-            change = project.set_rules(body.text)
+            change = project.set_rules(body.text, base=body.base)
         return Json({"changed": change is not None, "warnings": warnings})
 
     @router.post("/train", response_model=shapes.Training, status_code=202)
@@ -113,6 +113,7 @@ def routes(served: Served) -> APIRouter:
         """What the project or model holds."""
         return Json(public_status(served))
 
+    router.include_router(review.routes(served))
     return router
 
 

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import unquote
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -15,6 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from fenlei.errors import FenleiError
 from fenlei.extras import require
+from fenlei.project.authors import acting_as
 from fenlei.server import api, notices, uploads, workbench
 from fenlei.server.access import Access
 from fenlei.server.guard import BODY_BYTES, Guard
@@ -22,6 +24,12 @@ from fenlei.server.replies import refusal
 from fenlei.server.served import Served
 
 _STATIC = Path(__file__).parent / "static"
+
+
+async def _author(request: Request) -> AsyncIterator[None]:
+    """The workbench sends its user's name with every request."""
+    with acting_as(unquote(request.headers.get("fenlei-by", "")) or None):
+        yield
 
 
 def create_app(served: Served, access: Access) -> Guard:
@@ -54,7 +62,9 @@ def routed_app(served: Served) -> FastAPI:
         app.add_exception_handler(kind, refusal)
     app.include_router(api.routes(served))
     for private in (workbench, uploads):
-        app.include_router(private.routes(served), include_in_schema=False)
+        app.include_router(
+            private.routes(served), dependencies=[Depends(_author)], include_in_schema=False
+        )
 
     @app.get("/", include_in_schema=False)
     async def workbench_page() -> FileResponse:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from fenlei import records
+from fenlei.project import results
 from fenlei.training.report import SourceKind
 
 MOST_TEXTS = 10_000
@@ -57,12 +58,26 @@ class Example(Body):
     labels: list[str] = Field(description="Empty for none of the categories.", examples=[["体育"]])
 
 
-class Examples(Body):
+class _Authored(Body):
+    by: str | None = Field(
+        None, description="The author, unchecked. By default the server's login name."
+    )
+
+
+class Examples(_Authored):
     examples: list[Example] = Field(max_length=MOST_TEXTS)
 
 
+class Counts(BaseModel):
+    new: int
+    changed: int
+    unchanged: int
+    repeated: int = Field(description="Further rows for a text of this request.")
+
+
 class Taught(BaseModel):
-    taught: int
+    taught: int = Field(description="The texts that something was stored for.")
+    stored: Counts
     new_categories: list[str] = Field(description="Those that the model last trained lacks.")
     warnings: Warnings
 
@@ -71,9 +86,81 @@ class Rules(Body):
     text: str = Field(description="One rule a line.", examples=["比赛 or 冠军 -> 体育"])
 
 
+class EditedRules(Rules):
+    base: str | None = Field(
+        None, description="The text that your edit began from. Others' changes since then stay."
+    )
+
+
 class Saved(BaseModel):
     changed: bool
     warnings: Warnings
+
+
+class Reviewer(_Authored):
+    client: str = Field("", max_length=100, description="Tells one author's programs apart.")
+
+
+class Wanted(Reviewer):
+    skip: list[str] = Field([], max_length=MOST_TEXTS, description="Keys not to give.")
+    only: Literal["audit", "teach"] | None = None
+
+
+class ReviewItem(BaseModel):
+    key: str
+    text: str
+    id: str | None
+    url: str | None
+    audit: bool = Field(description="It was drawn at random. Give this back with the answer.")
+    second: bool = Field(description="Someone else has answered it, and it is for two people.")
+    recheck: str | None = Field(description="It was labelled none, and resembles this category.")
+    suggestion: Decision | None = Field(description="The model's, where it may be shown.")
+
+
+class NextItem(BaseModel):
+    item: ReviewItem | None = Field(description="Null if no document is left for you.")
+
+
+class Settlement(_Authored):
+    key: str
+    labels: list[str] = Field(description="Empty for none of the categories.")
+
+
+class Answer(Reviewer, Settlement):
+    audit: bool = False
+
+
+class Retraction(Reviewer):
+    key: str | None = Field(None, description="The document; by default that of the last answer.")
+
+
+class Answered(BaseModel):
+    changed: bool
+    disputed: bool = Field(description="Another's label stands, and differs.")
+    warnings: Warnings
+
+
+class Overlap(Body):
+    share: float = Field(ge=0, le=1)
+
+
+class GivenAnswer(BaseModel):
+    by: str | None
+    time: str | None
+    labels: list[str]
+
+
+class Disagreement(BaseModel):
+    key: str
+    text: str
+    answers: list[GivenAnswer] = Field(description="The first stands until it is settled.")
+
+
+class Team(BaseModel):
+    authors: list[results.AuthorCount]
+    agreements: list[results.Agreement]
+    disagreements: list[Disagreement]
+    overlap: float
 
 
 class TrainingRequest(Body):

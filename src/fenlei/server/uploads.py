@@ -13,9 +13,12 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fenlei.batch import classify_stream
-from fenlei.errors import InputError
+from fenlei.errors import InputError, TrainingError
 from fenlei.messages import message_of
-from fenlei.project.sheets import result_cells
+from fenlei.model.model import model_digest
+from fenlei.project.labelling import Choices, take_in
+from fenlei.project.results import Stored
+from fenlei.project.sheets import is_result
 from fenlei.readers import ReadOptions, labelled, read_stream
 from fenlei.readers.columns import UnclearColumns, spelling
 from fenlei.readers.limits import MB
@@ -28,7 +31,7 @@ from fenlei.writers import Layout
 from fenlei.writers.display import shortened
 
 _SAMPLES, _SHOWN_ERRORS, _SHOWN_CATEGORIES, _HEADER_ROWS = 5, 3, 30, 30
-_PIECE_ROWS = 1000
+_PIECE_ROWS, _SHOWN_REPLACED = 1000, 30
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -40,6 +43,9 @@ class Upload:
     name: str
     options: ReadOptions
     labels: bool
+    machine: bool
+    overwrite: bool
+    join_twins: bool
 
     def read(self) -> Iterator[Document]:
         self.file.seek(0)
@@ -48,10 +54,29 @@ class Upload:
                 document.labels = None
             yield document
 
+    def take_in(self, path: Path, documents: list[Document], dry: bool) -> Stored:
+        """Rows with labels become examples and the others pool. A sheet of results is taught."""
+        choices = Choices(overwrite=self.overwrite, dry=True)
+        examples = [document for document in documents if document.labels is not None]
+        pool = [document for document in documents if document.labels is None]
+
+        def run(choices: Choices) -> Stored:
+            if self.machine:
+                return take_in(path, "add", (), choices, pool, examples).stored
+            if self.holds_results(documents):
+                return take_in(path, "teach", documents, choices).stored
+            return take_in(path, "add", examples, choices, pool).stored
+
+        if examples and not self.holds_results(documents):
+            labelled(examples, self.name)  # warns of doubtful labels
+        if self.join_twins:
+            with notices.collected():
+                choices = replace(choices, names=run(choices).twins)
+        return run(replace(choices, dry=dry))
+
     def holds_results(self, documents: list[Document]) -> bool:
         """Whether the labels are fenlei's own decisions, some of them perhaps corrected."""
-        ours = (self.options.label_column or "fenlei_").lower().startswith("fenlei_")
-        return bool(self.labels and ours and documents and result_cells(documents[0]))
+        return bool(self.labels and not self.machine and documents and is_result(documents[0]))
 
 
 async def _received(
@@ -64,6 +89,9 @@ async def _received(
     sheet: str | None = None,
     encoding: Literal["utf-8", "gb18030", "cp950", "cp932", "cp949", "cp1252"] | None = None,
     lines: bool = False,
+    machine: bool = False,
+    overwrite: bool = False,
+    join_twins: bool = False,
 ) -> AsyncIterator[Upload]:
     options = ReadOptions(
         encoding,
@@ -76,7 +104,7 @@ async def _received(
     with SpooledTemporaryFile(10 * MB) as file:
         async for block in request.stream():
             file.write(block)
-        yield Upload(file, name, options, labels)
+        yield Upload(file, name, options, labels, machine, overwrite, join_twins)
 
 
 Received = Annotated[Upload, Depends(_received)]
@@ -90,8 +118,8 @@ def routes(served: Served) -> APIRouter:
         """How the file reads; nothing is stored. A fault comes with the columns to choose from."""
         with notices.collected() as warnings:
             try:
-                found = _inspected(upload)
-            except InputError as error:
+                found = _inspected(upload, served)
+            except (InputError, TrainingError) as error:
                 fault = message_of(error)
                 choices = {
                     "unclear": isinstance(error, UnclearColumns),
@@ -106,26 +134,18 @@ def routes(served: Served) -> APIRouter:
 
     @router.post("/add")
     def add(upload: Received) -> Worded:
-        """Rows with labels become examples and the others pool. A sheet of results is taught."""
         with notices.collected() as reading:
             documents = [d for d in upload.read() if d.error is None and d.content.strip()]
-            examples = [document for document in documents if document.labels is not None]
-            if examples:
-                labelled(examples, upload.name)  # warns of doubtful labels
-        pool = [document for document in documents if document.labels is None]
         with served.changing() as (project, warnings):
-            if upload.holds_results(documents):
-                counts = {"examples": project.teach(documents).count, "pool": 0}
-            else:
-                project.add(examples, pool=pool)
-                counts = {"examples": len(examples), "pool": len(pool)}
-        return Worded(counts | {"warnings": reading + warnings})
+            stored = upload.take_in(project.path, documents, dry=False)
+        return Worded({"stored": _shown(stored), "warnings": reading + warnings})
 
     @router.post("/classify")
     def classify(upload: Received) -> Response:
         """A line of JSON that sums the decisions up, and then their workbook."""
-        layout, tally = Layout("xlsx"), _Tally()
-        results = classify_stream(served.model(), upload.read(), why=layout.needs_why)
+        model, tally = served.model(), _Tally()
+        layout = Layout("xlsx", model=model_digest(model))
+        results = classify_stream(model, upload.read(), why=layout.needs_why)
 
         def pieces() -> Iterator[Any]:
             while piece := list(islice(results, _PIECE_ROWS)):
@@ -156,8 +176,8 @@ class _Tally:
         return {"statuses": self._statuses, "given": self._given.most_common(_SHOWN_CATEGORIES)}
 
 
-def _inspected(upload: Upload) -> dict[str, Any]:
-    samples: list[Document] = []
+def _inspected(upload: Upload, served: Served) -> dict[str, Any]:
+    documents: list[Document] = []
     errors: list[str] = []
     counts = {"labelled": 0, "unlabelled": 0, "unreadable": 0, "blank": 0}
     categories: Counter[str] = Counter()
@@ -170,8 +190,11 @@ def _inspected(upload: Upload) -> dict[str, Any]:
         else:
             counts["unlabelled" if document.labels is None else "labelled"] += 1
             categories.update(document.labels or ())
-            samples += [document] * (len(samples) < _SAMPLES)
+            documents += [document] * (upload.labels or len(documents) < _SAMPLES)
+    samples = documents[:_SAMPLES]
+    stored = upload.take_in(served.project.path, documents, dry=True) if upload.labels else None
     return counts | {
+        "stored": stored and _shown(stored),
         "samples": samples,
         "errors": errors,
         "categories": categories.most_common(_SHOWN_CATEGORIES),
@@ -179,6 +202,10 @@ def _inspected(upload: Upload) -> dict[str, Any]:
         "columns": _columns(samples[0]) if samples else [],
         "results": upload.holds_results(samples),
     }
+
+
+def _shown(stored: Stored) -> dict[str, Any]:
+    return vars(stored) | {"replaced": stored.replaced[:_SHOWN_REPLACED], "notes": ()}
 
 
 def _sheets(upload: Upload) -> list[str]:

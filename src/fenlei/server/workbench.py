@@ -1,9 +1,10 @@
 """The workbench's own routes. They are private: any release may change them."""
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from itertools import islice
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
@@ -11,8 +12,12 @@ from fenlei.errors import RuleError
 from fenlei.messages import Message, message_of, without_place
 from fenlei.model import Model
 from fenlei.pretrained.vectors import DEFAULTS
+from fenlei.project.authors import author
+from fenlei.project.categories import present_labels, twin_of
+from fenlei.project.labels import read_labels
 from fenlei.project.removing import remove_category, remove_keyword
 from fenlei.project.results import Change, RulePreview
+from fenlei.project.store import transaction
 from fenlei.project.weakness import weak_categories
 from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
@@ -22,7 +27,20 @@ from fenlei.server import notices
 from fenlei.server.api import public_status
 from fenlei.server.replies import Worded, problem
 from fenlei.server.served import Served
-from fenlei.server.shapes import Body, Example, Rules, Text, TrainingRequest
+from fenlei.server.shapes import (
+    Answer,
+    Body,
+    EditedRules,
+    Example,
+    Overlap,
+    Retraction,
+    Reviewer,
+    Rules,
+    Settlement,
+    Text,
+    TrainingRequest,
+    Wanted,
+)
 from fenlei.training.report import Learning
 from fenlei.writers.evidence import strongest_terms
 
@@ -56,15 +74,8 @@ class Removal(Body):
     keyword: str | None = None
 
 
-class Wanted(Body):
-    skip: list[str]
-    only: Literal["audit", "teach"] | None
-
-
-class Answer(Body):
-    key: str
-    labels: list[str]
-    audit: bool
+class Name(Body):
+    name: str
 
 
 class OwnTrainingRequest(TrainingRequest):
@@ -95,6 +106,7 @@ def routes(served: Served) -> APIRouter:
             status = served.project.status()
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
             held["keywords"] = list(keywords_by_category(parse_rules(served.project.rules)).items())
+            held["login"] = author() if served.is_local else ""
             held["learning"] = _with_verdicts(status.learning)
         return Worded(
             held
@@ -110,13 +122,16 @@ def routes(served: Served) -> APIRouter:
     @router.post("/teach")
     def teach(body: Example) -> Worded:
         with served.changing() as (project, warnings):
-            return _changed(project.teach([(body.text, body.labels)]).change, warnings)
+            # The page may not have heard of a rename yet.
+            labels = present_labels(project.path, body.labels)
+            return _changed(project.teach([(body.text, labels)]).change, warnings)
 
     @router.post("/train")
     async def train(body: OwnTrainingRequest) -> Worded:
         if body.vectors and body.vectors not in ("auto", *DEFAULTS) and not served.is_local:
             raise HTTPException(403, Message("server.no_paths"))
-        return Worded(served.trainer.start(served.project, body.model_dump(exclude_none=True)))
+        settings = body.model_dump(exclude_none=True) | {"by": author()}
+        return Worded(served.trainer.start(served.project, settings))
 
     for add in (_categories, _review, _rules, _quality, _history):
         add(router, served)
@@ -138,6 +153,10 @@ def _categories(router: APIRouter, served: Served) -> None:
         with served.changing() as (project, warnings):
             return _changed(project.ignore(body.keywords), warnings)
 
+    @router.post("/twin")
+    def twin(body: Name) -> Worded:
+        return Worded({"twin": twin_of(served.project.path, body.name)})
+
     @router.post("/rename")
     def rename(body: Renaming) -> Worded:
         with served.changing() as (project, warnings):
@@ -156,10 +175,11 @@ def _categories(router: APIRouter, served: Served) -> None:
 def _review(router: APIRouter, served: Served) -> None:
     @router.post("/next")
     def next_review(body: Wanted) -> Worded:
-        item = served.project.next_review(skip=body.skip, only=body.only)
+        item = served.project.next_review(skip=body.skip, only=body.only, client=body.client)
         if item is None:
             return Worded(None)
         about: dict[str, Any] = {"key": item.key, "audit": item.audit, "recheck": item.recheck}
+        about["second"] = item.second
         if item.suggestion:
             about |= _ranking(served.model(), item.document)
         return Worded(about | _explained(item.document, item.suggestion))
@@ -167,8 +187,34 @@ def _review(router: APIRouter, served: Served) -> None:
     @router.post("/answer")
     def answer(body: Answer) -> Worded:
         with served.changing() as (project, warnings):
-            taught = project.answer(body.key, body.labels, audit=body.audit)
+            taught = project.answer(body.key, body.labels, audit=body.audit, client=body.client)
         return _changed(taught.change, warnings)
+
+    @router.post("/retract")
+    def retract(body: Retraction) -> Worded:
+        with served.changing() as (project, warnings):
+            project.retract(body.key, client=body.client)
+        return _changed(None, warnings)
+
+    @router.post("/release")
+    def release(body: Reviewer) -> Worded:
+        return Worded(served.project.release(client=body.client))
+
+    @router.post("/settle")
+    def settle(body: Settlement) -> Worded:
+        with served.changing() as (project, warnings):
+            return _changed(project.settle(body.key, body.labels).change, warnings)
+
+    @router.get("/team")
+    def team() -> Worded:
+        found = served.project.team()
+        shown = {"disagreements": found.disagreements[:_SHOWN_ROWS]}
+        return Worded(vars(found) | shown | {"disputed": len(found.disagreements)})
+
+    @router.post("/overlap")
+    def set_overlap(body: Overlap) -> Worded:
+        with served.changing() as (project, warnings):
+            return _changed(project.set_overlap(body.share), warnings)
 
 
 def _rules(router: APIRouter, served: Served) -> None:
@@ -177,9 +223,9 @@ def _rules(router: APIRouter, served: Served) -> None:
         return Worded({"text": served.project.rules})
 
     @router.post("/rules")
-    def set_rules(body: Rules) -> Worded:
+    def set_rules(body: EditedRules) -> Worded:
         with served.changing() as (project, warnings):
-            return _changed(project.set_rules(body.text), warnings)
+            return _changed(project.set_rules(body.text, base=body.base), warnings)
 
     @router.post("/rules/preview")
     def preview(body: Rules) -> Worded:
@@ -248,6 +294,13 @@ def _history(router: APIRouter, served: Served) -> None:
         changes = [change for change in served.project.log() if change.reverts is None]
         shown = changes[::-1][:_SHOWN_CHANGES]
         return Worded({"changes": shown, "can_redo": served.project.can_redo})
+
+    @router.get("/labels")
+    def labels(change: Annotated[int, Query(ge=1, lt=1 << 62)]) -> Worded:
+        with transaction(served.project.path) as project:
+            found = list(islice(read_labels(project, change), _SHOWN_CHANGES + 1))
+        shown = [vars(each) | {"fields": each.document.fields} for each in found[:_SHOWN_CHANGES]]
+        return Worded({"labels": shown, "more": len(found) > _SHOWN_CHANGES})
 
     @router.post("/undo")
     def undo(body: Undoing) -> Worded:

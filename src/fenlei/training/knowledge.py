@@ -12,6 +12,7 @@ from fenlei.errors import TrainingError, warn
 from fenlei.messages import Message
 from fenlei.model.branches import Binding
 from fenlei.model.scorer import as_document
+from fenlei.readers.examples import read_weights
 from fenlei.records import Document
 from fenlei.rules.checks import check_rules
 from fenlei.rules.parser import parse_rules
@@ -21,6 +22,7 @@ from fenlei.text.folding import Folding
 from fenlei.training import taxonomy
 from fenlei.training.settings import Settings
 from fenlei.tree import FLAT, Tree
+from fenlei.training.twins import find_twins
 
 MOST_CATEGORIES = 10_000
 _SAMPLE = 250
@@ -155,6 +157,13 @@ def _without_coarse(
     return [each for each in examples if not is_coarse(each)], guessed, coarse
 
 
+def checked_examples(examples: Iterable[Example], weights_expected: bool = False) -> list[Document]:
+    """Copies with sorted labels, and with the weights in their file's column for that."""
+    documents = [_as_example(given, number) for number, given in enumerate(examples, 1)]
+    read_weights(documents, weights_expected)
+    return documents
+
+
 def distinct_examples(examples: Iterable[Example]) -> list[Document]:
     """One example for each text and set of labels; texts whose rows disagree get a warning."""
     return _warned_of_disputes(_distinct(examples))
@@ -162,8 +171,7 @@ def distinct_examples(examples: Iterable[Example]) -> list[Document]:
 
 def _distinct(examples: Iterable[Example]) -> list[Document]:
     kept: dict[tuple[bytes, tuple[str, ...]], Document] = {}
-    for number, given in enumerate(examples, 1):
-        example = _as_example(given, number)
+    for example in checked_examples(examples):
         key = (example.key, example.labels or ())
         kept[key] = min(example, kept[key], key=_tie_break) if key in kept else example
     return [kept[key] for key in sorted(kept)]
@@ -190,9 +198,19 @@ def split_by_weight(examples: Sequence[Document]) -> tuple[list[Document], list[
     return people, [each for each in examples if each.weight not in (None, 1)]
 
 
+def people_labels(examples: Iterable[Example]) -> list[Document]:
+    """Those to measure by, which a machine's labels never are."""
+    people, by_machine = split_by_weight(checked_examples(examples))
+    if by_machine and not people:
+        raise TrainingError(Message("labels.machine_no_truth", count=len(by_machine)))
+    if by_machine:
+        warn(Message("labels.machine_no_truth", count=len(by_machine)))
+    return people
+
+
 def distinct_machine_labels(labels: Iterable[Example]) -> list[Document]:
     """One for each text: the weightiest and, of equals, the last by its labels."""
-    rows = [_as_example(given, number) for number, given in enumerate(labels, 1)]
+    rows = checked_examples(labels, weights_expected=True)
     rows.sort(key=lambda row: (1 if row.weight is None else row.weight, row.labels))
     kept = {row.key: row for row in rows if row.content.strip()}
     return [kept[key] for key in sorted(kept)]
@@ -232,7 +250,7 @@ def _as_example(given: Example, number: int) -> Document:
             raise TrainingError(
                 Message("training.bad_label", example=example.id or number, label=repr(name))
             )
-    return replace(example, labels=tuple(sorted(set(map(str, names)))), fields=None)
+    return replace(example, labels=tuple(sorted(set(map(str, names)))))
 
 
 def distinct_pool(pool: Iterable[str | Document]) -> dict[bytes, Document]:
@@ -255,11 +273,10 @@ def _categories(
 ) -> tuple[str, ...]:
     names = {label for example in examples for label in example.labels or ()}
     names = names - tree.children.keys() | settings.categories.keys()
-    by_case = {name.casefold(): name for name in sorted(names)}
+    twins = find_twins((target.category for rule in rules for target in rule.targets), names)
     for rule in rules:
         for target in rule.targets:
-            twin = by_case.get(target.category.casefold())
-            if twin and target.category not in names:
+            if twin := twins.get(target.category):
                 warn(
                     Message(
                         "training.twin_category",

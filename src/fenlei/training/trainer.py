@@ -30,6 +30,7 @@ from fenlei.training.report import Learning, starved_message
 from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
 from fenlei.training.taxonomy import described_leaves
+from fenlei.training.twins import find_twins
 
 _KEYWORDS_SHOWN = 10
 _USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
@@ -63,6 +64,8 @@ def train(
     """
     chosen = Settings().changed(**settings)
     trained = learn(gather(examples, rules or "", pool, chosen, machine_labels), chosen, progress)
+    for name, twin in find_twins(trained.model.categories, ()).items():
+        warn(Message("labels.twins", name=name, twin=twin))
     if trained.learning.starved:
         warn(starved_message(trained.learning.starved))
     return trained.model

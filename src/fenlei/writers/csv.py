@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from fenlei.errors import warn
-from fenlei.readers.columns import FORMULA
+from fenlei.readers.results import FORMULA
 from fenlei.writers import excel
 from fenlei.writers.sheet import Cell, Piece, as_text, spooled
 

@@ -30,7 +30,8 @@ class Layout:
 
     `with_fields` adds the user's own columns to JSON Lines; sheets always have them. `with_ids`
     adds the ids to sheets; the other formats always have them. Sheets get columns for the `top`
-    best categories and, with a `tree`, for the labels' paths.
+    best categories and, with a `tree`, for the labels' paths. `model` is the deciding model's
+    digest, by which a sheet that comes back is told from others.
     """
 
     format: str
@@ -38,6 +39,7 @@ class Layout:
     with_ids: bool = False
     top: int = 0
     tree: Tree = FLAT
+    model: str = ""
 
     @property
     def needs_why(self) -> bool:
@@ -50,7 +52,7 @@ class Layout:
         if self.format in _SHEETS:
             from fenlei.writers import sheet
 
-            return sheet.render(results, self.with_ids, self.top, self.tree)
+            return sheet.render(results, self.with_ids, self.top, self.tree, self.model[:8])
         return list(results)
 
     def write(self, pieces: Iterable[Any], path: PathLike | None) -> None:

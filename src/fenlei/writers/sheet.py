@@ -16,7 +16,8 @@ import orjson
 
 from fenlei.errors import StorageError
 from fenlei.messages import Message
-from fenlei.records import Decision, Document
+from fenlei.readers.results import Stamp
+from fenlei.records import Decision, Document, Origin
 from fenlei.tree import Tree
 from fenlei.writers.display import LABEL_SEPARATOR, encodable
 from fenlei.writers.evidence import findings
@@ -30,6 +31,7 @@ DECISION_COLUMNS: dict[str, type] = {
     "fenlei_confidence": float,
     "fenlei_source": str,
     "fenlei_reason": str,
+    "fenlei_row": str,
 }
 ID_COLUMN = "fenlei_id"
 MAX_COLUMNS = 16_384 - len(DECISION_COLUMNS)
@@ -59,7 +61,7 @@ class Piece(NamedTuple):
 
 
 def render(
-    results: Iterable[tuple[Document, Decision]], with_ids: bool, top: int, tree: Tree
+    results: Iterable[tuple[Document, Decision]], with_ids: bool, top: int, tree: Tree, model: str
 ) -> Piece:
     """`with_ids` puts each decision's id in front of the user's own columns."""
     rows = bytearray()
@@ -75,7 +77,8 @@ def render(
         for name, cell in cells.items():
             kinds.setdefault(name, set()).add(type(cell))
         stored = {name: _stored(cell) for name, cell in cells.items()}
-        rows += json_line([stored, _decision_cells(decision), _further_cells(decision, top, tree)])
+        decided = [*_decision_cells(decision), _stamp(document, decision, model)]
+        rows += json_line([stored, decided, _further_cells(decision, top, tree)])
     return Piece(bytes(rows), kinds, from_tables, _further_columns(top, tree))
 
 
@@ -147,6 +150,12 @@ def _further_cells(decision: Decision, top: int, tree: Tree) -> list[Cell]:
     for name in names[:top]:
         cells += [name, round(decision.scores[name], 4)]
     return cells + [None] * 2 * (top - len(names))
+
+
+def _stamp(document: Document, decision: Decision, model: str) -> str:
+    origin = (document.origin if document.fields else Origin("", ("text",))) or Origin("")
+    stamp = Stamp(model, document.key.hex(), tuple(decision.labels), origin.texts, origin.title)
+    return json_line(list(stamp)).decode().rstrip()
 
 
 def _cell(value: object) -> Cell:

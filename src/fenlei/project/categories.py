@@ -1,0 +1,44 @@
+"""A project's categories, and what renamed ones were called before."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from fenlei.project.answering import ModelRecord
+from fenlei.project.contents import AUDIT, EXAMPLE, MACHINE, RENAMES, Draft
+from fenlei.project.store import Transaction, transaction
+from fenlei.rules.parser import parse_rules
+from fenlei.training.twins import find_twins
+
+
+def categories_in(draft: Draft) -> set[str]:
+    """All that the knowledge or the model names."""
+    record = ModelRecord.read(draft)
+    return {
+        *(label for kind in (EXAMPLE, AUDIT, MACHINE) for label in draft.label_names(kind)),
+        *(target.category for rule in parse_rules(draft.rules) for target in rule.targets),
+        *draft.settings.categories,
+        *(record.names(draft).values() if record else ()),
+    }
+
+
+def former_names(project: Transaction) -> dict[str, str]:
+    """Today's name for each that a rename or a merge ended. Some may be in use again."""
+    names: dict[str, str] = {}
+    for before, after in project.deltas_in_force(RENAMES):
+        for old, new in json.loads(after or "[]")[len(json.loads(before or "[]")) :]:
+            names = {first: new if name == old else name for first, name in names.items()}
+            names[old] = new
+    return names
+
+
+def present_labels(path: Path, labels: Iterable[str]) -> list[str]:
+    with transaction(path) as project:
+        former, known = former_names(project), categories_in(Draft(project))
+    return [label if label in known else former.get(label, label) for label in labels]
+
+
+def twin_of(path: Path, name: str) -> str | None:
+    """The category that a new name was probably meant as."""
+    with transaction(path) as project:
+        return find_twins([name], categories_in(Draft(project))).get(name)

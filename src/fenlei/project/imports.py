@@ -1,0 +1,336 @@
+"""Labels and pool coming into a project, by any door. Imports merge with what it holds."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+from fenlei.errors import TrainingError
+from fenlei.messages import Message, some
+from fenlei.model.scorer import as_document
+from fenlei.project.answering import ModelRecord
+from fenlei.project.authors import author
+from fenlei.project.categories import categories_in
+from fenlei.project.columns import dumped_label, other_columns
+from fenlei.project.contents import (
+    AUDIT,
+    CORRECTION,
+    EXAMPLE,
+    FIELDS,
+    IMPORTS,
+    MACHINE,
+    POOL,
+    RECHECK,
+    Draft,
+)
+from fenlei.project.labels import (
+    Given,
+    Rows,
+    is_disputed,
+    read_given,
+    renamed_rows,
+    standing_place,
+    write_given,
+)
+from fenlei.project.results import Counts, Replacement, Stored
+from fenlei.project.store import now
+from fenlei.project.wording import named_author, named_labels, quoted
+from fenlei.records import Document
+from fenlei.training.knowledge import (
+    Example,
+    checked_examples,
+    distinct_examples,
+    distinct_machine_labels,
+    distinct_pool,
+    is_multi_label,
+    split_by_weight,
+)
+from fenlei.training.twins import find_twins
+
+Door = Literal["add", "teach", "audit"]
+_TWINS_NAMED = 10
+
+
+class Row(NamedTuple):
+    """A person's labels for a text. `file` is None if they were typed, and "" for a program's list.
+
+    `sheet` tells one results sheet from another, and `follows` is the name under which this one was
+    taught before.
+    """
+
+    document: Document
+    file: str | None
+    sheet: str = ""
+    follows: str | None = None
+
+
+@dataclass
+class Delivery:
+    """What one call brings, checked."""
+
+    rows: list[Row] = field(default_factory=list)
+    machine_labels: list[Document] = field(default_factory=list)
+    pool: list[Document] = field(default_factory=list)
+    pool_repeats: int = 0
+
+
+def delivered(
+    door: Door,
+    examples: Iterable[Example],
+    pool: Iterable[str | Document] = (),
+    machine_labels: Iterable[Example] = (),
+) -> Delivery:
+    people, by_machine = split_by_weight(checked_examples(examples))
+    by_machine += checked_examples(machine_labels, weights_expected=True)
+    by_machine += [each for each in people if dumped_label(each).get("origin") == "machine"]
+    rows = [
+        Row(each, each.origin.file if each.origin else "" if door == "add" else None)
+        for each in people
+        if dumped_label(each).get("origin") != "machine"
+    ]
+    if isinstance(pool, str):
+        raise TypeError("Give the pool as a list of texts.")
+    texts = [_trimmed(each) for each in pool]
+    usable = sum(bool(each.error is None and each.content.strip()) for each in texts)
+    distinct = list(distinct_pool(texts).values())
+    return Delivery(rows, by_machine, distinct, usable - len(distinct))
+
+
+def _trimmed(given: str | Document) -> Document:
+    """A large pool is not held with all of its cells."""
+    document = as_document(given)
+    return replace(document, fields=other_columns(document)) if document.fields else document
+
+
+class Import:
+    """Makes the edits in `draft`. `former` maps ended names of categories to today's.
+
+    With a `correction`, the number of this change, examples answer at once. With `overwrite`, rows
+    count as new though they were imported before. `answer` holds what marks an answer in Review.
+    """
+
+    def __init__(
+        self,
+        draft: Draft,
+        former: Mapping[str, str],
+        door: Door = "add",
+        *,
+        correction: int | None = None,
+        overwrite: bool = False,
+        answer: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._draft, self._former, self._door = draft, former, door
+        self._correction, self._overwrite, self._answer = correction, overwrite, answer
+        self._by, self._time = author(), now()
+        self._tally: Counter[str] = Counter()
+        self._replaced: list[Replacement] = []
+        self._outdated: list[Document] = []
+        self._notes: list[Message] = []
+        self.stored: list[Document] = []  # the examples that it changed something for
+
+    def take(self, delivery: Delivery) -> Stored:
+        rows, draft = delivery.rows, self._draft
+        if self._door != "add" and any(not row.document.content.strip() for row in rows):
+            raise TrainingError(Message("project.empty_text"))
+        machine = distinct_machine_labels(delivery.machine_labels)
+        if machine and self._door == "audit":
+            self._notes.append(Message("labels.machine_no_truth", count=len(machine)))
+            machine = []
+        texts: dict[bytes, list[Row]] = {}
+        for row in rows:
+            texts.setdefault(row.document.key, []).append(row)
+        fresh = {key: self._fresh(key, own) for key, own in texts.items()}
+        names, twins = self._names([row for own in fresh.values() for row in own], machine)
+        chosen = [_renamed(row.document, names) for own in fresh.values() for row in own]
+        examples = distinct_examples(chosen)
+        machine = [_renamed(each, names) for each in machine]
+        is_multi_label([*examples, *machine], draft.settings.multi_label)
+        for key, group in groupby(examples, lambda example: example.key):
+            self._label(key, list(group), fresh[key][-1])
+        for key, own in texts.items():
+            self._note_import(key, own, bool(fresh[key]), record=bool(chosen))
+        pool = self._take_pool(delivery)
+        by_machine = self._take_machine_labels(machine, len(delivery.machine_labels))
+        files = [row.file for own in fresh.values() for row in own]
+        files += [each.origin.file for each in [*machine, *delivery.pool] if each.origin]
+        draft.files = list(dict.fromkeys(filter(None, files)))
+        if chosen or machine:
+            from_file = any(row.file for own in fresh.values() for row in own)
+            draft.origin = "file" if from_file else "typed" if chosen else "machine"
+        new, changed = self._tally["new"], self._tally["changed"]
+        unchanged = len(texts) - new - changed - self._tally["examples"]
+        counts = Counts(new, changed, unchanged, len(rows) - len(texts))
+        held = (tuple(self._replaced), len(self._outdated), twins)
+        return Stored(counts, pool, by_machine, *held, notes=tuple(self._all_notes()))
+
+    def _fresh(self, key: bytes, rows: Sequence[Row]) -> list[Row]:
+        """Those rows of a text that say something new."""
+        earlier, fresh = self._draft.get(IMPORTS, key, []), {}
+        for (file, sheet), own in _by_source(rows).items():
+            said, names = _said(own), (own[0].follows, file)
+            records = [each for each in earlier if each.get("sheet", "") == self._sheet(sheet)]
+            # Against its own last import if there is one, so that a cell can be set back.
+            mine = [r for n in names for r in records if (r["file"], r["by"]) == (n, self._by)]
+            old = any(record["labels"] == said for record in mine[:1] or records)
+            if file is None or self._overwrite or not old:
+                fresh[file] = own
+        return [row for own in fresh.values() for row in own]
+
+    def _sheet(self, sheet: str) -> str:
+        """A file given as the audit is not the same import as that file given as examples."""
+        return "audit" if self._door == "audit" else sheet
+
+    def _note_import(self, key: bytes, rows: Sequence[Row], fresh: bool, record: bool) -> None:
+        draft, records = self._draft, self._draft.get(IMPORTS, key, [])
+        sources = {source: own for source, own in _by_source(rows).items() if source[0] is not None}
+        for (file, sheet), own in sources.items() if record else ():
+            source = {"file": file, "by": self._by}
+            source |= {"sheet": self._sheet(sheet)} if self._sheet(sheet) else {}
+            others = [each for each in records if each | {"labels": 0} != source | {"labels": 0}]
+            if (latest := source | {"labels": _said(own)}) not in records:
+                records = [*others, latest]
+        draft.set(IMPORTS, key, records or None)
+        if fresh or not rows[-1].sheet:
+            self._note_columns(key, other_columns(rows[-1].document), fresh)
+        if not fresh:
+            given = read_given(draft, key)
+            now_held = given[standing_place(given)].labels if given else []
+            said = [rows for own in sources.values() for rows in _said(own)]
+            if not any(row in now_held for row in [*said, *renamed_rows(said, self._former)]):
+                self._outdated.append(rows[-1].document)
+
+    def _note_columns(self, key: bytes, columns: Mapping[str, Any], fresh: bool) -> None:
+        if columns:
+            held = self._draft.get(FIELDS, key, {})
+            self._draft.set(FIELDS, key, {**held, **columns} if fresh else {**columns, **held})
+
+    def _names(
+        self, rows: Sequence[Row], machine: Sequence[Document]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Today's name for each former one among the labels, and the likely twin of a new one."""
+        documents = [*(row.document for row in rows), *machine]
+        used = Counter(label for document in documents for label in document.labels or ())
+        record = ModelRecord.read(self._draft)
+        if not used.keys() - set(record.names(self._draft).values() if record else ()):
+            return {}, {}
+        known = categories_in(self._draft)
+        ended = {name: self._former[name] for name in used.keys() - known if name in self._former}
+        # One who types an ended name may mean it; a file or an open page only lags behind.
+        typed = {n for row in rows if row.file is None for n in row.document.labels or ()}
+        meant = {old: ended.pop(old) for old in typed & ended.keys() if self._answer is None}
+        for old, new in sorted(ended.items()):
+            self._notes.append(Message("labels.former_name", old=old, new=new))
+        twins = find_twins((name for name, _ in used.most_common() if name not in ended), known)
+        twins |= meant
+        for name, twin in list(twins.items())[:_TWINS_NAMED]:
+            # The reader of a file has named those in it that differ by case or spaces.
+            in_a_file = name not in typed and twin in used and twin not in known
+            if not (in_a_file and name.strip().casefold() == twin.strip().casefold()):
+                code = "labels.former_twin" if name in meant else "labels.twin"
+                self._notes.append(Message(code, name=name, twin=twin))
+        return ended, twins
+
+    def _label(self, key: bytes, examples: Sequence[Document], row: Row) -> None:
+        draft = self._draft
+        audited, taught = draft.get(AUDIT, key), draft.get(EXAMPLE, key)
+        if self._door == "audit" and taught and not audited:
+            self._tally["examples"] += 1
+            return
+        examples = examples[:1] if self._door == "audit" else examples
+        given, labels = read_given(draft, key), [list(each.labels or ()) for each in examples]
+        old = given[standing_place(given)] if given else None
+        differs, edits = old is None or old.labels != labels, len(draft.edits)
+        if self._door != "audit" and (differs or not taught):
+            draft.label(EXAMPLE, examples)
+            if audited:
+                self._tally["audited"] += 1
+                draft.set(CORRECTION, key, draft.get(CORRECTION, key, 0))
+        elif taught and differs:
+            draft.label(EXAMPLE, examples)
+        if differs and (audited or self._door == "audit"):
+            draft.label(AUDIT, examples[:1])
+        if self._correction is not None and (differs or draft.get(CORRECTION, key) is None):
+            draft.set(CORRECTION, key, self._correction)
+        if differs or row.file is None:
+            draft.set(RECHECK, key, None)
+        confirms = old and row.file is None and (old.by != self._by or is_disputed(given))
+        if differs or confirms or (self._answer and len(draft.edits) > edits):
+            origin: Any = "file" if row.file else "typed"
+            new = Given(labels, self._by, self._time, origin, row.file or None)
+            new = replace(new, **dumped_label(row.document), **(self._answer or {}))
+            write_given(draft, key, [*given, new])
+        if differs:
+            self._tally["changed" if old else "new"] += 1
+        if old and differs and (row.file is not None or old.by != self._by):
+            self._replaced.append(Replacement(examples[0], tuple(old.labels[0]), old.by))
+        if differs or len(draft.edits) > edits:
+            self.stored.append(examples[0])
+
+    def _take_pool(self, delivery: Delivery) -> Counts:
+        draft, new = self._draft, 0
+        for document in delivery.pool:
+            key = document.key
+            held = draft.stored(POOL, key) or draft.get(EXAMPLE, key) or draft.get(AUDIT, key)
+            new += not held
+            draft.add_pool([document])
+            self._note_columns(key, document.fields or {}, fresh=False)
+        return Counts(new, 0, len(delivery.pool) - new, delivery.pool_repeats)
+
+    def _take_machine_labels(self, documents: Sequence[Document], rows: int) -> Counts:
+        """Their texts join the pool, so that people are asked about them too."""
+        draft, new, changed = self._draft, 0, 0
+        for document in documents:
+            key = document.key
+            stored = json.loads(draft.stored(MACHINE, key) or "null")
+            said = ([list(document.labels or ())], document.weight)
+            if stored and (stored["labels"], stored.get("weight")) == said:
+                draft.set(MACHINE, key, stored)
+                continue
+            new, changed = new + (not stored), changed + bool(stored)
+            source: dict[str, Any] = {"by": self._by, "time": self._time}
+            source |= {"file": document.origin and document.origin.file, **dumped_label(document)}
+            source.pop("origin", None)
+            draft.label(MACHINE, [document], source)
+            draft.add_pool([document])
+            self._note_columns(key, other_columns(document), fresh=False)
+        repeated = rows - len(documents) if documents else 0
+        return Counts(new, changed, len(documents) - new - changed, repeated)
+
+    def _all_notes(self) -> Iterable[Message]:
+        yield from self._notes
+        if count := self._tally["audited"]:
+            yield Message("project.examples_in_audit", count=count)
+        if count := self._tally["examples"]:
+            yield Message("project.audit_of_examples", count=count)
+        if replaced := self._replaced:
+            authors = Counter(each.by for each in replaced).most_common()
+            whose = [Message("labels.count_by", count=n, by=named_author(by)) for by, n in authors]
+            first = replaced[0]
+            yield Message(
+                "labels.replaced",
+                whose=some(whose, 10),
+                text=quoted(first.document),
+                before=named_labels(first.before),
+                after=named_labels(first.document.labels),
+            )
+        if outdated := self._outdated:
+            yield Message("labels.outdated", count=len(outdated), text=quoted(outdated[0]))
+
+
+def _by_source(rows: Iterable[Row]) -> dict[tuple[str | None, str], list[Row]]:
+    sources: dict[tuple[str | None, str], list[Row]] = {}
+    for row in rows:
+        sources.setdefault((row.file, row.sheet), []).append(row)
+    return sources
+
+
+def _said(rows: Iterable[Row]) -> Rows:
+    return renamed_rows((row.document.labels or () for row in rows), {})
+
+
+def _renamed(document: Document, names: Mapping[str, str]) -> Document:
+    if not names:
+        return document
+    return replace(document, labels=tuple(renamed_rows([document.labels or ()], names)[0]))
