@@ -84,7 +84,7 @@ def test_a_corrected_sheet_goes_back_in(run, project, tmp_path, is_retrained):
     assert "Taught 3 examples" in said
     assert "Left out 3 rows" in said
     assert [labels(project, text) for text in texts[1:4]] == [["医疗"], [], ["天气"]]
-    assert "Taught 6 examples" in run("teach", project.path, sheet, "--all-rows").err
+    assert "3 new, 3 unchanged" in run("teach", project.path, sheet, "--all-rows").err
 
 
 def test_rules_rename_merge_and_dump(run, project, tmp_path):

@@ -11,9 +11,11 @@ from tests.server.serving import PATIENCE
 
 
 @contextmanager
-def opened(browser, url, locale):
+def opened(browser, url, locale, name="tester"):
     """The page may raise no error, break no policy, run no markup and ask no other server."""
     with browser.new_context(locale=locale) as context:
+        if name:
+            context.add_init_script(f"localStorage.named = 1; localStorage.author = {name!r}")
         page, faults = context.new_page(), []
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", faults.append)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from fenlei.training.pool.bayes import leave_one_out_scores
+from fenlei.training.bayes import leave_one_out_scores
 
 
 def plain_scores(rows, shares):

@@ -8,7 +8,7 @@ from fenlei.errors import FenleiWarning, StorageError
 from fenlei.writers import excel
 from tests.writers.samples import TEXT, WHY, read_sheet, result, unreadable, write_decisions
 
-ADDED = ["fenlei_labels", "fenlei_status", "fenlei_confidence", "fenlei_source", "fenlei_reason"]
+ADDED = [f"fenlei_{n}" for n in ("labels", "status", "confidence", "source", "reason", "row")]
 every_sheet = pytest.mark.parametrize("format", ["csv", "xlsx", "parquet"])
 
 

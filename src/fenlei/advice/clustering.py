@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from fenlei.arrays import Array, Floats
-from fenlei.training.pool.bayes import leave_one_out_scores
+from fenlei.training.bayes import leave_one_out_scores
 from fenlei.training.svm import spread
 from fenlei.training.teachers.encoder import prototype_scores
 

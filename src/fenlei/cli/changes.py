@@ -77,8 +77,8 @@ def announce(change: "Change | None") -> None:
 
 def _log_line(change: "Change") -> list[str]:
     source = ", ".join(change.files) or change.origin
-    summary = change.summary + (f" ({source})" if source else "") + "  (undone)" * change.undone
-    author = f"{change.by}: " if change.by else ""
+    summary = change.summary + "  (undone)" * change.undone
+    author = f"{change.by}{f' ({source})' if source else ''}: " if change.by else ""
     return [f"{change.number:>4}  {_local(change.time)}  {change.kind:<7}  {author}{summary}"]
 
 

@@ -130,7 +130,7 @@ class _Loop:
             self.changes.clear()
         elif key == "u":
             if not self.labelled or (self.settling and not self.changes):
-                raise FenleiError("This run has no label to take back. See `fenlei undo`.")
+                raise FenleiError("There is no label of this run to take back. See `fenlei undo`.")
             if self.settling:
                 self.project.undo(change=self.changes[-1])
             else:

@@ -263,8 +263,9 @@ class Import:
             write_given(draft, key, [*given, new])
         if differs:
             self._tally["changed" if old else "new"] += 1
-        if old and differs and (row.file is not None or old.by != self._by):
-            self._replaced.append(Replacement(examples[0], tuple(old.labels[0]), old.by))
+        lost = next((each for each in old.labels if each not in labels), None) if old else None
+        if old and lost is not None and (row.file is not None or old.by != self._by):
+            self._replaced.append(Replacement(examples[0], tuple(lost), old.by))
         if differs or len(draft.edits) > edits:
             self.stored.append(examples[0])
 

@@ -107,6 +107,8 @@ def routes(served: Served) -> APIRouter:
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
             held["keywords"] = list(keywords_by_category(parse_rules(served.project.rules)).items())
             held["login"] = author() if served.is_local else ""
+            with transaction(served.path) as project:
+                held["changes"] = project.head()
             held["learning"] = _with_verdicts(status.learning)
         return Worded(
             held
@@ -193,12 +195,13 @@ def _review(router: APIRouter, served: Served) -> None:
     @router.post("/retract")
     def retract(body: Retraction) -> Worded:
         with served.changing() as (project, warnings):
-            project.retract(body.key, client=body.client)
+            project.retract(body.key, by=body.by, client=body.client)
         return _changed(None, warnings)
 
     @router.post("/release")
     def release(body: Reviewer) -> Worded:
-        return Worded(served.project.release(client=body.client))
+        served.project.release(client=body.client)
+        return Worded(None)
 
     @router.post("/settle")
     def settle(body: Settlement) -> Worded:

@@ -22,7 +22,6 @@ from fenlei.training.linear import SCALE, Recipe, Weights, as_scorer, choose_rec
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.checking import learn_from_pool
 from fenlei.training.pool.fitting import PoolLearner
-from fenlei.training.pool.rows import views_of
 from fenlei.training.pool.sampling import sampled
 from fenlei.training.pool.self_training import STAGE
 from fenlei.training.report import Contribution, Learning, SourceKind
@@ -33,6 +32,7 @@ from fenlei.training.teachers.machine import MachineTeacher
 from fenlei.training.teachers.names import NamesTeacher
 from fenlei.training.teachers.rules import RulesTeacher, find_keyword_hits
 from fenlei.training.teachers.vectors import VectorsTeacher
+from fenlei.training.views import views_of
 
 _ENOUGH_HELD_OUT = {True: 3000, False: 1000}  # by whether the texts are short
 _FEW_EXAMPLES = 150  # a category: up to here, word vectors gain over 5 points on headlines

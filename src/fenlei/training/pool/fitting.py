@@ -13,13 +13,13 @@ from fenlei.training.dataset import Dataset
 from fenlei.training.fitted import HeldOut, widened
 from fenlei.training.linear import BAYES_SHARE, Blocks, Recipe, Weights, weights_of
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.rows import Views
 from fenlei.training.pool.self_training import SelfTraining
 from fenlei.training.settings import Settings
 from fenlei.training.svm import LinearTask, unit_rows
 from fenlei.training.teachers import Opinion, Teacher
 from fenlei.training.teachers.machine import MachineTeacher
 from fenlei.training.teachers.rules import KeywordHits
+from fenlei.training.views import Views
 
 _PROBE = 1000  # pool documents
 

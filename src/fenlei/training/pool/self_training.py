@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 from fenlei.arrays import Array, Flags, Floats, shares_of_one
 from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
+from fenlei.training.bayes import leave_one_out_scores
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.bayes import leave_one_out_scores
-from fenlei.training.pool.rows import Views
 from fenlei.training.svm import spread
 from fenlei.training.teachers import Opinion, as_beliefs, combined, first_beliefs
 from fenlei.training.teachers.rules import KeywordHits
+from fenlei.training.views import Views
 
 STAGE = Message("stages.labelling")
 _RULED_OUT, _DISCOURAGED = -1e3, -3.0  # log-odds

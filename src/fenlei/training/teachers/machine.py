@@ -3,11 +3,11 @@
 import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats, shares_of_one
+from fenlei.training.bayes import leave_one_out_scores
 from fenlei.training.dataset import Dataset
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.bayes import leave_one_out_scores
-from fenlei.training.pool.rows import Views
 from fenlei.training.teachers import Teacher
+from fenlei.training.views import Views
 
 
 class MachineTeacher(Teacher):

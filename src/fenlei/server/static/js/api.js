@@ -15,9 +15,16 @@ export class Refusal extends Error {
 export const setToken = (token) => sessionStorage.setItem("token", token);
 export const hasToken = () => sessionStorage.getItem("token") !== null;
 
+export const authorName = () => localStorage.getItem("author");
+export const setAuthorName = (name) => localStorage.setItem("author", name.toWellFormed());
+
+/** Tells this page from the same person's others. A duplicated tab would share a stored one. */
+export const CLIENT = Math.random().toString(36).slice(2);
+
 export const get = (path) => json(path, {});
-export const post = (path, body = {}) =>
+export const post = (path, body = {}, options = {}) =>
   json(path, {
+    ...options,
     method: "POST",
     body: JSON.stringify(body),
     headers: { "Content-Type": "application/json" },
@@ -38,6 +45,7 @@ async function json(path, options) {
 
 async function request(path, { headers = {}, ...options }) {
   if (hasToken()) headers.Authorization = `Bearer ${sessionStorage.getItem("token")}`;
+  if (authorName()) headers["Fenlei-By"] = encodeURIComponent(authorName());
   let response;
   try {
     response = await fetch(path, { headers, ...options });

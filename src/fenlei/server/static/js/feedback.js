@@ -99,7 +99,7 @@ export function toast(words, kind = "good") {
 let warnings = [];
 
 /** They join those that are still open, latest first. */
-function warn(latest) {
+export function warn(latest) {
   warnings = [...latest, ...(toastOf("warning") ? warnings : [])].slice(0, MOST_WARNINGS);
   toast(() => Array.from(new Set(warnings.map(say)), (line) => h("p", line)), "warning");
 }

@@ -1,9 +1,10 @@
 // Choosing files, and a card that shows how each was read before anything is done with it.
 
 import { upload } from "./api.js";
-import { button, fill, h } from "./dom.js";
+import { button, checkbox, fill, h } from "./dom.js";
 import { attempt, note, panel } from "./feedback.js";
 import { Reading } from "./reading.js";
+import { storedPreview } from "./stored.js";
 import { named, number, say, t } from "./wording.js";
 
 const MOST_BYTES = 500e6;
@@ -45,11 +46,8 @@ export function dropZone(title, purpose) {
 
 class ChosenFile {
   constructor(file, purpose) {
-    Object.assign(this, { file, purpose, open: false });
-    this.reading = new Reading(purpose.labels, () => {
-      this.found = null;
-      this.preview.reload({ quietly: true });
-    });
+    Object.assign(this, { file, purpose, open: false, choices: {} });
+    this.reading = new Reading(purpose.labels, this.#inspectAgain);
     // It stands above the preview and is never replaced, so that no click on it is lost.
     this.go = button(".primary", "", () => attempt(this.go, () => this.#work()), { hidden: true });
     purpose.files.add(this);
@@ -69,7 +67,34 @@ class ChosenFile {
     return fill(this.element, head, this.preview.element, this.adjusting);
   }
 
-  #send = (action) => upload(action, this.file, this.reading.query());
+  #send = (action) => upload(action, this.file, { ...this.reading.query(), ...this.choices });
+
+  #inspectAgain = () => {
+    this.found = null;
+    this.preview.reload({ quietly: true });
+  };
+
+  /** What to make of the labels. A box is offered once the file gives cause for it. */
+  #choiceBoxes({ stored, labelled, results }) {
+    const twins = Object.entries(stored.twins).map((pair) => pair.join(" → "));
+    if (twins.length) this.twins = twins.join(t("separator"));
+    const causes = {
+      join_twins: twins.length > 0,
+      overwrite: stored.outdated > 0,
+      machine: labelled > 0 && !results,
+    };
+    const box = (name) => {
+      const set = ({ target }) => {
+        this.choices[name] = target.checked;
+        this.#inspectAgain();
+      };
+      const hint = name === "join_twins" ? this.twins : null;
+      return checkbox(t(`file.${name}`), this.choices[name], hint, set).element;
+    };
+    return Object.keys(causes)
+      .filter((name) => causes[name] || this.choices[name])
+      .map(box);
+  }
 
   #inspect() {
     if (this.file.size > MOST_BYTES) throw new Error(t("file.large", { n: MOST_BYTES / 1e6 }));
@@ -91,7 +116,7 @@ class ChosenFile {
       fill(adjusting, h("summary", t("file.adjust")), reading.controls());
     this.shape = reading.shape();
     if (found.unclear && reading.columns.length > 0) return note("warning", t("file.whichColumns"));
-    if (!found.fault) return summary(found, purpose);
+    if (!found.fault) return [summary(found, purpose), found.stored && this.#choiceBoxes(found)];
     return note(found.needs_sheet ? "warning" : "error", say(found.fault));
   }
 
@@ -147,6 +172,7 @@ function summary(found, purpose) {
         found.errors.map((error) => h("p", say(error))),
       ),
     found.blank > 0 && h("p.hint", t("file.blank", found)),
+    total > 0 && found.stored && storedPreview(found.stored),
     found.warnings.map((warning) => note("warning", say(warning))),
   ];
 }

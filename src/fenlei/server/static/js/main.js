@@ -1,6 +1,7 @@
 // The frame: the bar, the banners, and which view is shown.
 
 import { hasToken, setToken } from "./api.js";
+import { authorControls } from "./author.js";
 import { button, field, fill, form, h, onKeys } from "./dom.js";
 import { busy, dialog, failed, note, rewordToasts } from "./feedback.js";
 import { starvedNews } from "./learning.js";
@@ -51,12 +52,14 @@ function show() {
   document.title = `${t(`view.${name}`)} · ${project.overview.name}`;
   const link = (each) =>
     h("a", { "href": `#${each}`, "aria-current": each === name && "page" }, t(`view.${each}`));
+  const author = !project.overview.read_only && authorControls();
   fill(
     bar,
     brand(),
     h("nav", names.map(link)),
     h("span.spacer"),
     project.overview.read_only ? h("span.tag", t("readOnly")) : trainingControl(signal),
+    author.control,
     h("a.button.quiet", { href: "docs", target: "_blank" }, "API"),
     button(".quiet", "?", showKeys, { "aria-label": t("keys.title"), "title": t("keys.title") }),
     languageSwitch(),
@@ -66,7 +69,7 @@ function show() {
   const troubleNote = ({ status, message }) => (status === 401 ? gate() : note("error", message));
   const showTrouble = () => fill(trouble, project.trouble && troubleNote(project.trouble));
   on("trouble", signal, showTrouble);
-  fill(banners, showTrouble(), trainingNews(signal), starvedNews(signal));
+  fill(banners, showTrouble(), author.question, trainingNews(signal), starvedNews(signal));
   view.className = name;
   fill(view, VIEWS[name](signal));
   onKeys(signal, (key) => {

@@ -1,5 +1,6 @@
 // Category names as people type and read them.
 
+import { post } from "./api.js";
 import { h } from "./dom.js";
 import { categories } from "./project.js";
 import { t } from "./wording.js";
@@ -22,15 +23,28 @@ export function matching(typed, names) {
   return [...new Set([spelled(typed, found) ?? [], found].flat())];
 }
 
+/** The category that a new name was probably meant as, such as 财经 for 財經; or null. */
+export const twinOf = (name) =>
+  post("private/twin", { name }).then(
+    ({ twin }) => twin,
+    () => null,
+  );
+
 /** A long name wraps between its words. */
 export const breakable = (name) => name.split(/(?<=[_/])/).map((part) => [part, h("wbr")]);
 
 /** Wraps an input that names a category: it offers the old ones, and says when one is new. */
 export function nameBox(input, names = categories) {
-  const [tag, list] = [h("span.tag.recheck", t("picker.new")), h("datalist")];
+  const [tag, list] = [h("span.tag.recheck"), h("datalist")];
   input.setAttribute("list", (list.id = `names-${Math.random()}`));
   const value = () => spelled(input.value, names()) ?? input.value.trim();
-  const draw = () => (tag.hidden = !value() || names().includes(value()));
+  async function draw() {
+    const name = value();
+    tag.hidden = !name || names().includes(name);
+    tag.textContent = t("picker.new");
+    const twin = !tag.hidden && (await twinOf(name));
+    if (twin && name === value()) tag.textContent = t("picker.like", { twin });
+  }
   input.addEventListener("input", draw);
   input.addEventListener("focus", () => {
     list.replaceChildren(...names().map((name) => h("option", { value: name })));

@@ -1,8 +1,8 @@
 // Choosing a document's categories, in Review, in Use and for a suspect.
 
 import { button, fill, h } from "./dom.js";
-import { action, attempt } from "./feedback.js";
-import { breakable, matching, spelled } from "./names.js";
+import { action, attempt, dialog } from "./feedback.js";
+import { breakable, matching, spelled, twinOf } from "./names.js";
 import { categories, project } from "./project.js";
 import { chance, t } from "./wording.js";
 
@@ -144,9 +144,28 @@ function categoryFinder(names, pick, keyed) {
     search();
     input.blur();
   }
-  function take(name) {
+  async function take(name) {
+    if (names().includes(name)) {
+      close();
+      return pick(name);
+    }
+    // The box keeps the keys until the server has answered, so that none picks meanwhile.
+    const twin = await twinOf(name);
+    if (input.value.trim() !== name) return;
     close();
-    pick(name);
+    if (!twin) return pick(name);
+    const choose = (chosen) => () => {
+      box.close();
+      pick(chosen);
+    };
+    const box = dialog(
+      t("picker.twin", { name, twin }),
+      h(
+        "div.row",
+        button(".primary", t("picker.use", { twin }), choose(twin), { autofocus: true }),
+        button("", t("picker.create", { name }), choose(name)),
+      ),
+    );
   }
   function onkeydown(event) {
     const { key, isComposing } = event;

@@ -53,6 +53,9 @@ export default {
   "picker.create": "Create the new category “{name}”",
   "picker.all": "Show all {n}",
   "picker.new": "New",
+  "picker.like": "New, but like “{twin}”",
+  "picker.twin": "“{name}” looks like “{twin}”",
+  "picker.use": "Use “{twin}”",
 
   "count.pool": "Pool",
   "count.poolHint": "Documents without labels, like those to be filed",
@@ -136,6 +139,9 @@ export default {
   "file.asRead": "The first texts, as they were read",
   "file.unreadable": "{unreadable:document/documents} can't be read.",
   "file.blank": "{blank:row has/rows have} no text.",
+  "file.machine": "These labels come from a machine, and may be wrong",
+  "file.overwrite": "Let this file win over later corrections",
+  "file.join_twins": "Take these look-alikes for the same category",
 
   "start.documents": "Add documents",
   "start.documentsHint":
@@ -143,7 +149,6 @@ export default {
   "start.drop": "Drop files here, or click to choose",
   "start.add": "Add to the project",
   "start.teach": "Teach the corrections",
-  "start.added": "Added {examples:example/examples} and {pool:pool document/pool documents}.",
   "start.topics": "Name the topics",
   "start.topicsHint": "Found in the pool. Name those you care about; several may share a name.",
   "start.categories": "Check the categories",
@@ -272,6 +277,9 @@ export default {
   "review.again": "Return to the {n} skipped",
   "review.saveFailed": "The answer was not saved, so the document is back.",
   "review.undoFailed": "Nothing was undone.",
+  "review.tag.second": "Second answer",
+  "review.why.second":
+    "Someone else has answered this one. Their answer is hidden, so that it can't sway you.",
 
   "offer.title": "Make a rule",
   "offer.keyword": "If a text holds",
@@ -288,7 +296,7 @@ export default {
   "rules.saved": "The rules are saved.",
   "rules.discard": "Discard changes",
   "rules.conflict":
-    "The rules were changed elsewhere while you were editing. Saving replaces those changes; discarding shows them.",
+    "The rules were changed elsewhere meanwhile. Saving keeps those changes and yours.",
   "rules.place": "Line {line}, column {column}:",
   "rules.none": "No rules yet",
   "rules.noneHint": "Type one, and what it matches appears here.",
@@ -367,6 +375,42 @@ export default {
   "suspects.change": "Change to {name}",
   "suspects.other": "Other…",
   "suspects.choose": "Correct the label",
+  "author.ask": "Whose labels are these? The name is stored with each, and is not checked.",
+  "author.name": "Your name",
+  "author.save": "That's me",
+  "author.change": "Change your name",
+  "author.by": "Author",
+  "author.unknown": "Unnamed",
+
+  "origin.typed": "Typed",
+  "origin.file": "From a file",
+  "origin.machine": "By a machine",
+
+  "stored.examples": "Labels: {counts}.",
+  "stored.machine_labels": "Machine labels: {counts}.",
+  "stored.pool": "Pool: {counts}.",
+  "stored.new": "{n} new",
+  "stored.changed": "{n} changed",
+  "stored.unchanged": "{n} unchanged",
+  "stored.repeated": "{n} repeated",
+  "stored.unedited": "{n:row is/rows are} unedited.",
+  "stored.nothing": "Nothing changes.",
+  "stored.replaced": "Labels that this replaces",
+
+  "team.title": "Team",
+  "team.hint": "Agreement counts answers that two people gave without sight of each other's.",
+  "team.labels": "Labels",
+  "team.machine": "Machine labels",
+  "team.pair": "Pair",
+  "team.both": "Both answered",
+  "team.agreed": "Agreed",
+  "team.kappa": "Cohen's kappa",
+  "team.overlap": "Share of documents given to two people",
+
+  "disputes.title": "Disagreements",
+  "disputes.hint": "The first answer stands until you choose one.",
+  "disputes.none": "No disagreement is open",
+
   "history.title": "History",
   "history.hint": "Undo restores the model too.",
   "history.none": "Nothing has been changed yet",
@@ -379,6 +423,7 @@ export default {
   "history.kind.rules": "Rules",
   "history.kind.teach": "Taught",
   "history.kind.train": "Trained",
+  "history.more": "Only the first {n} are shown.",
 
   "use.try": "Try a text",
   "use.tryHint": "The answer follows as you type.",

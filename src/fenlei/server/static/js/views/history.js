@@ -1,10 +1,10 @@
 // The project's changes, latest first, with undo and redo.
 
 import { get } from "../api.js";
-import { fill, h, heading } from "../dom.js";
-import { action, empty, panel } from "../feedback.js";
+import { button, fill, h, heading } from "../dom.js";
+import { action, dialog, empty, panel } from "../feedback.js";
 import { change, on } from "../project.js";
-import { language, say, t } from "../wording.js";
+import { language, named, say, t } from "../wording.js";
 
 /** `onstep` is called after an undo or a redo. */
 export default function history(signal, onstep) {
@@ -36,18 +36,44 @@ export default function history(signal, onstep) {
   );
 }
 
-function entry({ time, kind, summary, undone }) {
-  const when = new Date(time).toLocaleString(language, {
-    month: "short",
-    day: "numeric",
-    hour: "2-digit",
-    minute: "2-digit",
-  });
+function when(time) {
+  const format = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
+  return time && h("time.hint", { datetime: time }, new Date(time).toLocaleString(language, format));
+}
+
+const source = (origin, files) => files.join(t("separator")) || (origin && t(`origin.${origin}`));
+
+function entry({ number, time, kind, summary, undone, by, origin, files }) {
+  const load = () => get(`private/labels?change=${number}`);
+  const show = () => dialog(say(summary), panel(load, labelList).element);
+  const from = source(origin, files);
   return h(
     "li",
     h(undone ? "del" : "span", say(summary)),
     // A change made in project format 1 has only its English summary.
     typeof summary === "string" && h("span.tag", t(`history.kind.${kind}`)),
-    h("time.hint", { datetime: time }, when),
+    origin && !undone ? button(".link", from, show) : from && h("span.hint", from),
+    by && h("span.tag.by", by),
+    when(time),
   );
+}
+
+/** Every label that the change's texts have had. */
+function labelList({ labels, more }) {
+  const row = ({ document, fields, by, time, origin, file, state }) => {
+    const columns = Object.entries(fields ?? {}).map(
+      ([name, cell]) => `${name}: ${typeof cell === "object" ? JSON.stringify(cell) : cell}`,
+    );
+    return h(
+      "tr",
+      h("td", document.text, h("br"), h("small.hint", columns.join(t("separator")))),
+      h("td", h(state === "replaced" ? "del" : "span", named(document.labels))),
+      h("td", by ?? t("author.unknown"), h("br"), when(time)),
+      h("td", origin && t(`origin.${origin}`), h("br"), h("small.hint", file)),
+    );
+  };
+  return [
+    h("div.scroll", h("table.list.labels", h("tbody", labels.map(row)))),
+    more && h("p.hint", t("history.more", { n: labels.length })),
+  ];
 }

@@ -10,6 +10,7 @@ import { named, number, percent, t } from "../wording.js";
 import { confusionMatrix, coverageChart } from "./charts.js";
 import history from "./history.js";
 import { targetCard } from "./target.js";
+import team from "./team.js";
 
 const WEAK_SHOWN = 5;
 
@@ -45,6 +46,7 @@ export default function quality(signal) {
     learningReport(signal),
     measured.element,
     h("div.columns", section("suspects", suspected.element), history(signal, reload)),
+    team(signal),
   ];
 }
 
@@ -133,7 +135,7 @@ function suspects({ count, suspects: found }) {
 function suspect({ example, suggested }) {
   let box;
   async function teach(labels) {
-    const result = await change("private/answer", { key: example.key, labels, audit: false });
+    const result = await change("private/settle", { key: example.key, labels });
     box?.close();
     fill(controls, h("span.tag.filed", t("taught", { name: named(labels) })));
     return result;

@@ -1,7 +1,7 @@
 // Documents are fetched ahead and answers are saved behind, in order, so that no key waits.
 
-import { post } from "../api.js";
-import { clearComplaint } from "../feedback.js";
+import { CLIENT as client, authorName, post } from "../api.js";
+import { clearComplaint, warn } from "../feedback.js";
 
 const AHEAD = 3;
 
@@ -51,7 +51,10 @@ export class ReviewQueue {
     this.unsaved.add(key);
     this.#then(async () => {
       try {
-        step.change = (await post("private/answer", { key, labels, audit })).change;
+        step.by = authorName();
+        const { change, warnings } = await post("private/answer", { key, labels, audit, client });
+        step.change = change;
+        if (warnings.length) warn(warnings);
         if (step.item.unsaved) clearComplaint();
       } catch (error) {
         this.done.splice(this.done.indexOf(step), 1);
@@ -77,11 +80,13 @@ export class ReviewQueue {
     this.#then(async () => {
       const step = this.done.at(-1);
       try {
-        if (step?.change) await post("private/undo", { change: step.change });
+        if (step?.change)
+          await post("private/retract", { key: step.item.key, by: step.by, client });
         this.undoing = false;
         if (step) this.#putBack(this.done.pop().item);
       } catch (error) {
         this.undoing = false;
+        if (error.status === 409) this.done.pop(); // it was taken back elsewhere
         this.onfault(error, "undo");
       }
       this.onchange();
@@ -104,7 +109,7 @@ export class ReviewQueue {
     const skip = [...this.skipped, ...this.unsaved, ...this.ahead.map((item) => item.key)];
     let item;
     try {
-      item = await post("private/next", { skip, only: this.only });
+      item = await post("private/next", { skip, only: this.only, client });
       Object.assign(this, { exhausted: !item, failure: null });
     } catch (error) {
       this.failure = error;

@@ -199,13 +199,9 @@ function fault(error, doing) {
 }
 
 function documentCard(item) {
-  const kind = item.audit
-    ? "audit"
-    : item.recheck
-      ? "recheck"
-      : item.decision
-        ? "teach"
-        : "unguessed";
+  const kind =
+    ["audit", "recheck", "second"].find((name) => item[name]) ??
+    (item.decision ? "teach" : "unguessed");
   return h(
     "article.card.document",
     { "data-kind": kind },

@@ -61,11 +61,11 @@ function workspace(saved, signal) {
   async function save() {
     if (!draft) return null;
     const { text } = draft;
-    const known = saved;
-    await follow();
-    if (saved !== known) return null; // the user must see that first
-    await change("private/rules", { text });
-    [saved, draft] = [text, null];
+    await change("private/rules", draft);
+    saved = await stored();
+    // What was typed meanwhile is an edit of the text that was sent.
+    if (editor.area.value === text) editor.set(saved);
+    else draft = { base: text };
     edited();
     toast(t("rules.saved"));
     return project.overview.categories.length ? train() : null;

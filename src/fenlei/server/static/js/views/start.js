@@ -6,6 +6,7 @@ import { attempt, goTo, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
 import { learningReport } from "../learning.js";
 import { on, project, refresh, train } from "../project.js";
+import { storedLines } from "../stored.js";
 import { number, t } from "../wording.js";
 import categoryList from "./categories.js";
 import { targetField } from "./target.js";
@@ -19,7 +20,7 @@ const ADDING = {
   async work(send) {
     const added = await (await send("add")).json();
     await refresh();
-    toast(t("start.added", added));
+    toast(storedLines(added.stored).join(" "));
     return added;
   },
 };
