@@ -57,3 +57,9 @@ def trained(folder, examples=BASE, **settings):
 
 def labels(project, text):
     return project.classify([text])[0].labels
+
+
+def standing(project):
+    """People's labels that stand, by text."""
+    found = (each for each in project.labels() if each.state == "stands")
+    return {each.document.text: each.document.labels for each in found if each.origin != "machine"}

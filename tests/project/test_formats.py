@@ -1,7 +1,10 @@
 """A project and a model of every released format keep opening, with the answers that they gave."""
 
 import json
+import os
+import resource
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +14,8 @@ import pytest
 import fenlei
 from fenlei.messages import Message
 from fenlei.project import migrations, store
+from tests.project.samples import headlines
+from tests.project.test_durability import forked
 
 FOLDER = Path(__file__).parents[1] / "fixtures"
 PROJECTS = sorted(path.name for path in FOLDER.glob("format-*.fenlei"))
@@ -90,3 +95,49 @@ def test_a_migration_that_fails_changes_nothing(old, monkeypatch):
     with pytest.raises(fenlei.FenleiError, match="Nothing was changed"):
         old.add(pool=["台风"])
     assert old.path.read_bytes() == (FOLDER / "format-1.fenlei").read_bytes()
+
+
+def test_what_format_1_imported_is_not_imported_again(old):
+    examples = headlines("体育", 16) + headlines("财经", 16)
+    assert {(each.by, each.origin) for each in old.labels()} == {(None, None)}
+    with pytest.warns(fenlei.FenleiWarning, match="1 by an unnamed author"):
+        old.teach([(examples[0][0], "Finance")])
+    with pytest.warns(fenlei.FenleiWarning, match="corrected or forgotten since: 1,"):
+        assert old.add(examples) is None
+    assert [old.undo().kind for _ in range(5)] == ["teach", "teach", "rename", "ignore", "train"]
+    assert old.add(examples).stored.examples.new == 32
+
+
+def test_a_file_that_cant_be_written_still_answers_and_offers_documents(old, monkeypatch):
+    connect = sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda path, **given: connect(f"file:{path}?mode=ro", uri=True, **given)
+    )
+    assert old.classify(["涨停"])[0].labels == ["Finance"]
+    assert old.next_review() and old.team().authors[0].labels == 75
+    with pytest.raises(fenlei.FenleiError, match="Nothing was changed"):
+        old.add(pool=["台风"])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # of fork beside threads
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+def test_a_migration_that_is_cut_short_leaves_format_1_whole(old, fault):
+    log, labels = old.log(), old.labels()
+
+    def killed(connection):
+        connection.execute("PRAGMA cache_size = 1")  # so that pages reach the file
+        connection.execute("UPDATE facts SET value = value || ' '")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def work():
+        if fault == "kill":
+            migrations._STEPS[store.FORMAT + 1] = killed
+        else:
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (old.path.stat().st_size,) * 2)
+        with pytest.raises(fenlei.FenleiError, match="Nothing was changed"):
+            old.add(pool=["台风"])
+
+    assert os.waitpid(forked(work), 0)[1] == (signal.SIGKILL if fault == "kill" else 0)
+    assert (old.log(), old.labels(), layout(old.path)[0]) == (log, labels, 1)
+    assert old.add(pool=["台风"])

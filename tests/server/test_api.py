@@ -33,6 +33,9 @@ def test_the_public_routes_stay(client):
         "put /v1/rules",
         "post /v1/train",
         "get /v1/train",
+        *(f"post /v1/review/{name}" for name in ("next", "answer", "undo", "release", "settle")),
+        "get /v1/review/team",
+        "put /v1/review/overlap",
     }
 
 
@@ -85,6 +88,7 @@ def test_a_bad_body_is_told_why(client, request_, cause):
 def test_teaching_answers_at_once_and_warns(client):
     examples = [{"text": "球队赢得比赛", "labels": ["<b>"]}, {"text": "股价大涨", "labels": []}]
     taught = client.post("/v1/teach", json={"examples": examples}).json()
+    assert taught.pop("stored") == {"new": 2, "changed": 0, "unchanged": 0, "repeated": 0}
     assert taught == {"taught": 2, "new_categories": ["<b>"], "warnings": []}
     assert [labels(client, example["text"]) for example in examples] == [["<b>"], []]
     torn = [{"text": "两可", "labels": [name]} for name in ("体育", "财经")]

@@ -189,7 +189,8 @@ def test_failures_are_shown_and_lose_nothing(browser, served):
             visit(page, view)
             expect(page.locator(".state.failed")).to_contain_text("doesn't answer")
             page.unroute(f"**/{route}")
-            press(page, "Try again")
+            # A view may try again by itself first.
+            page.locator(".state.failed button").evaluate_all("all => all.map(b => b.click())")
             expect(page.locator(".state.failed, .state.busy")).to_have_count(0)
         page.route("**/answer", lambda request: request.abort())
         text, before = page.locator(".document .text").text_content(), project.log()

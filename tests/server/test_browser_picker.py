@@ -62,6 +62,7 @@ def test_few_categories_keep_their_digits_and_a_double_click_answers_once(browse
         page.locator(".choice").first.dblclick()
         expect(page.locator(".recent li")).to_have_count(2)
         eventually(lambda: project.status().examples == before + 2)
+        page.wait_for_event("response", lambda reply: reply.url.endswith("pulse"))
         page.reload()
         expect(page.locator(".choices span")).to_have_text([*names, "AI"])
 

@@ -54,7 +54,7 @@ def test_bad_rows_are_counted_and_labels_can_be_ignored(client):
     found = send(client, "inspect", data, "a.jsonl").json()
     counts = [found[name] for name in ("labelled", "unlabelled", "unreadable", "blank")]
     assert (counts, "line 2" in found["errors"][0]["en"]) == ([0, 1, 1, 1], True)
-    assert send(client, "add", data, "a.jsonl").json() == {"examples": 0, "pool": 1, "warnings": []}
+    assert send(client, "add", data, "a.jsonl").json()["stored"]["pool"]["new"] == 1
 
 
 @pytest.mark.parametrize("reading", [{}, {"label": "fenlei_labels"}])
@@ -71,7 +71,7 @@ def test_decisions_go_out_as_a_sheet_and_only_its_corrections_come_back(client, 
         for number, row in enumerate(rows):
             sheet.write_row(number, 0, row)
     taught = send(client, "add", corrected.getvalue(), "a.xlsx", labels=True, **reading).json()
-    assert taught["examples"] == 1
+    assert (taught["stored"]["examples"]["new"], taught["stored"]["unedited"]) == (1, 1)
     assert project.classify(["银行下调利率"])[0].labels == ["科技"]
 
 

@@ -87,7 +87,8 @@ class Served:
         with suppress(HTTPException):  # no model yet
             self.model().classify(_WARM_UP, why=True)
         if self._project:
-            self._project.next_review(only="teach")
+            self._project.next_review(only="teach", client="warm-up")
+            self._project.release(client="warm-up")
 
 
 def _is_project(path: Path) -> bool:

@@ -21,8 +21,8 @@ from fenlei.rules.syntax import Rule, keywords_by_category
 from fenlei.text.folding import Folding
 from fenlei.training import taxonomy
 from fenlei.training.settings import Settings
-from fenlei.tree import FLAT, Tree
 from fenlei.training.twins import find_twins
+from fenlei.tree import FLAT, Tree
 
 MOST_CATEGORIES = 10_000
 _SAMPLE = 250
