@@ -106,7 +106,7 @@ def measure(data: Path) -> dict[str, Rows]:
             for seed in range(draws):
                 examples, rest = drawn(corpus, each, seed)
                 with warnings.catch_warnings(action="ignore"):
-                    models = (fenlei.train(examples), fenlei.train(examples, separator="."))
+                    models = (fenlei.train(examples), fenlei.train(examples, path_separator="."))
                     answers = peer.answer(examples, corpora.texts(corpus.test))
                 ours = [accuracy(model, corpus.test) for model in models]
                 scores.append([corpora.f1(corpus.test, answers)[0], *ours])

@@ -119,9 +119,28 @@ class Tree:
             )
         return found[0] if found else label
 
+    def meant(self, label: str) -> str:
+        """As `find`, but a label that is not clear stays as it is."""
+        found = [] if label in self.parents else self._ending(label)
+        return found[0] if len(found) == 1 else label
+
+    def name_under(self, name: str, parent: str) -> str:
+        """What a category is called under another parent: only a name that holds one changes."""
+        if (short := self.short(name)) == name or not parent:
+            return short
+        by_separator = self.separator and name.startswith(self.parents[name] + self.separator)
+        return f"{parent}{self.separator if by_separator else JOINT}{short}"
+
+    def renamed(self, name: str, new: str) -> dict[str, str]:
+        """The new names of a category, and of those below whose names hold it."""
+        names = {name: new} if name != new else {}
+        for child in self.children.get(name, ()) if names else ():
+            names |= self.renamed(child, self.name_under(child, new))
+        return names
+
     def grown(self, labels: Iterable[str]) -> Self:
         """With the categories that these labels name and it lacks, and those on their paths."""
-        new = [label for label in sorted(set(labels)) if self.find(label) not in self.parents]
+        new = [name for name in sorted({*labels} - self.parents.keys()) if not self._ending(name)]
         parents = dict(self.parents)
         for label in new:
             steps, parent = _steps(label, self.separator), ""
@@ -135,7 +154,7 @@ class Tree:
         return replace(self, parents=parents) if new else self
 
     def _ending(self, label: str) -> list[str]:
-        for joint in filter(None, (self.separator, JOINT, SHOWN_JOINT)):
+        for joint in filter(None, (self.separator, JOINT, SHOWN_JOINT) if self.parents else ()):
             steps = _steps(label, joint)
             if steps in self._by_path:
                 return [self._by_path[steps]]

@@ -25,6 +25,9 @@ def test_the_public_routes_stay(client):
     assert {f"{method} {path}" for path in paths for method in paths[path]} == {
         "get /v1/health",
         "get /v1/status",
+        "get /v1/taxonomy",
+        "put /v1/taxonomy",
+        *(f"post /v1/taxonomy/{verb}" for verb in ("move", "delete", "split", "undo")),
         "post /v1/classify",
         "post /v1/classify/one",
         "post /v1/classify/html",

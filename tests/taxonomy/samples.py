@@ -21,8 +21,11 @@ def text(category, rng):
 
 
 def examples(each=12, seed=0, categories=PARENTS):
-    rng = random.Random(seed)
-    return [(text(name, rng), name) for name in categories for _ in range(each)]
+    rng, rows = random.Random(seed), {}
+    for count, name in enumerate(categories, 1):
+        while len(rows) < count * each:
+            rows.setdefault(text(name, rng), name)
+    return list(rows.items())
 
 
 def as_paths(rows, separator):

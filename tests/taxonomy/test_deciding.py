@@ -84,7 +84,7 @@ def test_the_model_file_keeps_the_tree_and_has_format_2(tmp_path):
 
 @pytest.mark.parametrize("separator", ["/", "##"])
 def test_labels_are_paths_when_the_separator_is_named(separator):
-    model = fenlei.train(as_paths(examples(), separator), separator=separator)
+    model = fenlei.train(as_paths(examples(), separator), path_separator=separator)
     assert decide(model, "射门").paths == [["体育", f"体育{separator}足球"]]
 
 
@@ -155,7 +155,7 @@ def test_siblings_share_evidence():
     siblings = np.array([[name[0] == other[0] for other in parents] for name in names])
     flat, tree = (
         (model.scores(texts) * siblings).sum(axis=1).mean()
-        for model in (fenlei.train(train), fenlei.train(train, separator="."))
+        for model in (fenlei.train(train), fenlei.train(train, path_separator="."))
     )
     assert tree > 0.9 > flat
 
@@ -191,7 +191,7 @@ def test_rules_for_and_against_a_parent():
 
 
 def test_rules_alone_may_name_a_parent():
-    model = fenlei.train(rules="射门 -> a/b\n扣篮 -> a/c\n比赛 => a\n涨停 -> d", separator="/")
+    model = fenlei.train(rules="射门 -> a/b\n扣篮 -> a/c\n比赛 => a\n涨停 -> d", path_separator="/")
     assert decide(model, "比赛", fall_back=0.9).labels == ["a"]
 
 

@@ -73,7 +73,7 @@ def find_topics(
     topics = []
     covered = covered_groups(model, pool, labelled.documents, groups) if model else False
     for group in np.setdiff1d(groups, np.flatnonzero(covered)):
-        columns = _keywords(words, groups == group)
+        columns = group_keywords(words, groups == group)
         members = (groups == group) & (np.arange(len(groups)) < len(pool))
         folded = {words.folded[column] for column in columns}
         if len(columns) < 2 or any(_alike(folded, other) for other in unwanted):
@@ -91,7 +91,7 @@ def find_topics(
     return sorted(topics, key=lambda topic: -topic.size)
 
 
-def _keywords(words: Words, members: Flags) -> list[int]:
+def group_keywords(words: Words, members: Flags) -> list[int]:
     """The columns of words that many of the members hold, and few other texts."""
     inside = words.present.T @ members.astype(np.float32)
     precision = inside / (words.present.sum(axis=0) + 1)

@@ -26,6 +26,7 @@ from fenlei.cli import (
     teach,
     team,
     train,
+    tree,
 )
 from fenlei.errors import FenleiError, FenleiWarning
 
@@ -66,6 +67,10 @@ for _command in (
     advice.discover,
     changes.rename,
     changes.merge,
+    tree.tree,
+    tree.move,
+    tree.delete,
+    tree.split,
     changes.log,
     changes.undo,
     changes.redo,

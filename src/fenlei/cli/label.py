@@ -101,7 +101,7 @@ class _Loop:
         """Act on one answer; false for quit."""
         choices, chosen = (
             self._choices(item),
-            list(item.suggestion.labels if item.suggestion else ()),
+            list(item.suggestion.labels if item.suggestion else item.document.labels or ()),
         )
         self._show(item, choices)
         while True:
@@ -175,7 +175,8 @@ class _Loop:
         from fenlei.writers.display import printable
 
         kind = "audit, drawn at random" if item.audit else "picked to teach"
-        heading = f"was none; is it {item.recheck}?" if item.recheck else kind
+        before = named(item.document.labels) if item.document.labels else "none"
+        heading = f"was {before}; is it {item.recheck}?" if item.recheck else kind
         heading = self.disagreement or ("for a second answer" if item.second else heading)
         say(f"\n[{self.labelled + 1}] {heading}")
         say(f"  {opening(item.document, _SHOWN)}")

@@ -84,7 +84,8 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
     if state.disagreements:
         count = plural(state.disagreements, "disagreement")
         yield f"To settle {count}, run: fenlei label {project} --settle"
-    chosen = (name if v is True else f"{name} {v}" for name, v in state.settings.items() if v)
+    settings = {**state.settings, "taxonomy": bool(state.settings["taxonomy"])}
+    chosen = (name if v is True else f"{name} {v}" for name, v in settings.items() if v)
     yield f"Settings: {', '.join(chosen)}."
     if state.categories:
         yield ""
@@ -96,6 +97,9 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
             f"On {measured.documents:,} {kind}: micro F1 {measured.micro_f1:.1%}, "
             f"macro F1 {measured.macro_f1:.1%}."
         )
+        if whole := measured.hierarchical:
+            levels = ", ".join(f"{level.f1:.1%}" for level in measured.levels)
+            yield f"Hierarchical F1 {whole.f1:.1%}; by level from the top, {levels}."
         if weak := state.weak_categories:
             more = f" and {len(weak) - _WEAK_SHOWN:,} more" * (len(weak) > _WEAK_SHOWN)
             listed = ", ".join(weak[:_WEAK_SHOWN])
@@ -115,11 +119,12 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
 def _category_lines(state: "ProjectStatus") -> Iterator[str]:
     scores = state.evaluation.categories if state.evaluation else {}
     yield f"examples  rules{'  precision  recall' * bool(scores)}  category"
-    for category in state.categories[:_CATEGORIES_SHOWN]:
+    for category in sorted(state.categories, key=lambda each: each.path)[:_CATEGORIES_SHOWN]:
         score = scores.get(category.name)
         shown = (
             f"{score.precision:>11.0%}{score.recall:>8.0%}" if score else " " * 19 * bool(scores)
         )
-        yield f"{category.examples:>8,}{category.rules:>7,}{shown}  {category.name}"
+        name = "  " * len(category.path) + category.path[-1]
+        yield f"{category.examples:>8,}{category.rules:>7,}{shown}{name}"
     if len(state.categories) > _CATEGORIES_SHOWN:
         yield f"and {len(state.categories) - _CATEGORIES_SHOWN:,} more; --json has them all"

@@ -79,6 +79,21 @@ def train(
         Option(metavar="P", help="File only what an audit shows to meet P, such as 0.95."),
     ] = None,
     no_precision: Annotated[bool, Option("--no-precision", help="File every guess.")] = False,
+    fall_back: Annotated[
+        bool | None,
+        Option("--fall-back/--no-fall-back", help="Meet --precision with a parent where need be."),
+    ] = None,
+    taxonomy: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Replace the tree of categories: a sheet or an indented list."),
+    ] = None,
+    no_taxonomy: Annotated[bool, Option("--no-taxonomy", help="Drop the taxonomy.")] = False,
+    path_separator: Annotated[
+        str | None,
+        Option(
+            metavar="TEXT", help='Labels are paths, joined by this, such as / or ##; "" unsets.'
+        ),
+    ] = None,
     categories: Annotated[
         list[str] | None,
         Option(
@@ -130,14 +145,18 @@ def train(
     from fenlei.classic.methods.options import split_setting
     from fenlei.project import Project
     from fenlei.readers import read_rules
+    from fenlei.readers.taxonomies import read_taxonomy
 
     if rules and no_rules:
         raise typer.BadParameter("Give --rules or --no-rules, not both.")
+    if taxonomy and no_taxonomy:
+        raise typer.BadParameter("Give --taxonomy or --no-taxonomy, not both.")
     if vectors and no_vectors:
         raise typer.BadParameter("Give --vectors or --no-vectors, not both.")
     if precision is not None and (no_precision or not 0 < precision < 1):
         raise typer.BadParameter("Give --precision between 0 and 1, as 0.95, or --no-precision.")
     opened = Project(project)
+    tree = read_taxonomy(taxonomy, reading.encoding) if taxonomy else {} if no_taxonomy else None
     try:
         with progress_bar() as progress:
             summary = opened.train(
@@ -149,6 +168,9 @@ def train(
                 clear_machine_labels=clear_machine_labels,
                 by=by,
                 categories=_categories(categories) if categories else None,
+                taxonomy=tree,
+                path_separator=path_separator,
+                fall_back=fall_back,
                 method=method,
                 options=dict(map(split_setting, options or ())),
                 multi_label=multi_label,
@@ -188,6 +210,8 @@ def report(project: Path, summary: "TrainingSummary", model: "Model") -> None:
         say(f"Dropped the rule: {rule}")
     by_machine = f"{plural(summary.machine_labels, 'machine label')}, "
     kind = "multi-label" if model.multi_label else "single-label"
+    if parents := set(model.parents.values()):
+        kind += f", under {plural(len(parents), 'parent')}"
     say(
         f"{f'Trained {project}' if summary.trained else f'{project} is up to date'}: "
         f"{plural(len(model.categories), 'category', 'categories')} ({kind}), from "

@@ -1,6 +1,7 @@
 """A model's tree: the probabilities of inner categories, falling back to them, and paths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.records import Decision
 from fenlei.tree import Tree
+
+_FINEST = 1e-6  # probabilities are rounded to this
 
 
 class Binding(NamedTuple):
@@ -29,6 +32,7 @@ class Branches:
         self._inner = sorted(under)
         self._places = {name: place for place, name in enumerate(self._inner)}
         self._columns = np.array([column for name in self._inner for column in under[name]], int)
+        self._has_inner_columns = not under.keys().isdisjoint(names)
         self._starts = np.cumsum([0, *(len(under[name]) for name in self._inner)])[:-1]
 
     def probabilities(self, of_columns: Floats) -> list[list[float]]:
@@ -63,10 +67,23 @@ class Branches:
         decision.confidence = scores[decision.labels[-1]]
         return True
 
+    def fall_backs(self, decision: Decision, of_inner: Sequence[float]) -> Iterator[Decision]:
+        """The answers that it gives way to in turn, as more is asked of them."""
+        higher = decision
+        while True:
+            least, higher = higher.confidence + _FINEST / 2, replace(decision)
+            if not self.fall_back(higher, of_inner, least):
+                return
+            yield higher
+
     def add_paths(self, decision: Decision, of_inner: Sequence[float]) -> None:
         """A correction makes all on its paths certain."""
         decision.paths = [list(self.tree.path(label)) for label in decision.labels]
         certain = decision.source == "correction"
+        if self._has_inner_columns and not certain:  # until an edit of the tree is trained
+            scores = {n: max(p, self._score(n, of_inner)) for n, p in decision.scores.items()}
+            order = sorted(scores, key=lambda name: (name not in decision.labels, -scores[name]))
+            decision.scores = {name: scores[name] for name in order}
         decision.parent_scores = {
             name: 1.0 if certain else self._score(name, of_inner)
             for path in decision.paths

@@ -44,7 +44,7 @@ class Parts:
     def present_categories(self) -> tuple[str, ...]:
         """The trained ones under today's names, then any that only corrections have."""
         taught = self.corrections.labels if self.corrections else ()
-        new = sorted({label for labels in taught for label in labels})
+        new = sorted({label for labels in taught for label in labels} - {*self.tree.inner})
         return tuple(dict.fromkeys([*map(self.present_name, self.categories), *new]))
 
     @cached_property

@@ -16,10 +16,11 @@ from fenlei.model.corrections import Corrections
 from fenlei.model.fingerprints import Fingerprints, fingerprints, joined
 from fenlei.model.model import model_from_bytes, parts_of
 from fenlei.model.parts import Parts
-from fenlei.project.contents import CORRECTION, EXAMPLE, MODEL, RENAMES, Draft
+from fenlei.project.contents import CORRECTION, EXAMPLE, FALL_BACK, MODEL, RENAMES, Draft
 from fenlei.project.store import Transaction, transaction
 from fenlei.records import Document
 from fenlei.training.report import Learning
+from fenlei.tree import Tree
 
 _SETTLED_SECONDS = 3  # file times can be as coarse as 2 seconds
 LEARNING = "learning"  # among a record's facts, since earlier releases refuse a further field
@@ -68,6 +69,13 @@ def present_names(categories: Iterable[str], draft: Draft) -> dict[str, str]:
     return names
 
 
+def tree_over(draft: Draft, names: Iterable[str]) -> Tree:
+    """The project's taxonomy, with these names too if it has one or its labels are paths."""
+    settings = draft.settings
+    tree = Tree.of(settings.taxonomy, settings.path_separator)
+    return tree.grown(names) if tree.parents or tree.separator else tree
+
+
 class Answering:
     """Keeps a project's model, and looks at the file no more than it must."""
 
@@ -114,7 +122,11 @@ class Answering:
             texts = [renamed_rules(text, names) for text in parts.rules.texts]
             parts = replace(parts, rules=replace(parts.rules, texts=texts))
         parts = replace(parts, renames=names, corrections=self._corrections(project, parts))
-        return Model(replace(parts, review_below=record.review_below))
+        taught = (n for own in (parts.corrections.labels if parts.corrections else ()) for n in own)
+        tree = tree_over(draft, [*map(parts.present_name, parts.categories), *taught])
+        cut = record.review_below
+        fall_back = cut if draft.get(FALL_BACK) and cut <= 1 else 0.0
+        return Model(replace(parts, review_below=cut, tree=tree, fall_back=fall_back))
 
     def _corrections(self, project: Transaction, parts: Parts) -> Corrections | None:
         taught = project.facts(CORRECTION)
@@ -143,12 +155,13 @@ def _first_labels(example: str) -> tuple[str, ...]:
 def uncorrected(model: Model, review_below: float | None = None) -> Model:
     """`model` without its corrections and, if one is given, with another cut."""
     parts = parts_of(model)
-    cut = parts.review_below if review_below is None else review_below
-    return Model(replace(parts, review_below=cut, corrections=None))
+    if review_below is not None:
+        parts = replace(parts, review_below=review_below, fall_back=0.0)
+    return Model(replace(parts, corrections=None))
 
 
 def as_trained(model: Model, examples: Iterable[Document]) -> tuple[Model, list[Document]]:
-    """`model` with a category for each of its columns, and `examples` under those names."""
+    """`model` with a category for each of its columns, and the `examples` of leaves by those."""
     parts = parts_of(model)
     olds: dict[str, list[str]] = {}
     for category in parts.categories:
@@ -156,6 +169,7 @@ def as_trained(model: Model, examples: Iterable[Document]) -> tuple[Model, list[
     return Model(replace(parts, renames={}, corrections=None)), [
         replace(example, labels=tuple(o for n in example.labels or () for o in olds.get(n, ())))
         for example in examples
+        if parts.tree.children.keys().isdisjoint(example.labels or ())
     ]
 
 

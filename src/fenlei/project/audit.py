@@ -6,7 +6,8 @@ passing the first bad one. Three walks start at different places, and share a ri
 """
 
 from collections.abc import Sequence
-from itertools import repeat
+from dataclasses import replace
+from itertools import pairwise, repeat
 from math import ceil
 
 import numpy as np
@@ -15,6 +16,7 @@ from scipy.stats import binom
 
 from fenlei.arrays import Array
 from fenlei.model import Model
+from fenlei.model.model import parts_of
 from fenlei.project.answering import uncorrected
 from fenlei.project.results import Trust
 from fenlei.records import Document
@@ -26,30 +28,43 @@ NO_CUT = 2.0
 _WALKS = {0.12: 0.002, 0.33: 0.046, 0.75: 0.002}  # the share of guesses to start at, and the risk
 _FEWEST_TO_GO_BY = 30
 _MOST_LABELS = 20_000
+_NO_ROWS = np.zeros((0, 2))
 
 
-def judge_model(model: Model, audit: Sequence[Document], target: float | None) -> Trust:
+def judge_model(
+    model: Model, audit: Sequence[Document], target: float | None, falls_back: bool = False
+) -> Trust:
     decisions = uncorrected(model, 0).classify(audit, top=1)
     forced = [d.status == "filed" for d in uncorrected(model, NO_CUT).classify(audit, top=1)]
-    rows = [
-        (NO_CUT if sure else decision.confidence, {*decision.labels} <= {*(document.labels or ())})
-        for document, decision, sure in zip(audit, decisions, forced, strict=True)
-        if decision.status == "filed"
-    ]
+    parts = parts_of(model)
+    of_inner = parts.branches.probabilities(model.scores(audit)) if falls_back else None
+    rows, gains = [], []
+    for place, (document, decision) in enumerate(zip(audit, decisions, strict=True)):
+        if decision.status != "filed":
+            continue
+        ladder = [replace(decision, confidence=NO_CUT) if forced[place] else decision]
+        if of_inner and not forced[place]:
+            ladder += parts.branches.fall_backs(decision, of_inner[place])
+        true = set(parts.tree.with_ancestors(document.labels or ()))
+        steps = [(each.confidence, {*each.labels} <= true) for each in ladder]
+        rows.append(steps[-1])
+        gains += [(low, deep - high) for (low, deep), (_, high) in pairwise(steps)]
     confidences, right = np.array(rows, float).reshape(-1, 2).T
-    cut = lowest_cut(confidences, right, target) if target else None
+    deeper = np.array(gains, float).reshape(-1, 2)
+    cut = lowest_cut(confidences, right, target, deeper) if target else None
     counted = right[confidences >= (cut or 0)]
+    hits = int(counted.sum() + deeper[deeper[:, 0] >= (cut or 0), 1].sum())
     filed = len(counted) if cut is not None or not target else sum(forced)
     guesses = sum(bool(decision.labels) for decision in decisions)
     relevant = [d for document, d in zip(audit, decisions, strict=True) if document.labels]
-    low, high = bounds(int(counted.sum()), len(counted)) if len(counted) else (None, None)
+    low, high = bounds(hits, len(counted)) if len(counted) else (None, None)
     unmet = target and cut is None
     return Trust(
         target=target,
         met=cut is not None,
         cut=cut,
         audited=len(audit),
-        precision=_share(counted.sum(), len(counted)),
+        precision=_share(hits, len(counted)),
         low=low,
         high=high,
         filed_share=_share(filed, len(audit)),
@@ -59,16 +74,24 @@ def judge_model(model: Model, audit: Sequence[Document], target: float | None) -
     )
 
 
-def lowest_cut(confidences: Array, right: Array, target: float) -> float | None:
-    """The lowest confidence from which precision is shown to reach `target`."""
+def lowest_cut(
+    confidences: Array, right: Array, target: float, deeper: Array = _NO_ROWS
+) -> float | None:
+    """The lowest confidence from which precision is shown to reach `target`.
+
+    A guess that falls back has the confidence of its highest answer. A row of `deeper` has that of
+    a lower one, and what giving it adds to the count of right answers: 1, 0 or -1.
+    """
     order = np.argsort(-confidences)
     ranked, hits, passed = confidences[order], right[order].cumsum(), []
     for start, risk in _WALKS.items():
         for rank in _ranks(len(ranked), start, risk, target):
-            filed = int(np.count_nonzero(ranked >= ranked[rank - 1]))
-            if not _shown(hits[filed - 1], filed, target, risk):
+            cut = ranked[rank - 1]
+            filed = int(np.count_nonzero(ranked >= cut))
+            count = hits[filed - 1] + deeper[deeper[:, 0] >= cut, 1].sum()
+            if not _shown(count, filed, target, risk):
                 break
-            passed.append(float(ranked[rank - 1]))
+            passed.append(float(cut))
     return min(passed, default=None)
 
 

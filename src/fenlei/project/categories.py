@@ -4,16 +4,40 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from fenlei.project.answering import ModelRecord
+from fenlei.errors import FenleiError
+from fenlei.messages import Message
+from fenlei.project.answering import ModelRecord, tree_over
 from fenlei.project.contents import AUDIT, EXAMPLE, MACHINE, RENAMES, Draft
 from fenlei.project.store import Transaction, transaction
 from fenlei.rules.parser import parse_rules
 from fenlei.training.twins import find_twins
+from fenlei.tree import FLAT, Tree
+from fenlei.writers.display import shortened
 
 
-def categories_in(draft: Draft) -> set[str]:
-    """All that the knowledge or the model names."""
-    record = ModelRecord.read(draft)
+def categories_in(draft: Draft, trained: bool = True) -> set[str]:
+    """All that the knowledge or the model names, and those above them."""
+    names = _named(draft, trained)
+    return set(tree_over(draft, names).parents) or names
+
+
+def tree_in(draft: Draft) -> Tree:
+    """Empty in a project that has no taxonomy and whose labels are no paths."""
+    settings = draft.settings
+    return tree_over(draft, _named(draft)) if settings.taxonomy or settings.path_separator else FLAT
+
+
+def known_category(draft: Draft, name: str) -> str:
+    """The category that has this name or path."""
+    found, known = tree_in(draft).find(name), categories_in(draft)
+    if found not in known:
+        listed = shortened(", ".join(sorted(known)), 300) or Message("project.none_yet")
+        raise FenleiError(Message("project.unknown_category", category=name, known=listed))
+    return found
+
+
+def _named(draft: Draft, trained: bool = True) -> set[str]:
+    record = ModelRecord.read(draft) if trained else None
     return {
         *(label for kind in (EXAMPLE, AUDIT, MACHINE) for label in draft.label_names(kind)),
         *(target.category for rule in parse_rules(draft.rules) for target in rule.targets),

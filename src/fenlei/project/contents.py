@@ -28,11 +28,12 @@ OVERLAP = "overlap"  # the share of Review's documents that go to two people
 RULES = "rules"  # their text
 SETTINGS = "settings"
 PRECISION = "precision"  # the target
+FALL_BACK = "fall back"  # true if the target may be met with categories above the leaves
 MODEL = "model"  # a `ModelRecord`
 RENAMES = "renames"  # old and new name of each category renamed since training, in order
 IGNORED = "ignored"  # the keywords of each topic not to show again
 
-_KNOWLEDGE = (EXAMPLE, AUDIT, POOL, RULES, SETTINGS, PRECISION, MACHINE)
+_KNOWLEDGE = (EXAMPLE, AUDIT, POOL, RULES, SETTINGS, PRECISION, MACHINE, FALL_BACK)
 
 
 def to_json(value: object) -> str:

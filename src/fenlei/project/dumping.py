@@ -1,5 +1,6 @@
 """A project's knowledge as plain files, which `train` and `teach --audit` read back."""
 
+import io
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from fenlei.project.contents import AUDIT, EXAMPLE, FIELDS, MACHINE, POOL, Conte
 from fenlei.project.labels import labels_of
 from fenlei.project.results import Label
 from fenlei.records import Document
+from fenlei.tree import Taxonomy
 from fenlei.writers.display import encodable
 from fenlei.writers.jsonl import json_line
 
@@ -24,6 +26,7 @@ def dump(contents: Contents, folder: Path) -> list[Path]:
         ),
         "audit.jsonl": _label_lines(contents, AUDIT),
         "machine-labels.jsonl": _label_lines(contents, MACHINE),
+        "taxonomy.xlsx": _taxonomy_sheet(contents.settings.taxonomy),
     }
     if taken := [name for name in files if (folder / name).exists()]:
         raise StorageError(f"{folder} already holds {taken[0]}. Name a new folder.")
@@ -36,6 +39,23 @@ def dump(contents: Contents, folder: Path) -> list[Path]:
         with replacing(path) as draft:
             draft.write_bytes(data)
     return list(written)
+
+
+def _taxonomy_sheet(taxonomy: Taxonomy) -> bytes:
+    """A workbook, since a CSV can't keep a name such as `=1` from being run."""
+    if not taxonomy:
+        return b""
+    from xlsxwriter import Workbook
+
+    rows = [("category", "parent", "description", "keywords")]
+    for name, each in taxonomy.items():
+        rows.append((name, each["parent"], each["description"], "; ".join(each["keywords"])))
+    with Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                sheet.write_string(row, column, encodable(cell) + " " * cell.endswith("</r>"))
+    return file.getvalue()
 
 
 def _label_lines(contents: Contents, kind: str) -> bytes:

@@ -1,12 +1,12 @@
 """Changes that bring no label and need no training. Each is one line of the log."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from fenlei.errors import FenleiError, warn
 from fenlei.messages import Message
-from fenlei.project.categories import categories_in
+from fenlei.project.categories import categories_in, known_category, tree_in
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
@@ -31,7 +31,8 @@ from fenlei.rules.checks import check_rules
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import Rule
 from fenlei.text.folding import Folding
-from fenlei.writers.display import printable, shortened
+from fenlei.tree import Entry, Taxonomy, Tree, check_parents, entry
+from fenlei.writers.display import printable
 
 
 def forget(project: Transaction, documents: Sequence[Document]) -> Change | None:
@@ -48,8 +49,11 @@ def forget(project: Transaction, documents: Sequence[Document]) -> Change | None
 
 def checked_rules(project: Transaction, text: str) -> list[Rule]:
     """Raises for a rule that this project can't use, and warns of contradictions."""
-    rules, multi_label = parse_rules(text), bool(Draft(project).settings.multi_label)
-    for warning in check_rules(rules, multi_label=multi_label, fold=Folding.default().fold):
+    draft, rules, fold = Draft(project), parse_rules(text), Folding.default().fold
+    multi_label, tree = bool(draft.settings.multi_label), tree_in(draft)
+    for target in (target for rule in rules for target in rule.targets):
+        tree.find(target.category)  # refuses a name that several categories have
+    for warning in check_rules(rules, multi_label=multi_label, fold=fold, tree=tree):
         warn(warning)
     return rules
 
@@ -90,23 +94,34 @@ def rename(project: Transaction, olds: Iterable[str], new: str, *, merge: bool) 
     known = categories_in(contents)
     if not new.strip():
         raise FenleiError(Message("project.blank_name"))
-    olds = list(dict.fromkeys(olds))
-    for old in olds:
-        if old not in known:
-            listed = shortened(", ".join(sorted(known)), 300) or Message("project.none_yet")
-            raise FenleiError(Message("project.unknown_category", category=old, known=listed))
+    tree = tree_in(contents)
+    new = tree.find(new) if merge else new
+    olds = [old if old in known else known_category(contents, old) for old in olds]
     names = {old: new for old in olds if old != new}
     if not names:
         return None
-    if new in known and not merge:
-        raise FenleiError(Message("project.name_taken", category=new))
-    _relabel(contents, names)
+    below = {low: name for old in names for low, name in tree.renamed(old, new).items()} | names
+    if (taken := known & set(below.values()) - below.keys()) and not merge:
+        raise FenleiError(Message("project.name_taken", category=min(taken)))
+    relabel(contents, below)
     code = "history.merged" if merge else "history.renamed"
     summary = Message(code, old=list(map(printable, names)), new=printable(new))
     return stored(contents, project, "merge" if merge else "rename", summary)
 
 
-def _relabel(contents: Contents, names: dict[str, str]) -> None:
+def name_targets(contents: Contents) -> None:
+    """Rules that give a category by its path get its name, which no edit of the tree spoils."""
+    tree = tree_in(contents)
+    targets = {target.category for rule in parse_rules(contents.rules) for target in rule.targets}
+    names = {target: name for target in targets if (name := tree.meant(target)) != target}
+    contents.set_rules(renamed_rules(contents.rules, names))
+
+
+def relabel(contents: Contents, names: dict[str, str]) -> None:
+    name_targets(contents)
+    if taxonomy := contents.settings.taxonomy:
+        taxonomy = _renamed_entries(taxonomy, tree_in(contents), names)
+        contents.set_settings(replace(contents.settings, taxonomy=taxonomy))
     for kind in (EXAMPLE, AUDIT, MACHINE):
         for key, fact in contents.facts(kind).items():
             record = json.loads(fact)
@@ -124,3 +139,21 @@ def _relabel(contents: Contents, names: dict[str, str]) -> None:
             sentences[name] = f"{sentences.get(name, '')} {sentence}".strip()
         contents.set_settings(replace(contents.settings, categories=sentences))
     contents.set(RENAMES, b"", [*contents.get(RENAMES, default=()), *names.items()])
+
+
+def _renamed_entries(taxonomy: Taxonomy, tree: Tree, names: Mapping[str, str]) -> Taxonomy:
+    """Merged categories pool their children and words, at the place of the one that stays."""
+    renamed: dict[str, Entry] = {}
+    for old in sorted(taxonomy, key=names.__contains__):
+        name, own = names.get(old, old), taxonomy[old]
+        stays = name if name in tree.parents and name not in names else old
+        above = [each for up in tree.path(stays)[:-1] if (each := names.get(up, up)) != name]
+        # A name that is a path says where it stands.
+        is_path = tree.separator and tree.separator in stays and stays != name
+        new = renamed.setdefault(name, entry("" if is_path or not above else above[-1]))
+        new["description"] = f"{new['description']} {own['description']}".strip()
+        new["keywords"] = list(dict.fromkeys([*new["keywords"], *own["keywords"]]))
+    for parent in {each["parent"] for each in renamed.values()} - {""}:
+        renamed.setdefault(parent, entry())
+    check_parents({name: each["parent"] for name, each in renamed.items()})
+    return renamed

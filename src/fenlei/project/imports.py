@@ -12,7 +12,7 @@ from fenlei.messages import Message, some
 from fenlei.model.scorer import as_document
 from fenlei.project.answering import ModelRecord
 from fenlei.project.authors import author
-from fenlei.project.categories import categories_in
+from fenlei.project.categories import categories_in, tree_in
 from fenlei.project.columns import dumped_label, other_columns
 from fenlei.project.contents import (
     AUDIT,
@@ -47,7 +47,9 @@ from fenlei.training.knowledge import (
     is_multi_label,
     split_by_weight,
 )
+from fenlei.training.taxonomy import placed, unlisted
 from fenlei.training.twins import find_twins
+from fenlei.tree import FLAT
 
 Door = Literal["add", "teach", "audit"]
 _TWINS_NAMED = 10
@@ -124,6 +126,7 @@ class Import:
         self._draft, self._former, self._door = draft, former, door
         self._correction, self._overwrite, self._answer = correction, overwrite, answer
         self._by, self._time = author(), now()
+        self._tree = FLAT
         self._tally: Counter[str] = Counter()
         self._replaced: list[Replacement] = []
         self._outdated: list[Document] = []
@@ -142,10 +145,17 @@ class Import:
         for row in rows:
             texts.setdefault(row.document.key, []).append(row)
         fresh = {key: self._fresh(key, own) for key, own in texts.items()}
+        labelled = [*(row.document for row in rows), *machine]
+        self._tree = tree_in(draft) if labelled else FLAT
         names, twins = self._names([row for own in fresh.values() for row in own], machine)
-        chosen = [_renamed(row.document, names) for own in fresh.values() for row in own]
+        tree = self._tree
+        if tree.parents or tree.separator:
+            tree = tree.grown(names.get(n, n) for each in labelled for n in each.labels or ())
+        chosen = [
+            placed(_renamed(row.document, names), tree) for own in fresh.values() for row in own
+        ]
         examples = distinct_examples(chosen)
-        machine = [_renamed(each, names) for each in machine]
+        machine = [placed(_renamed(each, names), tree) for each in machine]
         is_multi_label([*examples, *machine], draft.settings.multi_label)
         for key, group in groupby(examples, lambda example: example.key):
             self._label(key, list(group), fresh[key][-1])
@@ -198,6 +208,7 @@ class Import:
             given = read_given(draft, key)
             now_held = given[standing_place(given)].labels if given else []
             said = [rows for own in sources.values() for rows in _said(own)]
+            said += [sorted(self._tree.deepest(map(self._tree.meant, row))) for row in said]
             if not any(row in now_held for row in [*said, *renamed_rows(said, self._former)]):
                 self._outdated.append(rows[-1].document)
 
@@ -211,7 +222,7 @@ class Import:
     ) -> tuple[dict[str, str], dict[str, str]]:
         """Today's name for each former one among the labels, and the likely twin of a new one."""
         documents = [*(row.document for row in rows), *machine]
-        used = Counter(label for document in documents for label in document.labels or ())
+        used = Counter(self._tree.meant(n) for each in documents for n in each.labels or ())
         record = ModelRecord.read(self._draft)
         if not used.keys() - set(record.names(self._draft).values() if record else ()):
             return {}, {}
@@ -224,6 +235,8 @@ class Import:
             self._notes.append(Message("labels.former_name", old=old, new=new))
         twins = find_twins((name for name, _ in used.most_common() if name not in ended), known)
         twins |= meant
+        others = used.keys() - known - ended.keys() - twins.keys() - typed
+        self._notes += filter(None, [unlisted(others, self._draft.settings)])
         for name, twin in list(twins.items())[:_TWINS_NAMED]:
             # The reader of a file has named those in it that differ by case or spaces.
             in_a_file = name not in typed and twin in used and twin not in known

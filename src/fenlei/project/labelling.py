@@ -7,7 +7,7 @@ from typing import Any
 
 from fenlei.errors import warn
 from fenlei.messages import Message
-from fenlei.project.answering import Answering, ModelRecord
+from fenlei.project.answering import Answering, ModelRecord, tree_over
 from fenlei.project.categories import former_names
 from fenlei.project.contents import Draft
 from fenlei.project.history import stored
@@ -100,4 +100,5 @@ def _summary(door: Door, examples: Sequence[Document], report: Stored) -> Messag
 def _new_categories(examples: Sequence[Document], draft: Draft) -> tuple[str, ...]:
     record = ModelRecord.read(draft)
     labels = {label for example in examples for label in example.labels or ()}
-    return tuple(sorted(labels - set(record.names(draft).values() if record else ())))
+    trained = record.names(draft).values() if record else ()
+    return tuple(sorted(labels - set(tree_over(draft, trained).with_ancestors(trained))))

@@ -36,7 +36,7 @@ class Given:
     labels: Rows
     by: str | None = None
     time: str | None = None
-    origin: Literal["typed", "file"] | None = None
+    origin: Literal["typed", "file", "split"] | None = None
     file: str | None = None
     # Only for an answer in Review, which its author may take back:
     client: str | None = None

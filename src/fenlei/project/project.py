@@ -1,6 +1,6 @@
 """`fenlei.Project`: all that the command line does. The work is in the modules beside this one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from fenlei.evaluation import Evaluation, evaluate
 from fenlei.files import PathLike
 from fenlei.messages import Message
 from fenlei.model import Model
+from fenlei.model.model import tree_of
 from fenlei.model.scorer import as_document
 from fenlei.progress import Progress, quiet
 from fenlei.project import answers, editing, history, overlap, quality, rule_preview, team
@@ -31,6 +32,7 @@ from fenlei.project.imports import delivered
 from fenlei.project.labelling import Choices, announce, take_in
 from fenlei.project.labels import read_labels
 from fenlei.project.leases import Leases
+from fenlei.project.removing import remove_category
 from fenlei.project.results import (
     Change,
     Export,
@@ -39,6 +41,7 @@ from fenlei.project.results import (
     Quality,
     ReviewItem,
     RulePreview,
+    Split,
     Taught,
     Team,
     TrainingSummary,
@@ -47,11 +50,12 @@ from fenlei.project.review import Review
 from fenlei.project.rule_text import merged_rules, with_rules, without_rules
 from fenlei.project.status import read_status
 from fenlei.project.store import Transaction, transaction
+from fenlei.project.taxonomy import move, set_taxonomy
 from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import quote
 from fenlei.training.knowledge import Example, distinct_examples, people_labels
-from fenlei.training.settings import Changes, checked
+from fenlei.training.settings import Changes, TaxonomyGiven, checked
 
 if TYPE_CHECKING:
     from fenlei.advice.keywords import Suggestion
@@ -99,6 +103,7 @@ class Project:
         machine_labels: Iterable[Example] = (),
         clear_machine_labels: bool = False,
         precision: float | None = None,
+        fall_back: bool | None = None,
         by: str | None = None,
         progress: Progress = quiet,
         **settings: Unpack[Changes],
@@ -106,7 +111,8 @@ class Project:
         """Add examples and pool, replace the rules, and train; on any error nothing changes.
 
         A setting left at None keeps its last value. An empty `rules`, `categories`, `vectors`,
-        `encoder` or option, or a `precision` of 0, unsets it. A pool alone makes no model.
+        `encoder`, `taxonomy` or option, or a `precision` of 0, unsets it. With `fall_back`, the
+        precision may be met by categories above the leaves. A pool alone makes no model.
         """
         from fenlei.project.training import Additions, train_project
 
@@ -114,25 +120,32 @@ class Project:
             raise FenleiError(Message("project.bad_precision", precision=precision))
         changes = checked(settings)
         delivery = delivered("add", examples, pool, machine_labels)
-        additions = Additions(delivery, clear_pool, clear_machine_labels, rules, changes, precision)
+        cleared = (clear_pool, clear_machine_labels)
+        additions = Additions(delivery, *cleared, rules, changes, precision, fall_back)
         with acting_as(by):
             summary = train_project(self.path, self._answering, additions, progress)
         announce(summary.stored, delivery)
         return summary
 
     def classify(
-        self, texts: Iterable[str | Document], *, why: bool = False, top: int = 5
+        self,
+        texts: Iterable[str | Document],
+        *,
+        why: bool = False,
+        top: int = 5,
+        fall_back: float | None = None,
     ) -> list[Decision]:
         """As `Model.classify`."""
-        return self.model.classify(texts, why=why, top=top)
+        return self.model.classify(texts, why=why, top=top, fall_back=fall_back)
 
     def evaluate(self, examples: Iterable[Example]) -> Evaluation:
         """Measure the answers on labelled documents, and apart on those not trained on."""
         documents = people_labels(examples)
-        decisions = self.classify(documents)
+        model = self.model
+        decisions = model.classify(documents)
         with self._reading() as project:
             learned = overlap.trained_on(project, documents, decisions)
-        return evaluate([d.labels or () for d in documents], decisions, learned)
+        return evaluate([d.labels or () for d in documents], decisions, learned, tree_of(model))
 
     def export(
         self,
@@ -205,6 +218,42 @@ class Project:
         """Join categories at once, under an old name or a new one. No other answer changes."""
         with self._writing() as project:
             return editing.rename(project, _many(categories), into, merge=True)
+
+    def set_taxonomy(
+        self, taxonomy: TaxonomyGiven, *, path_separator: str | None = None
+    ) -> Change | None:
+        """Replace the tree, as `train` would. Paths change at once, and learning at `train`."""
+        changes = checked({"taxonomy": taxonomy, "path_separator": path_separator})
+        with self._writing() as project:
+            return set_taxonomy(project, changes)
+
+    def move(self, category: str, under: str | None) -> Change | None:
+        """Give a category another parent, old or new, or None for the top."""
+        with self._writing() as project:
+            return move(project, category, under)
+
+    def delete(self, category: str) -> Change | None:
+        """Its children, labels and rules go to its parent; at the top, its examples to the pool."""
+        return remove_category(self.path, category)
+
+    def split(
+        self,
+        category: str,
+        into: Mapping[str, Sequence[str]] | Iterable[str] = (),
+        *,
+        dry_run: bool = False,
+    ) -> Split:
+        """Make a category the parent of two, and send its doubtful examples to review.
+
+        `into` has the two names, with keywords or without: the examples are then clustered.
+        Without names, or as a `dry_run`, the parts are only proposed.
+        """
+        from fenlei.project.splitting import split
+
+        if not isinstance(into, Mapping):
+            into = dict.fromkeys(_many(into), ())
+        parts = {name: list(_many(keywords)) for name, keywords in into.items()}
+        return split(self.path, category, parts, dry_run)
 
     @property
     def rules(self) -> str:

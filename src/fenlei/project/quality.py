@@ -11,8 +11,10 @@ from fenlei.errors import StorageError
 from fenlei.evaluation import evaluate, precision_by_coverage
 from fenlei.messages import Message
 from fenlei.model import Model
+from fenlei.model.model import tree_of
 from fenlei.progress import Progress
 from fenlei.project.answering import Answering, present_names, uncorrected
+from fenlei.project.categories import tree_in
 from fenlei.project.contents import (
     AUDIT,
     EXAMPLE,
@@ -27,6 +29,7 @@ from fenlei.project.models import training_change
 from fenlei.project.results import Quality
 from fenlei.project.store import Transaction, transaction
 from fenlei.records import Decision, Document
+from fenlei.tree import Tree
 
 FEWEST_DOCUMENTS = 10
 _ENOUGH_AUDIT = 30
@@ -41,7 +44,7 @@ def known_quality(project: Transaction, model: Model) -> Quality | None:
     unseen = [key for key in project.facts(AUDIT) if later.get((AUDIT, key), True)]
     if len(unseen) >= _ENOUGH_AUDIT:
         documents = stored_documents(project, AUDIT, unseen)
-        return _quality("audit", documents, uncorrected(model).classify(documents))
+        return _quality("audit", documents, uncorrected(model).classify(documents), tree_of(model))
     memo = project.memo(_HELD_OUT, _stamp(project))
     return _held_out_quality(project, json.loads(memo)) if memo else None
 
@@ -98,7 +101,7 @@ def _held_out_quality(project: Transaction, memo: dict[str, Any]) -> Quality | N
             decisions += [decision] * len(rows)
     if len(documents) < FEWEST_DOCUMENTS:
         return None
-    return _quality("held-out", documents, decisions)
+    return _quality("held-out", documents, decisions, tree_in(draft))
 
 
 def _renamed(decision: Decision, names: Mapping[str, str]) -> Decision:
@@ -115,10 +118,12 @@ def _quality(
     source: Literal["audit", "held-out"],
     documents: Sequence[Document],
     decisions: Sequence[Decision],
+    tree: Tree,
 ) -> Quality:
     truths = [document.labels or () for document in documents]
-    curve = tuple(precision_by_coverage(truths, decisions))
-    return Quality(source, tuple(documents), tuple(decisions), evaluate(truths, decisions), curve)
+    curve = tuple(precision_by_coverage(list(map(tree.with_ancestors, truths)), decisions))
+    measured = evaluate(truths, decisions, tree=tree)
+    return Quality(source, tuple(documents), tuple(decisions), measured, curve)
 
 
 def _stamp(project: Transaction) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fenlei.messages import Message
 from fenlei.project import editing
-from fenlei.project.categories import categories_in
+from fenlei.project.categories import categories_in, known_category, tree_in
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
@@ -25,6 +25,7 @@ from fenlei.project.contents import (
 from fenlei.project.history import stored
 from fenlei.project.results import Change
 from fenlei.project.store import Transaction, transaction
+from fenlei.project.taxonomy import place
 from fenlei.rules.parser import LINE_BREAK, parse_rules
 from fenlei.rules.printing import format_rule
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target
@@ -47,28 +48,54 @@ def remove_keyword(path: Path, category: str, keyword: str) -> Change | None:
         return [others, replace(rule, condition=rest, targets=(target,))]
 
     with transaction(path, write=True) as project:
-        return editing.set_rules(project, _rewritten(Draft(project).rules, edited))
+        draft = Draft(project)
+        text, taxonomy = _rewritten(draft.rules, edited), dict(draft.settings.taxonomy)
+        if category not in taxonomy or keyword not in taxonomy[category]["keywords"]:
+            return editing.set_rules(project, text)
+        taxonomy[category]["keywords"].remove(keyword)
+        draft.set_settings(replace(draft.settings, taxonomy=taxonomy))
+        draft.set_rules(text)
+        names = {"keyword": printable(keyword), "category": printable(category)}
+        return stored(draft, project, "rules", Message("taxonomy.keyword_removed", **names))
 
 
 def remove_category(path: Path, category: str) -> Change | None:
-    """A document that had no other label returns to the pool. The model follows at its training."""
+    """Its children go to its parent, and so do its labels and what speaks for it.
 
-    def edited(rule: Rule) -> list[Rule]:
-        return [replace(rule, targets=tuple(t for t in rule.targets if t.category != category))]
-
+    At the top, a document that had no other label returns to the pool, and the model follows at
+    its training.
+    """
     with transaction(path, write=True) as project:
         contents = Contents.read(project, texts_of=())
-        _unlabel(project, contents, category)
+        category, tree = known_category(contents, category), tree_in(contents)
+        parent = tree.parents.get(category, "")
+        editing.name_targets(contents)
+        for child in tree.children.get(category, ()):
+            place(contents, child, parent)
+
+        def edited(rule: Rule) -> list[Rule]:
+            kept = (t for t in rule.targets if t.category != category or (parent and not t.negated))
+            return [replace(rule, targets=tuple(kept))]
+
         contents.set_rules(_rewritten(contents.rules, edited))
-        described = dict(contents.settings.categories)
-        if described.pop(category, None) is not None:
-            contents.set_settings(replace(contents.settings, categories=described))
-        # With one category or none, training may be refused, and the model would keep this one.
-        if len(categories_in(contents) - {category}) < 2:
-            contents.set(MODEL, b"", None)
-            contents.set(RENAMES, b"", None)
+        if parent:
+            editing.relabel(contents, {category: parent})
+        else:
+            _remove_at_the_top(project, contents, category)
         summary = Message("history.category_removed", category=printable(category))
         return stored(contents, project, "remove", summary)
+
+
+def _remove_at_the_top(project: Transaction, contents: Contents, category: str) -> None:
+    _unlabel(project, contents, category)
+    settings = contents.settings
+    described, taxonomy = dict(settings.categories), dict(settings.taxonomy)
+    if (described.pop(category, None), taxonomy.pop(category, None)) != (None, None):
+        contents.set_settings(replace(settings, categories=described, taxonomy=taxonomy))
+    # With one category or none, training may be refused, and the model would keep this one.
+    if len(categories_in(contents) - {category}) < 2:
+        contents.set(MODEL, b"", None)
+        contents.set(RENAMES, b"", None)
 
 
 def _unlabel(project: Transaction, contents: Contents, category: str) -> None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fenlei.evaluation.confidence import CoveragePoint
 from fenlei.evaluation.measures import Evaluation, confusion_matrix
 from fenlei.records import Decision, Document, Span
 from fenlei.training.report import Learning
+
+if TYPE_CHECKING:
+    from fenlei.advice.splitting import Part
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class Label:
     document: Document
     by: str | None
     time: str | None
-    origin: Literal["typed", "file", "machine"] | None
+    origin: Literal["typed", "file", "machine", "split"] | None
     file: str | None
     state: Literal["stands", "second", "replaced"]
     audit: bool = False
@@ -216,9 +219,14 @@ class Step:
 
 @dataclass(frozen=True)
 class CategoryCount:
+    """In a tree, `path` has the short names from the top down to its own."""
+
     name: str
     examples: int
     rules: int
+    parent: str | None = None
+    path: tuple[str, ...] = ()
+    is_leaf: bool = True
 
 
 @dataclass(frozen=True)
@@ -275,7 +283,8 @@ class ReviewItem:
     """A document to label; give `key` and `audit` back to `Project.answer`.
 
     An audit document has no `suggestion`, so that its label is unswayed; nor has one that wants a
-    `second` answer. `recheck` names the new category that a document labelled none resembles.
+    `second` answer. `recheck` names the new category that a document labelled none resembles, or
+    the likelier part of a category that was split.
     """
 
     key: str
@@ -335,3 +344,15 @@ class Export:
 
     size: int
     shrinkage: Shrinkage | None = None
+
+
+@dataclass(frozen=True)
+class Split:
+    """A category's two `parts`, and how many of its examples are too `doubtful` for either.
+
+    A proposal has no `change`.
+    """
+
+    parts: "tuple[Part, Part]"
+    doubtful: int
+    change: Change | None

@@ -20,6 +20,7 @@ from fenlei.text.keywords import Keywords
 from fenlei.text.terms import Batch
 from fenlei.training.hints import weigh_hints
 from fenlei.training.parameters import Parameters
+from fenlei.training.taxonomy import for_leaves, loosened
 
 _MOST_WEIGHING = 3000  # examples; training holds out no more
 _OUTSIDER_MARGIN = -1  # where an SVM puts the documents of other categories
@@ -70,7 +71,8 @@ def _with_rules(parts: Parts, rules: Sequence[Rule]) -> Parts:
     columns: dict[str, list[str]] = {}
     for category in parts.categories:
         columns.setdefault(parts.present_name(category), []).append(category)
-    named = {target.category for rule in rules for target in rule.targets}
+    of_leaves = [for_leaves(rule, parts.tree) for rule in rules]
+    named = {target.category for rule in of_leaves for target in rule.targets}
     # A renamed category's column may still bear the plain name.
     new = {f"\n{name}": name for name in sorted(named - columns.keys())}
     columns |= {name: [column] for column, name in new.items()}
@@ -80,13 +82,16 @@ def _with_rules(parts: Parts, rules: Sequence[Rule]) -> Parts:
         return replace(rule, targets=tuple(targets))
 
     categories = (*parts.categories, *new)
-    return replace(
+    parts = replace(
         parts,
         categories=categories,
         renames={**parts.renames, **new},
         scorer=cast(Scorer, _Widened(parts.scorer, len(parts.categories), len(new))),
-        rules=RuleSet.compile(list(map(bound, rules)), categories, parts.folding),
     )
+    compiled = RuleSet.compile(list(map(bound, of_leaves)), categories, parts.folding)
+    names = list(map(parts.present_name, categories))
+    compiled, bindings = loosened(compiled, rules, names, parts.tree)
+    return replace(parts, rules=compiled, bindings=bindings)
 
 
 def _weighed(parts: Parts, examples: Sequence[Document], prior: float) -> RuleSet:

@@ -8,11 +8,12 @@ from dataclasses import asdict
 from fenlei.evaluation import Evaluation
 from fenlei.messages import Message
 from fenlei.model import Model
-from fenlei.project.answering import ModelRecord
+from fenlei.project.answering import ModelRecord, tree_over
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    FALL_BACK,
     FIELDS,
     GIVEN,
     IMPORTS,
@@ -39,10 +40,24 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
     facts = contents.original
     labels = [json.loads(fact)["labels"][0] for fact in facts[EXAMPLE].values()]
     examples = Counter(label for row in labels for label in row)
-    ruled = Counter(t.category for rule in rules for t in rule.targets if not t.negated)
-    names = {*examples, *ruled, *contents.settings.categories, *(model.categories if model else ())}
-    names |= contents.label_names(MACHINE)
-    categories = tuple(CategoryCount(name, examples[name], ruled[name]) for name in sorted(names))
+    targets = [t.category for rule in rules for t in rule.targets if not t.negated]
+    names = {*examples, *targets, *contents.settings.categories, *contents.label_names(MACHINE)}
+    names |= set(model.categories if model else ())
+    tree = tree_over(contents, names)
+    ruled = Counter(map(tree.meant, targets))
+    categories = tuple(
+        CategoryCount(
+            name,
+            examples[name],
+            ruled[name],
+            tree.parents.get(name) or None,
+            tuple(map(tree.short, tree.path(name))),
+            name not in tree.children,
+        )
+        for name in sorted(tree.parents or names)
+    )
+    leaves = [category for category in categories if category.is_leaf]
+    target = {"precision": contents.get(PRECISION), "fall_back": bool(contents.get(FALL_BACK))}
     stale = record.knowledge != contents.digest() if record else bool(categories)
     trust = Trust(**record.trust) if record and record.trust else None
     quality = known_quality(project, model) if model else None
@@ -56,13 +71,13 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         corrections=len(facts[CORRECTION]),
         audit=len(facts[AUDIT]),
         rechecks=len(facts[RECHECK]),
-        settings=asdict(contents.settings) | {"precision": contents.get(PRECISION)},
+        settings=asdict(contents.settings) | target,
         has_model=model is not None,
         stale=stale,
         trust=trust,
         evaluation=evaluation,
         evaluated_on=quality.source if quality else None,
-        next_step=_next_step(contents, categories, stale, trust, evaluation),
+        next_step=_next_step(contents, leaves, stale, trust, evaluation),
         weak_categories=weak_categories(evaluation),
         learning=record.learning(contents) if record else Learning(),
         machine_labels=len(facts[MACHINE]),

@@ -20,6 +20,7 @@ from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
+    FALL_BACK,
     GIVEN,
     IMPORTS,
     MACHINE,
@@ -39,6 +40,7 @@ from fenlei.project.imports import Delivery, Import
 from fenlei.project.models import drop_old_models, model_key
 from fenlei.project.results import Stored, TrainingSummary, Trust
 from fenlei.project.store import Transaction, transaction
+from fenlei.project.taxonomy import retree
 from fenlei.records import Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import Rule
@@ -59,6 +61,7 @@ class Additions:
     rules: str | None
     settings: Mapping[str, Any]
     precision: float | None
+    fall_back: bool | None = None
 
     def apply(self, contents: Contents, former: Mapping[str, str]) -> Stored:
         for kind, cleared in ((POOL, self.clear_pool), (MACHINE, self.clear_machine_labels)):
@@ -68,11 +71,14 @@ class Additions:
             contents.set_settings(
                 contents.settings.changed(multi_label=self.settings["multi_label"])
             )
+        retree(contents, self.settings)
         stored = Import(contents, former).take(self.delivery)
         if self.rules is not None:
             contents.set_rules(self.rules)
         if self.precision is not None:
             contents.set(PRECISION, b"", self.precision or None)
+        if self.fall_back is not None:
+            contents.set(FALL_BACK, b"", self.fall_back or None)
         labelled = contents.examples + _machine_labels(contents)
         contents.set_settings(self._settings(contents.settings, labelled))
         return stored
@@ -156,7 +162,7 @@ def _prepare(
     summary = TrainingSummary(False, examples, len(rules), pool, dropped, machine_labels=machine)
     last = record = ModelRecord.read(contents)
     knows = last or examples or machine or rules or contents.settings.categories
-    if contents.facts(POOL) and not knows:
+    if contents.facts(POOL) and not (knows or contents.settings.taxonomy):
         return summary, None
     origin = (contents.digest(), version("fenlei"))
     if record is None or (record.knowledge, record.release) != origin:
@@ -187,7 +193,7 @@ def _judged(model: Model, contents: Contents) -> tuple[float, dict[str, Any] | N
     audit, target = contents.documents(AUDIT), contents.get(PRECISION)
     if not (audit or target):
         return 0.0, None
-    trust = judge_model(model, audit, target)
+    trust = judge_model(model, audit, target, bool(target and contents.get(FALL_BACK)))
     return trust.cut or (NO_CUT if target and not trust.met else 0.0), asdict(trust)
 
 

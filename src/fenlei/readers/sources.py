@@ -57,7 +57,7 @@ def find_files(source: PathLike, options: ReadOptions, as_examples: bool) -> Ite
     if name == "-":
         # Unbuffered: Python can't exit while a thread waits inside the buffer of its stdin.
         pipe: Any = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        stdin = _piped(pipe, "standard input", options, as_examples)
+        stdin = piped(pipe, "standard input", options, as_examples)
         yield from _files(replace(stdin, id="-", live=True))
     elif re.match("https?://", name, re.IGNORECASE):
         from fenlei.readers.web import download
@@ -75,7 +75,7 @@ def find_uploaded(
     file: IO[bytes], name: str, options: ReadOptions, as_examples: bool
 ) -> Iterator[FoundFile]:
     _check(options)
-    return _files(_piped(file, name, options, as_examples))
+    return _files(piped(file, name, options, as_examples))
 
 
 @contextmanager
@@ -94,10 +94,10 @@ def opened(path: str, options: ReadOptions) -> Iterator[Source]:
             blocks = read_blocks(file, name)
             yield Source(name, name, Path(name).name, blocks, options, file=file, packing=packing)
         else:
-            yield replace(_piped(file, name, options, as_examples=False), live=True)
+            yield replace(piped(file, name, options, as_examples=False), live=True)
 
 
-def _piped(file: IO[bytes], name: str, options: ReadOptions, as_examples: bool) -> Source:
+def piped(file: IO[bytes], name: str, options: ReadOptions, as_examples: bool) -> Source:
     packing = Packing()
 
     def blocks() -> Iterator[bytes]:

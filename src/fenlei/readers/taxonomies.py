@@ -12,11 +12,14 @@ from fenlei.messages import Message, some
 from fenlei.readers import limits
 from fenlei.readers.columns import LABEL, column_key, names, spelling
 from fenlei.readers.decoding import decode, plain_newlines
+from fenlei.readers.delimited import delimited_rows
 from fenlei.readers.formats import binary_fault, format_by_signature
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.rule_files import KEYWORDS, split_keywords
 from fenlei.readers.sources import opened
+from fenlei.readers.streams import Source
 from fenlei.readers.tables import Row, find_header, non_empty
+from fenlei.readers.workbooks import sheet_rows
 from fenlei.tree import DEEPEST, JOINT, SHOWN_JOINT, Entry, entry
 
 _CATEGORY = LABEL[0] | LABEL[1] | names("name child 名称 名稱 类别名称 分类名称 類別名稱")
@@ -54,21 +57,20 @@ class _Item(NamedTuple):
 def read_taxonomy(path: PathLike, encoding: str | None = None) -> dict[str, Entry]:
     """Each category's entry, in the file's order. A name that is used twice gets its parent's."""
     with opened(os.fspath(path), ReadOptions(encoding=encoding)) as source:
-        from fenlei.readers.delimited import delimited_rows
+        return taxonomy_in(source)
 
-        head, name = source.head(), source.name
-        kind = format_by_signature(head)
-        if kind in ("zip", "xlsx"):
-            from fenlei.readers.workbooks import sheet_rows
 
-            items = _from_sheet(sheet_rows(source, _KNOWN), name)
-        elif fault := binary_fault(head, encoding, source.suffix):
-            raise InputError(fault.at(name))
-        elif source.suffix in ("csv", "tsv") or _is_a_table(decode(head, encoding)):
-            items = _from_sheet(delimited_rows(source, _KNOWN)[0], name)
-        else:
-            text = decode(source.whole(limits.DOCUMENT_BYTES), encoding, name)
-            items = list(_from_outline(plain_newlines(text), name))
+def taxonomy_in(source: Source) -> dict[str, Entry]:
+    head, name, encoding = source.head(), source.name, source.options.encoding
+    if format_by_signature(head) in ("zip", "xlsx"):
+        items = _from_sheet(sheet_rows(source, _KNOWN), name)
+    elif fault := binary_fault(head, encoding, source.suffix):
+        raise InputError(fault.at(name))
+    elif source.suffix in ("csv", "tsv") or _is_a_table(decode(head, encoding)):
+        items = _from_sheet(delimited_rows(source, _KNOWN)[0], name)
+    else:
+        text = decode(source.whole(limits.DOCUMENT_BYTES), encoding, name)
+        items = list(_from_outline(plain_newlines(text), name))
     if not items:
         raise InputError(Message("taxonomy.empty", name=name))
     return _entries(items)

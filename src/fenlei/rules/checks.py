@@ -9,11 +9,14 @@ from fenlei.errors import RuleError
 from fenlei.messages import Message
 from fenlei.rules.normal_form import Conjunction, conjunctions
 from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target, literals
+from fenlei.tree import FLAT, Tree
 
 # Rules that multiply out further than this, and than their own length, are compared as trees.
 _MAX_COMPARED = 256
 # Implication is exponential at worst. Past this many case splits, no claim is made.
 _MAX_SPLITS = 8
+
+_Rivals = Callable[[str, str], bool]
 
 
 @dataclass(eq=False)
@@ -32,7 +35,7 @@ class _Group:
 
 
 def check_rules(
-    rules: Sequence[Rule], *, multi_label: bool, fold: Callable[[str], str]
+    rules: Sequence[Rule], *, multi_label: bool, fold: Callable[[str], str], tree: Tree = FLAT
 ) -> list[str]:
     """A warning for each contradiction, in line order. An unusable rule raises `RuleError`."""
     groups: dict[object, _Group] = {}
@@ -49,8 +52,13 @@ def check_rules(
         else:
             key = _shape(condition) if ways is None else frozenset(ways)
             groups.setdefault(key, _Group(ways)).add(rule)
+
+    def rivals(one: str, other: str) -> bool:
+        """With one label, two categories exclude each other, unless one is above the other."""
+        return not multi_label and len(tree.deepest(map(tree.meant, (one, other)))) > 1
+
     for narrow, wide in _overlaps(list(groups.values())):
-        for rule, other, cause in _contradictions(narrow, wide, multi_label):
+        for rule, other, cause in _contradictions(narrow, wide, rivals):
             first, second = sorted((rule, other), key=lambda each: each.line)
             warnings.setdefault(
                 (first.line, second.line),
@@ -151,7 +159,7 @@ def _one_sided(ways: list[Conjunction]) -> list[Conjunction]:
 
 
 def _contradictions(
-    narrow: _Group, wide: _Group, multi_label: bool
+    narrow: _Group, wide: _Group, rivals: _Rivals
 ) -> Iterator[tuple[Rule, Rule, str]]:
     """Each rule of `narrow` with the first rule of `wide` that contradicts it, and how."""
     if not _implies(narrow, wide):
@@ -159,22 +167,22 @@ def _contradictions(
     same = _implies(wide, narrow)
     for rule in narrow.rules:
         if same:
-            other = _clash(rule, wide.forced, multi_label) or _clash(rule, wide.hinted, multi_label)
+            other = _clash(rule, wide.forced, rivals) or _clash(rule, wide.hinted, rivals)
             if other:
                 cause = Message("rules.same_conditions")
                 yield rule, other, cause
-        elif rule.forced and (other := _clash(rule, wide.forced, multi_label)):
+        elif rule.forced and (other := _clash(rule, wide.forced, rivals)):
             cause = Message("rules.implied", narrow=rule.line, wide=other.line)
             yield rule, other, cause
 
 
-def _clash(rule: Rule, others: dict[Target, Rule], multi_label: bool) -> Rule | None:
+def _clash(rule: Rule, others: dict[Target, Rule], rivals: _Rivals) -> Rule | None:
     for target in rule.targets:
         if opposite := others.get(Target(target.category, not target.negated)):
             return opposite
-        if not multi_label and not target.negated:
+        if not target.negated:
             for rival, other in others.items():
-                if not rival.negated and rival != target:
+                if not rival.negated and rivals(rival.category, target.category):
                     return other
     return None
 

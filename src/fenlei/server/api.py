@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from fenlei.readers import read_html
 from fenlei.records import Decision
-from fenlei.server import review, shapes
+from fenlei.server import review, shapes, tree
 from fenlei.server.batching import Batcher
 from fenlei.server.replies import Json
 from fenlei.server.served import Served
@@ -52,7 +52,7 @@ def routes(served: Served) -> APIRouter:
 
     async def classify(body: shapes.Texts) -> Json:
         """A decision for each text, in order."""
-        decisions = await batcher.classify(body.texts, body.why, body.top)
+        decisions = await batcher.classify(body.texts, body.why, body.top, body.fall_back)
         return Json({"decisions": [decision.to_dict() for decision in decisions]})
 
     quick: dict[str, Any] = {"methods": ["POST"], "route_class_override": _QuickRoute}
@@ -61,7 +61,9 @@ def routes(served: Served) -> APIRouter:
     @router.post("/classify/one", response_model=shapes.Decision)
     async def classify_one(body: shapes.Text) -> Json:
         """The decision for one text."""
-        return Json((await batcher.classify([body.text], body.why, body.top))[0].to_dict())
+        return Json(
+            (await batcher.classify([body.text], body.why, body.top, body.fall_back))[0].to_dict()
+        )
 
     @router.post("/classify/html", response_model=shapes.Decision, openapi_extra=_HTML_BODY)
     async def classify_html(
@@ -69,11 +71,13 @@ def routes(served: Served) -> APIRouter:
         url: Annotated[str, Query(description="Where it came from; never fetched.")] = "",
         why: Annotated[bool, Query(description=shapes.WHY)] = False,
         top: Annotated[int, Query(ge=1, le=shapes.MOST_SCORES, description=shapes.TOP)] = 5,
+        fall_back: Annotated[float | None, Query(ge=0, le=1, description=shapes.FALL_BACK)] = None,
     ) -> Json:
         """The decision for the web page in the body, in any encoding."""
 
         def decide(page: bytes) -> Decision:
-            return served.model().classify([read_html(page, url=url or None)], why=why, top=top)[0]
+            documents = [read_html(page, url=url or None)]
+            return served.model().classify(documents, why=why, top=top, fall_back=fall_back)[0]
 
         return Json((await run_in_threadpool(decide, await request.body())).to_dict())
 
@@ -114,6 +118,7 @@ def routes(served: Served) -> APIRouter:
         return Json(public_status(served))
 
     router.include_router(review.routes(served))
+    tree.add_routes(router, served, Json)
     return router
 
 
@@ -128,7 +133,7 @@ def public_status(served: Served) -> dict[str, Any]:
         "read_only": False,
         "has_model": status.has_model,
         "stale": status.stale,
-        "categories": [category.name for category in status.categories],
+        "categories": [category.name for category in status.categories if category.is_leaf],
         "multi_label": bool(status.settings["multi_label"]),
     } | {name: getattr(status, name) for name in counts}
 

@@ -21,30 +21,31 @@ _Waiting = list[tuple[Sequence[str], asyncio.Future[list[Decision]]]]
 class Batcher:
     def __init__(self, served: Served) -> None:
         self._served = served
-        self._waiting: dict[int, _Waiting] = {}  # by `top`
+        self._waiting: dict[tuple[int, float | None], _Waiting] = {}  # by what they ask for
         self._task: asyncio.Task[None] | None = None
 
-    async def classify(self, texts: Sequence[str], why: bool, top: int) -> list[Decision]:
+    async def classify(
+        self, texts: Sequence[str], why: bool, top: int, fall_back: float | None = None
+    ) -> list[Decision]:
         if why or len(texts) > _SMALL_TEXTS or sum(map(len, texts)) > _SMALL_CHARACTERS:
             return await run_in_threadpool(
-                lambda: self._served.model().classify(texts, why=why, top=top)
+                lambda: self._served.model().classify(texts, why=why, top=top, fall_back=fall_back)
             )
         answer: asyncio.Future[list[Decision]] = asyncio.get_running_loop().create_future()
-        self._waiting.setdefault(top, []).append((texts, answer))
+        self._waiting.setdefault((top, fall_back), []).append((texts, answer))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
         return await answer
 
     async def _drain(self) -> None:
         while self._waiting:
-            top = next(iter(self._waiting))
-            waiting = self._waiting.pop(top)
+            top, fall_back = next(iter(self._waiting))
+            waiting = self._waiting.pop((top, fall_back))
             try:
                 # Not the routes' threads, which may all be waiting to write.
                 model = self._served.model_at_hand() or await asyncio.to_thread(self._served.model)
-                decisions = iter(
-                    model.classify([t for texts, _ in waiting for t in texts], top=top)
-                )
+                joined = [text for texts, _ in waiting for text in texts]
+                decisions = iter(model.classify(joined, top=top, fall_back=fall_back))
             except Exception as error:
                 for _, answer in waiting:
                     if not answer.done():

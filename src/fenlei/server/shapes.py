@@ -12,6 +12,8 @@ MOST_TEXTS = 10_000
 MOST_SCORES = 10_000
 WHY = "Add the evidence for the decision."
 TOP = "How many scores to give."
+FALL_BACK = "Give the deepest category that is at least so probable; where none is, review."
+PATH_SEPARATOR = "Labels are paths, joined by this; empty unsets it."
 
 Warnings = Annotated[
     list[str], Field(description="What you should know, though the work was done.")
@@ -27,6 +29,7 @@ class Body(BaseModel):
 class _Asking(Body):
     why: bool = Field(False, description=WHY)
     top: int = Field(5, ge=1, le=MOST_SCORES, description=TOP)
+    fall_back: float | None = Field(None, ge=0, le=1, description=FALL_BACK)
 
 
 class Texts(_Asking):
@@ -47,6 +50,12 @@ class Decision(BaseModel):
     scores: dict[str, float] = Field(description="Probabilities, best first.")
     why: records.Why | None = Field(None, description="Its offsets count code points.")
     error: str | None = Field(None, description="Why no text could be read.")
+    paths: list[list[str]] | None = Field(
+        None, description="In a tree, from the top to each label."
+    )
+    parent_scores: dict[str, float] | None = Field(
+        None, description="The probabilities of the categories above the labels."
+    )
 
 
 class Decisions(BaseModel):
@@ -169,6 +178,8 @@ class TrainingRequest(Body):
     precision: float | None = Field(
         None, ge=0, lt=1, description="File only what the audit shows to meet this; 0 unsets it."
     )
+    fall_back: bool | None = Field(None, description="Meet the precision with parents if need be.")
+    path_separator: str | None = Field(None, max_length=10, description=PATH_SEPARATOR)
     other: bool | None = Field(None, description="The pool holds topics that no category covers.")
     multi_label: bool | None = Field(None, description="A document may have several categories.")
     vectors: Literal["", "auto", "zh", "en", "ko", "ja"] | None = Field(

@@ -15,23 +15,27 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from fenlei.batch import classify_stream
 from fenlei.errors import InputError, TrainingError
 from fenlei.messages import message_of
-from fenlei.model.model import model_digest
+from fenlei.model.model import falling_back, model_digest, tree_of
 from fenlei.project.labelling import Choices, take_in
 from fenlei.project.results import Stored
 from fenlei.project.sheets import is_result
 from fenlei.readers import ReadOptions, labelled, read_stream
 from fenlei.readers.columns import UnclearColumns, spelling
 from fenlei.readers.limits import MB
+from fenlei.readers.sources import piped
 from fenlei.readers.streams import Unreadable
+from fenlei.readers.taxonomies import taxonomy_in
 from fenlei.records import Decision, Document
 from fenlei.server import notices
 from fenlei.server.replies import Worded
 from fenlei.server.served import Served
+from fenlei.server.tree import edited
 from fenlei.writers import Layout
 from fenlei.writers.display import shortened
 
 _SAMPLES, _SHOWN_ERRORS, _SHOWN_CATEGORIES, _HEADER_ROWS = 5, 3, 30, 30
 _PIECE_ROWS, _SHOWN_REPLACED = 1000, 30
+_MOST_TOP = 5  # as many scores as a decision has
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -140,11 +144,23 @@ def routes(served: Served) -> APIRouter:
             stored = upload.take_in(project.path, documents, dry=False)
         return Worded({"stored": _shown(stored), "warnings": reading + warnings})
 
+    @router.post("/taxonomy")
+    def set_taxonomy(upload: Received) -> Worded:
+        with served.changing() as (project, warnings):
+            upload.file.seek(0)
+            taxonomy = taxonomy_in(piped(upload.file, upload.name, upload.options, False))
+            change = project.set_taxonomy(taxonomy)
+        return Worded(edited(change, warnings) | {"categories": len(taxonomy)})
+
     @router.post("/classify")
-    def classify(upload: Received) -> Response:
+    def classify(
+        upload: Received,
+        fall_back: Annotated[float | None, Query(ge=0, le=1)] = None,
+        top: Annotated[int, Query(ge=0, le=_MOST_TOP)] = 0,
+    ) -> Response:
         """A line of JSON that sums the decisions up, and then their workbook."""
-        model, tally = served.model(), _Tally()
-        layout = Layout("xlsx", model=model_digest(model))
+        model, tally = falling_back(served.model(), fall_back), _Tally()
+        layout = Layout("xlsx", model=model_digest(model), top=top, tree=tree_of(model))
         results = classify_stream(model, upload.read(), why=layout.needs_why)
 
         def pieces() -> Iterator[Any]:

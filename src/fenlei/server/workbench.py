@@ -23,7 +23,7 @@ from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import format_rule
 from fenlei.rules.syntax import Keyword, Target, keywords_by_category
-from fenlei.server import notices
+from fenlei.server import notices, tree
 from fenlei.server.api import public_status
 from fenlei.server.replies import Worded, problem
 from fenlei.server.served import Served
@@ -42,6 +42,7 @@ from fenlei.server.shapes import (
     Wanted,
 )
 from fenlei.training.report import Learning
+from fenlei.training.taxonomy import keyword_rules
 from fenlei.writers.evidence import strongest_terms
 
 _SHOWN_CHARACTERS = 20_000
@@ -101,11 +102,12 @@ def routes(served: Served) -> APIRouter:
     def overview() -> Worded:
         if served.read_only:
             held = public_status(served)
-            held["categories"] = [{"name": name} for name in held["categories"]]
+            held["categories"] = tree.model_categories(served.model())
         else:
             status = served.project.status()
             held = vars(status) | {"multi_label": bool(status.settings["multi_label"])}
-            held["keywords"] = list(keywords_by_category(parse_rules(served.project.rules)).items())
+            rules = parse_rules(served.project.rules) + keyword_rules(status.settings["taxonomy"])
+            held["keywords"] = list(keywords_by_category(rules).items())
             held["login"] = author() if served.is_local else ""
             with transaction(served.path) as project:
                 held["changes"] = project.head()
@@ -118,7 +120,7 @@ def routes(served: Served) -> APIRouter:
     @router.post("/try")
     def try_text(body: Text) -> Worded:
         document, model = Document(body.text), served.model()
-        decision = model.classify([document], why=True)[0]
+        decision = model.classify([document], why=True, fall_back=body.fall_back)[0]
         return Worded(_explained(document, decision) | _ranking(model, document))
 
     @router.post("/teach")
@@ -137,6 +139,7 @@ def routes(served: Served) -> APIRouter:
 
     for add in (_categories, _review, _rules, _quality, _history):
         add(router, served)
+    tree.add_routes(router, served, Worded)
     return router
 
 
@@ -182,6 +185,7 @@ def _review(router: APIRouter, served: Served) -> None:
             return Worded(None)
         about: dict[str, Any] = {"key": item.key, "audit": item.audit, "recheck": item.recheck}
         about["second"] = item.second
+        about["was"] = item.document.labels if item.recheck else None
         if item.suggestion:
             about |= _ranking(served.model(), item.document)
         return Worded(about | _explained(item.document, item.suggestion))

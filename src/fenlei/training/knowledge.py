@@ -93,16 +93,15 @@ def gather(
     parsed, folding = parse_rules(rules), Folding.default()
     given, guessed = _distinct(examples), distinct_machine_labels(machine_labels)
     tree = taxonomy.whole_tree(settings, [*given, *guessed], parsed)
-    taxonomy.warn_of_unlisted(tree, settings)
     given, guessed = ([taxonomy.placed(each, tree) for each in part] for part in (given, guessed))
     ordered, weighted = split_by_weight(_without_implied(given, tree))
     by_machine = {each.key: each for each in [*weighted, *guessed]}
     multi_label = is_multi_label([*ordered, *by_machine.values()], settings.multi_label)
     ordered, by_machine, coarse = _without_coarse(ordered, by_machine, tree)
     labelled = [*ordered, *by_machine.values()]
-    for contradiction in check_rules(parsed, multi_label=multi_label, fold=folding.fold):
+    for contradiction in check_rules(parsed, multi_label=multi_label, fold=folding.fold, tree=tree):
         warn(contradiction)
-    parsed += taxonomy.keyword_rules(settings)
+    parsed += taxonomy.keyword_rules(settings.taxonomy)
     of_leaves = [taxonomy.for_leaves(rule, tree) for rule in parsed]
     named = [*labelled, *coarse.values()]
     categories = _categories(named, of_leaves, taxonomy.described_leaves(settings, tree), tree)

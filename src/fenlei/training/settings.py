@@ -8,6 +8,9 @@ from typing import Any, Self, TypedDict, Unpack
 from fenlei.files import PathLike
 from fenlei.tree import Entry, Taxonomy, check_parents, entry
 
+TaxonomyGiven = PathLike | Mapping[str, str | Entry | None]
+"""A file, or each category with its parent."""
+
 
 class Changes(TypedDict, total=False):
     """`Settings` as a user gives them. None keeps a setting, and an empty value unsets it."""
@@ -21,8 +24,8 @@ class Changes(TypedDict, total=False):
     keep_encoder: bool | None
     vectors: PathLike | None
     seed: int | None
-    taxonomy: PathLike | Mapping[str, str | Entry | None] | None  # a file, or each name's parent
-    separator: str | None
+    taxonomy: TaxonomyGiven | None
+    path_separator: str | None
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Settings:
     seed: int = 0
     vectors: str | None = None  # a language, `auto`, a name on the hub or a path
     taxonomy: Taxonomy = field(default_factory=dict)
-    separator: str | None = None  # between the names of a label that is a path
+    path_separator: str | None = None  # between the names of a label that is a path
 
     @property
     def uses_encoder(self) -> bool:
@@ -52,7 +55,7 @@ class Settings:
         options = {**(self.options if new.method == self.method else {})}
         options |= {key: str(value) for key, value in given.get("options", {}).items()}
         new = replace(new, options={key: value for key, value in options.items() if value})
-        new = replace(new, vectors=new.vectors or None, separator=new.separator or None)
+        new = replace(new, vectors=new.vectors or None, path_separator=new.path_separator or None)
         return replace(new, encoder=None, keep_encoder=False) if new.encoder == "" else new
 
 
@@ -74,7 +77,7 @@ def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _as_taxonomy(given: PathLike | Mapping[str, str | Entry | None]) -> Taxonomy:
+def _as_taxonomy(given: TaxonomyGiven) -> Taxonomy:
     """In a mapping, a parent needs no key of its own."""
     if not isinstance(given, Mapping):
         from fenlei.readers.taxonomies import read_taxonomy

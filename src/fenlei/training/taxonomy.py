@@ -13,14 +13,14 @@ from fenlei.rules.printing import format_rule
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import Keyword, Or, Rule, Target
 from fenlei.training.settings import Settings
-from fenlei.tree import Tree
+from fenlei.tree import Taxonomy, Tree
 
 _NAMES_SHOWN = 10
 
 
 def whole_tree(settings: Settings, labelled: Iterable[Document], rules: Iterable[Rule]) -> Tree:
     """The taxonomy with all else that is named. Without one or a separator, it is empty."""
-    given = Tree.of(settings.taxonomy, settings.separator)
+    given = Tree.of(settings.taxonomy, settings.path_separator)
     if not (given.parents or given.separator):
         return given
     names = {label for example in labelled for label in example.labels or ()}
@@ -28,10 +28,17 @@ def whole_tree(settings: Settings, labelled: Iterable[Document], rules: Iterable
     return given.grown(names | settings.categories.keys())
 
 
-def warn_of_unlisted(tree: Tree, settings: Settings) -> None:
-    listed = Tree.of(settings.taxonomy, settings.separator).parents
-    if listed and (unlisted := sorted(tree.parents.keys() - listed.keys())):
-        warn(Message("taxonomy.unlisted", categories=some(unlisted, _NAMES_SHOWN)))
+def warn_of_unlisted(categories: Iterable[str], settings: Settings) -> None:
+    if message := unlisted(categories, settings):
+        warn(message)
+
+
+def unlisted(categories: Iterable[str], settings: Settings) -> Message | None:
+    """Names those that a taxonomy lacks, if there is one."""
+    listed = Tree.of(settings.taxonomy, settings.path_separator).parents
+    if listed and (lacking := sorted(set(categories) - listed.keys())):
+        return Message("taxonomy.unlisted", categories=some(lacking, _NAMES_SHOWN))
+    return None
 
 
 def placed(example: Document, tree: Tree) -> Document:
@@ -56,10 +63,10 @@ def described_leaves(settings: Settings, tree: Tree) -> Settings:
     return replace(settings, categories=dict(sorted(described.items())))
 
 
-def keyword_rules(settings: Settings) -> list[Rule]:
+def keyword_rules(taxonomy: Taxonomy) -> list[Rule]:
     """The taxonomy's keywords as hints. They stand on no line of the rules, so theirs is 0."""
     rules = []
-    for name, each in sorted(settings.taxonomy.items()):
+    for name, each in sorted(taxonomy.items()):
         if words := tuple(map(Keyword, each["keywords"])):
             condition, targets = Or(words) if len(words) > 1 else words[0], (Target(name),)
             rules.append(Rule(condition, targets, False, 0, format_rule(condition, targets, False)))

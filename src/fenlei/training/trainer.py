@@ -29,7 +29,7 @@ from fenlei.training.parameters import Parameters
 from fenlei.training.report import Learning, starved_message
 from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
-from fenlei.training.taxonomy import described_leaves
+from fenlei.training.taxonomy import described_leaves, warn_of_unlisted
 from fenlei.training.twins import find_twins
 
 _KEYWORDS_SHOWN = 10
@@ -64,6 +64,7 @@ def train(
     """
     chosen = Settings().changed(**settings)
     trained = learn(gather(examples, rules or "", pool, chosen, machine_labels), chosen, progress)
+    warn_of_unlisted(trained.model.categories, chosen)
     for name, twin in find_twins(trained.model.categories, ()).items():
         warn(Message("labels.twins", name=name, twin=twin))
     if trained.learning.starved:

@@ -1,6 +1,7 @@
 // Texts with their evidence marked. Offsets count code points, as Python's do, not UTF-16 units.
 
 import { h, meter } from "./dom.js";
+import { shownPath } from "./tree.js";
 import { chance, named, t } from "./wording.js";
 
 const FAINTEST = 0.45;
@@ -54,7 +55,7 @@ export function verdict(decision) {
   const sure = decision.labels.length > 0 && decision.source === "model";
   return h(
     "div.verdict",
-    h("strong", named(decision.labels)),
+    h("strong", named(decision.labels.map(shownPath))),
     sure &&
       h(
         "span.hint",

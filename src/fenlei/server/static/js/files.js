@@ -67,7 +67,8 @@ class ChosenFile {
     return fill(this.element, head, this.preview.element, this.adjusting);
   }
 
-  #send = (action) => upload(action, this.file, { ...this.reading.query(), ...this.choices });
+  #send = (action, more) =>
+    upload(action, this.file, { ...this.reading.query(), ...this.choices, ...more });
 
   #inspectAgain = () => {
     this.found = null;

@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { h } from "./dom.js";
 import { categories } from "./project.js";
+import { pathOf, shownPath } from "./tree.js";
 import { t } from "./wording.js";
 
 const loose = (name) =>
@@ -16,11 +17,38 @@ const loose = (name) =>
 export const spelled = (typed, names) =>
   names.find((name) => name === typed.trim()) ?? names.find((name) => loose(name) === loose(typed));
 
-/** The names that hold each typed word, in their order, after the one that it spells. */
+// The first character of each initial, in the order of pinyin.
+const [FIRSTS, LETTERS] = ["阿八嚓哒妸发旮哈讥咔垃痳拏噢妑七呥扨它穵夕丫帀", "abcdefghjklmnopqrstwxyz"];
+const pinyin = new Intl.Collator("zh-u-co-pinyin");
+const initials = new Map();
+
+/** The first letter of each word and, by its pinyin, of each Chinese character. */
+function initialsOf(name) {
+  const initial = (word) =>
+    /\p{Script=Han}/u.test(word)
+      ? LETTERS[Array.from(FIRSTS).findLastIndex((first) => pinyin.compare(first, word) <= 0)]
+      : word[0];
+  if (!initials.has(name)) {
+    const words = loose(name).match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{N}])+/gu);
+    initials.set(name, (words ?? []).map(initial).join(""));
+  }
+  return initials.get(name);
+}
+
+/** The names that `typed` spells, starts, is in, is on the path of, or has the initials of. */
 export function matching(typed, names) {
   const words = loose(typed).split(" ");
-  const found = names.filter((name) => words.every((word) => loose(name).includes(word)));
-  return [...new Set([spelled(typed, found) ?? [], found].flat())];
+  const holds = (text) => words.every((word) => loose(text).includes(word));
+  const [own, letters] = [(name) => pathOf(name).at(-1), words.join("")];
+  const tests = [
+    (name) => loose(own(name)).startsWith(loose(typed)),
+    holds,
+    (name) => holds(shownPath(name)),
+    (name) => initialsOf(own(name)).startsWith(letters),
+    (name) => initialsOf(shownPath(name)).includes(letters),
+  ];
+  const found = tests.flatMap((test) => names.filter(test));
+  return [...new Set([spelled(typed, names) ?? [], found].flat())];
 }
 
 /** The category that a new name was probably meant as, such as 财经 for 財經; or null. */
@@ -29,6 +57,12 @@ export const twinOf = (name) =>
     ({ twin }) => twin,
     () => null,
   );
+
+// Chinese has no spaces within a keyword, so people separate keywords with them.
+const BETWEEN_KEYWORDS = /[,;，；、\t]|(?<=\p{Script=Han})\s|\s(?=\p{Script=Han})/u;
+
+export const keywordsIn = (text) =>
+  [...new Set(text.split(BETWEEN_KEYWORDS).map((each) => each.trim()))].filter(Boolean);
 
 /** A long name wraps between its words. */
 export const breakable = (name) => name.split(/(?<=[_/])/).map((part) => [part, h("wbr")]);

@@ -4,6 +4,7 @@ import { button, fill, h } from "./dom.js";
 import { action, attempt, dialog } from "./feedback.js";
 import { breakable, matching, spelled, twinOf } from "./names.js";
 import { categories, project } from "./project.js";
+import { shownPath } from "./tree.js";
 import { chance, t } from "./wording.js";
 
 const DIGITS = "1234567890";
@@ -50,6 +51,7 @@ export function categoryPicker({ names, likely, scores, chosen, keyed, onanswer,
     return button(".choice", label, () => pick(name), {
       ...KEEP_FOCUS,
       "aria-pressed": chosen.has(name),
+      "title": shownPath(name),
     });
   }
 
@@ -122,7 +124,7 @@ function categoryFinder(names, pick, keyed) {
   function search() {
     const typed = input.value.trim();
     const found = typed ? matching(typed, names()).slice(0, MOST_MATCHES) : [];
-    options = found.map((name) => ({ name, label: name }));
+    options = found.map((name) => ({ name, label: shownPath(name) }));
     if (typed && !spelled(typed, names()))
       options.push({ name: typed, label: h("em", t("picker.create", { name: typed })) });
     const option = ({ name, label }, place) =>

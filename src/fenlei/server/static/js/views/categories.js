@@ -3,13 +3,15 @@
 import { button, field, fill, form, h } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { action, attempt, dialog, empty, note, toast } from "../feedback.js";
-import { nameBox, spelled } from "../names.js";
+import { keywordsIn, matching, nameBox, spelled } from "../names.js";
 import { categories, change, on, project, train } from "../project.js";
+import { ancestors, inTreeOrder, shownPath } from "../tree.js";
 import { t } from "../wording.js";
+import { moving, splitting, taxonomyImport } from "./tree-edits.js";
 
-// Chinese has no spaces within a keyword, so people separate keywords with them.
-const BETWEEN_KEYWORDS = /[,;，；、\t]|(?<=\p{Script=Han})\s|\s(?=\p{Script=Han})/u;
 const MOST_KEYWORDS = 12;
+const FEW_CATEGORIES = 30; // with more, parents start folded and there is a box to search them
+const MOST_ROWS = 200;
 
 export default function categoryList(signal) {
   const list = h("div.category-list");
@@ -22,11 +24,18 @@ export default function categoryList(signal) {
   const drafts = [drafted("category", name), drafted("keywords", words)];
   const box = nameBox(name);
   const unfolded = new Set();
+  const search = h("input", {
+    "type": "search",
+    "placeholder": t("tree.search"),
+    "aria-label": t("tree.search"),
+    "oninput": () => draw(),
+  });
+  const many = () => project.overview.categories.length > FEW_CATEGORIES;
+  const toggled = new Set();
+  const isOpen = (parent) => many() === toggled.has(parent);
 
   async function add() {
-    const keywords = [
-      ...new Set(words.value.split(BETWEEN_KEYWORDS).map((each) => each.trim())),
-    ].filter(Boolean);
+    const keywords = keywordsIn(words.value);
     if (!keywords.length) throw new Error(t("topics.noKeywords"));
     const category = box.value();
     const result = await change("private/adopt", { keywords, category });
@@ -38,13 +47,36 @@ export default function categoryList(signal) {
 
   function draw() {
     const keywords = new Map(project.overview.keywords);
-    const rows = project.overview.categories.map((category) =>
-      row(category, keywords.get(category.name) ?? []),
+    search.hidden = !many();
+    const all = inTreeOrder();
+    const sought = many() && search.value.trim();
+    const byName = new Map(all.map((each) => [each.name, each]));
+    const shown = sought
+      ? matching(sought, [...byName.keys()]).map((each) => byName.get(each))
+      : all.filter((each) => ancestors(each.name).every(isOpen));
+    fill(
+      list,
+      shown.slice(0, MOST_ROWS).map((each) => row(each, keywords.get(each.name) ?? [], sought)),
+      shown.length > MOST_ROWS && h("p.hint", t("andMore", { n: shown.length - MOST_ROWS })),
+      !all.length && empty(t("categories.none"), t("categories.noneHint")),
     );
-    fill(list, rows.length ? rows : empty(t("categories.none"), t("categories.noneHint")));
   }
 
-  function row(category, keywords) {
+  function folder(parent) {
+    const toggle = () => {
+      if (!toggled.delete(parent)) toggled.add(parent);
+      const place = Array.from(list.children).indexOf(control.closest(".category"));
+      draw();
+      list.children[place].querySelector(".fold").focus();
+    };
+    const control = button(".quiet.fold", isOpen(parent) ? "▾" : "▸", toggle, {
+      "aria-label": t("tree.fold", { name: parent }),
+      "aria-expanded": isOpen(parent),
+    });
+    return control;
+  }
+
+  function row(category, keywords, found) {
     const shown = unfolded.has(category.name) ? keywords : keywords.slice(0, MOST_KEYWORDS);
     const unfold = () => {
       unfolded.add(category.name);
@@ -57,14 +89,20 @@ export default function categoryList(signal) {
     };
     return h(
       "div.category",
+      { vars: { depth: found ? 0 : category.path.length - 1 } },
       h(
         "div.row",
-        h("strong", category.name),
+        !category.is_leaf && !found && folder(category.name),
+        h("strong", found ? shownPath(category.name) : category.path.at(-1)),
         category.examples > 0 && h("span.hint", t("categories.examples", { n: category.examples })),
         h(
           "div.row",
           button(".quiet.small", t("categories.addKeywords"), addTo),
           button(".quiet.small", t("categories.rename"), () => renaming(category.name)),
+          button(".quiet.small", t("tree.move"), () => moving(category)),
+          category.is_leaf &&
+            category.examples > 0 &&
+            button(".quiet.small", t("tree.split"), () => splitting(category)),
           button(".quiet.small", t("categories.remove"), () => removing(category)),
         ),
       ),
@@ -86,6 +124,7 @@ export default function categoryList(signal) {
   ];
   return h(
     "div.card.stack",
+    h("div.row.category-tools", search, taxonomyImport()),
     list,
     form(".new-category", (control) => attempt(control, add), fields),
   );
@@ -101,7 +140,7 @@ function keywordChip(category, keyword) {
   return h("span.chip", keyword, action(".quiet", "×", remove, { "aria-label": label }));
 }
 
-function removing({ name, examples }) {
+function removing({ name, examples, parent, is_leaf }) {
   async function remove() {
     const result = await change("private/remove", { category: name });
     box.close();
@@ -111,8 +150,9 @@ function removing({ name, examples }) {
   }
   const box = dialog(
     t("categories.removeTitle", { name }),
-    examples > 0 && note("warning", t("categories.removeExamples", { n: examples })),
-    h("p", t("categories.removeHint")),
+    examples > 0 && !parent && note("warning", t("categories.removeExamples", { n: examples })),
+    !is_leaf && h("p", t("tree.removeChildren")),
+    h("p", parent ? t("tree.removeHint", { parent }) : t("categories.removeHint")),
     h(
       "div.row",
       action(".primary", t("categories.remove"), remove),

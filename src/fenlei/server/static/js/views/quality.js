@@ -6,6 +6,7 @@ import { action, dialog, empty, goTo, note, panel, toast } from "../feedback.js"
 import { learningReport } from "../learning.js";
 import { corrector } from "../picker.js";
 import { change, on, project } from "../project.js";
+import { shownPath } from "../tree.js";
 import { named, number, percent, t } from "../wording.js";
 import { confusionMatrix, coverageChart } from "./charts.js";
 import history from "./history.js";
@@ -73,9 +74,10 @@ function measures(found) {
     ),
     weakNote(found.weak_categories, evaluation.categories),
     targetCard(),
+    evaluation.hierarchical && section("levels", levelTable(evaluation)),
     h(
       "div.columns",
-      section("scores", scoreTable(evaluation.categories)),
+      section("scores", scoreTable(t("category"), worstFirst(evaluation.categories))),
       section("coverage", coverageChart(found.curve, project.overview.settings.precision)),
     ),
     section("matrix", confusionMatrix(found.cells)),
@@ -99,7 +101,17 @@ function weakNote(names, scores) {
   );
 }
 
-function scoreTable(categories) {
+const worstFirst = (categories) =>
+  Object.entries(categories)
+    .sort(([, one], [, other]) => one.f1 - other.f1)
+    .map(([name, score]) => [shownPath(name), score]);
+
+function levelTable({ levels, hierarchical }) {
+  const rows = levels.map((score, above) => [t("levels.level", { n: above + 1 }), score]);
+  return scoreTable("", [...rows, [t("levels.all"), hierarchical]]);
+}
+
+function scoreTable(subject, rows) {
   const columns = ["precision", "recall", "f1", "support"];
   const row = ([name, score]) =>
     h(
@@ -112,11 +124,10 @@ function scoreTable(categories) {
     );
   const head = h(
     "tr",
-    h("th", t("category")),
+    h("th", subject),
     columns.map((name) => h("th.figure", t(`scores.${name}`))),
   );
-  const worstFirst = Object.entries(categories).sort(([, one], [, other]) => one.f1 - other.f1);
-  return h("div.scroll", h("table.list", h("thead", head), h("tbody", worstFirst.map(row))));
+  return h("div.scroll", h("table.list", h("thead", head), h("tbody", rows.map(row))));
 }
 
 function suspects({ count, suspects: found }) {

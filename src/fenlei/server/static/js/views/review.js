@@ -60,7 +60,7 @@ export default function review(signal) {
     const item = queue.current;
     if (!item) fill(stage, idle());
     else if (item !== shownItem) {
-      chosen = item.chosen ??= new Set(item.decision?.labels);
+      chosen = item.chosen ??= new Set(item.decision?.labels ?? item.was);
       fill(stage, documentCard(item), answers(item));
     }
     shownItem = item;
@@ -198,6 +198,9 @@ function fault(error, doing) {
   complain(error, `review.${doing}Failed`);
 }
 
+const reason = ({ recheck: name, was }, kind) =>
+  was?.length ? t("review.why.split", { name, was: named(was) }) : t(`review.why.${kind}`, { name });
+
 function documentCard(item) {
   const kind =
     ["audit", "recheck", "second"].find((name) => item[name]) ??
@@ -220,7 +223,7 @@ function documentCard(item) {
           verdict(item.decision),
           reasons(item.decision),
         )
-      : h("div.guess", h("p", t(`review.why.${kind}`, { name: item.recheck }))),
+      : h("div.guess", h("p", reason(item, kind))),
     h("small.hint", t(item.audit ? "review.noRules" : "review.select")),
   );
 }

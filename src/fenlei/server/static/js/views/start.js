@@ -1,6 +1,6 @@
 // Start: documents in, then topics, categories and the first training.
 
-import { checkbox, fill, form, h, heading } from "../dom.js";
+import { checkbox, field, fill, form, h, heading } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { attempt, goTo, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
@@ -65,12 +65,14 @@ function counts(signal) {
 function settings(signal) {
   const other = checkbox(t("start.other"), false, t("start.otherHint"));
   const several = checkbox(t("start.several"), false);
+  const separator = h("input", { maxlength: 10, placeholder: t("tree.separatorHint") });
   const [vectors, target] = [vectorsField(), targetField()];
   const submit = h("button.primary", t("training.start"));
   const next = h("span");
   const drafts = [
     drafted("other", other.box, () => project.overview.settings.other),
     drafted("several", several.box, () => project.overview.multi_label),
+    drafted("separator", separator, () => project.overview.settings.path_separator ?? ""),
     vectors,
     target,
   ];
@@ -92,7 +94,8 @@ function settings(signal) {
   project.chosen = () => ({
     other: other.box.checked,
     vectors: vectors.value(),
-    precision: target.value(),
+    path_separator: separator.value.trim(),
+    ...target.value(),
     multi_label: several.box.checked === project.overview.multi_label ? null : several.box.checked,
   });
   on("change", signal, draw);
@@ -105,6 +108,7 @@ function settings(signal) {
     start,
     other.element,
     several.element,
+    field(t("tree.separator"), separator),
     vectors.element,
     target.element,
     h("div.row", submit, next),

@@ -1,9 +1,10 @@
 // The precision target: choosing it, and what the audit shows of it.
 
-import { field, fill, form, h } from "../dom.js";
+import { checkbox, field, fill, form, h } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { attempt, goTo, note } from "../feedback.js";
 import { project, train } from "../project.js";
+import { hasTree } from "../tree.js";
 import { percent, t } from "../wording.js";
 
 const USUAL = [0.8, 0.9, 0.95, 0.98, 0.99];
@@ -14,6 +15,8 @@ export function targetField() {
   const control = h("select");
   const stored = () => project.overview.settings.precision ?? 0;
   const draft = drafted("target", control, () => String(stored()));
+  const falls = checkbox(t("tree.fallBack"), false);
+  const falling = drafted("fall back", falls.box, () => project.overview.settings.fall_back);
   let listed;
   function sync() {
     const targets = [...new Set([0, ...USUAL, stored()])].sort((one, other) => one - other);
@@ -21,15 +24,19 @@ export function targetField() {
     if (listed !== stored()) fill(control, targets.map(option));
     listed = stored();
     draft.sync();
+    falling.sync();
+    falls.element.hidden = !hasTree();
   }
   sync();
-  const element = h("div", field(t("target.label"), control), h("small.hint", t("target.hint")));
-  return { element, sync, value: () => Number(control.value) };
+  const hint = h("small.hint", t("target.hint"));
+  const element = h("div", field(t("target.label"), control), hint, falls.element);
+  const value = () => ({ precision: Number(control.value), fall_back: falls.box.checked });
+  return { element, sync, value };
 }
 
 export function targetCard() {
   const target = targetField();
-  const apply = (control) => attempt(control, () => train({ precision: target.value() }));
+  const apply = (control) => attempt(control, () => train(target.value()));
   return h(
     "section.card.target",
     standing(),

@@ -1,16 +1,19 @@
 // Use: try a text, or classify a file and download the decisions.
 
 import { post } from "../api.js";
-import { fill, h, heading, meter } from "../dom.js";
+import { checkbox, field, fill, h, heading, meter, select } from "../dom.js";
 import { reasons, scores, verdict, withEvidence } from "../evidence.js";
 import { empty, goTo, note, panel, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
 import { corrector } from "../picker.js";
 import { categories, change, on, project } from "../project.js";
-import { named, number, t } from "../wording.js";
+import { hasTree } from "../tree.js";
+import { named, number, percent, t } from "../wording.js";
 
 const TYPING_MILLISECONDS = 200;
 const STATUSES = ["filed", "review", "none", "unreadable"];
+const FALL_BACKS = [0.7, 0.8, 0.9, 0.95, 0.99];
+const TOP = 3;
 const XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
 const CLASSIFYING = {
@@ -22,6 +25,7 @@ const CLASSIFYING = {
 };
 
 let typed = "";
+const asked = { fall_back: null, top: 0 };
 let correction; // the picks, kept for as long as they are about the same answer
 
 export default function use(signal) {
@@ -36,12 +40,14 @@ export default function use(signal) {
         empty(t("noModel"), t("noModelHint"), goTo("start", t("view.start"))),
       );
     const files = dropZone(t("use.drop"), CLASSIFYING);
+    const setTop = ({ target }) => (asked.top = target.checked ? TOP : 0);
+    const top = checkbox(t("use.top", { n: TOP }), asked.top > 0, null, setTop).element;
     fill(
       element,
       h(
         "div.columns",
         trying(signal),
-        h("section.stack", heading(t("use.file"), t("use.fileHint")), files),
+        h("section.stack", heading(t("use.file"), t("use.fileHint")), top, files),
       ),
     );
   }
@@ -63,11 +69,23 @@ function trying(signal) {
     typed,
   );
   const load = async (text = typed) =>
-    text.trim() ? { ...(await post("private/try", { text })), whole: text } : null;
+    text.trim() ? { ...(await post("private/try", { text, ...fallBack() })), whole: text } : null;
   const result = panel(load, decided);
   const again = () => result.reload({ quietly: true });
   on("change", signal, again);
-  return h("section.stack", heading(t("use.try"), t("use.tryHint")), area, result.element);
+  const title = heading(t("use.try"), t("use.tryHint"));
+  return h("section.stack", title, area, hasTree() && fallBackField(again), result.element);
+}
+
+const fallBack = () => ({ fall_back: hasTree() ? asked.fall_back : null });
+
+function fallBackField(changed) {
+  const options = [["", t("tree.asTrained")], ...FALL_BACKS.map((least) => [least, percent(least)])];
+  const control = select(options, asked.fall_back ?? "", () => {
+    asked.fall_back = Number(control.value) || null;
+    changed();
+  });
+  return field(t("tree.fallBackBelow"), control);
 }
 
 function decided(item) {
@@ -105,7 +123,8 @@ function correcting({ whole: text, decision, ranking }) {
 
 async function classify(send) {
   // The reply is a line of JSON and then the workbook.
-  const bytes = new Uint8Array(await (await send("classify")).arrayBuffer());
+  const reply = await send("classify", { top: asked.top, ...fallBack() });
+  const bytes = new Uint8Array(await reply.arrayBuffer());
   const end = bytes.indexOf(10);
   const summary = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
   const href = URL.createObjectURL(new Blob([bytes.subarray(end + 1)], { type: XLSX }));

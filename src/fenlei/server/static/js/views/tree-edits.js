@@ -1,0 +1,97 @@
+// Editing the tree: importing a taxonomy, and moving or splitting a category.
+
+import { post, upload } from "../api.js";
+import { button, field, fill, form, h } from "../dom.js";
+import { attempt, dialog, panel, toast } from "../feedback.js";
+import { keywordsIn, nameBox } from "../names.js";
+import { categories, change, refresh } from "../project.js";
+import { ancestors } from "../tree.js";
+import { t } from "../wording.js";
+
+export function taxonomyImport() {
+  async function send(file) {
+    const result = await (await upload("taxonomy", file, {})).json();
+    await refresh();
+    toast(t("tree.imported", { n: result.categories }));
+    return result;
+  }
+  const onchange = ({ target }) => attempt(control, () => send(target.files[0]));
+  const choose = () => h("input", { type: "file", onchange }).click();
+  const control = button(".small", t("tree.import"), choose, { title: t("tree.importHint") });
+  return control;
+}
+
+export function moving({ name, parent }) {
+  const input = h("input", { value: parent, autofocus: true, placeholder: t("tree.top") });
+  const outside = (other) => other !== name && !ancestors(other).includes(name);
+  const under = nameBox(input, () => categories().filter(outside));
+  async function move() {
+    const result = await change("private/taxonomy/move", { category: name, under: under.value() });
+    box.close();
+    return result;
+  }
+  const box = dialog(
+    t("tree.moveTitle", { name }),
+    form(
+      ".stack",
+      (control) => attempt(control, move),
+      field(t("tree.parent"), under.element),
+      h("small.hint", t("tree.moveHint")),
+      h("div", h("button.primary", t("tree.move"))),
+    ),
+  );
+  input.select();
+}
+
+/** The parts are shown as they would be made from what is typed. */
+export function splitting({ name }) {
+  const parts = [1, 2].map(() => ({
+    name: h("input", { required: true, pattern: ".*\\S.*", onchange: () => again() }),
+    words: h("input", { placeholder: t("tree.byClusters"), onchange: () => again() }),
+    shown: h("div.stack"),
+  }));
+  const request = () => ({
+    category: name,
+    into: parts.map((part, place) => ({
+      name: part.name.value.trim() || t("tree.part", { n: place + 1 }),
+      keywords: keywordsIn(part.words.value),
+    })),
+  });
+  function show({ parts: found, doubtful }) {
+    found.forEach(({ keywords, samples, size }, place) =>
+      fill(
+        parts[place].shown,
+        h("strong", t("categories.examples", { n: size })),
+        h("div.chips", keywords.map((keyword) => h("span.chip", keyword))),
+        h("ul", samples.map((text) => h("li", { title: text }, text))),
+      ),
+    );
+    return h("p", t("tree.doubtful", { n: doubtful, name }));
+  }
+  const load = () => post("private/taxonomy/split", { ...request(), dry_run: true });
+  const proposal = panel(load, show);
+  const again = () => proposal.reload({ quietly: true });
+  async function split() {
+    const result = await change("private/taxonomy/split", request());
+    box.close();
+    toast(t("tree.splitDone", { name, n: result.doubtful }));
+    return result;
+  }
+  const column = (part, place) =>
+    h(
+      "div.stack",
+      field(t("tree.part", { n: place + 1 }), part.name),
+      field(t("categories.keywords"), part.words),
+      part.shown,
+    );
+  const box = dialog(
+    t("tree.splitTitle", { name }),
+    form(
+      ".stack",
+      (control) => attempt(control, split),
+      h("div.parts", parts.map(column)),
+      proposal.element,
+      h("div", h("button.primary", t("tree.split"))),
+    ),
+  );
+}
