@@ -58,8 +58,8 @@ class Document:
 class TermShare:
     """What one term adds to the margin.
 
-    `field` is `text`, `rule` (a hint's keywords), `title`, `headings`, `url` or `encoder`. The
-    offsets of the last four are empty: they are evidence of their own, beside the text.
+    `field` is `text`, `rule` (a hint's keywords), `title`, `headings`, `url`, `column` or
+    `encoder`. The offsets of the last five are empty: they are evidence beside the text.
     """
 
     term: str

@@ -13,7 +13,6 @@ from fenlei.model import Model
 from fenlei.model.model import parts_of
 from fenlei.model.scorer import as_batch
 from fenlei.records import Document
-from fenlei.text.scanning import scan
 
 _LEAST_DENSITY = 0.4
 
@@ -46,7 +45,7 @@ def _flags(labels: Sequence[Sequence[str]], model: Model) -> Flags:
 def _rule_hits(model: Model, documents: Sequence[Document]) -> Flags:
     parts = parts_of(model)
     rules, hits = parts.rules, np.zeros((len(documents), len(parts.categories)), bool)
-    effects = rules.effects(scan(as_batch(documents), rules.keywords).hits)
+    effects = rules.effects(rules.scan(as_batch(documents))[0])
     helps = ~rules.targets.negated[effects.targets]
     hits[effects.documents[helps], rules.targets.columns[effects.targets[helps]]] = True
     return hits

@@ -12,7 +12,7 @@ from fenlei.classic.methods.aram import RulePair
 from fenlei.errors import RuleError, warn
 from fenlei.messages import Message
 from fenlei.rules.normal_form import conjunctions
-from fenlei.rules.syntax import Rule
+from fenlei.rules.syntax import ColumnTest, Rule, column_tests
 
 MOST_NODES_A_RULE = 1000
 _LINES_SHOWN = 10
@@ -40,10 +40,13 @@ def rule_nodes(
             negations.append(rule.line)
         for present, absent in ways:
             for target in rule.targets:
-                if not (absent or target.negated):
+                if not (
+                    absent or target.negated or any(isinstance(k, ColumnTest) for k in present)
+                ):
                     lines = claims.setdefault(frozenset(map(fold, present)), {})
                     lines.setdefault(target.category, rule.line)
     _warn_of(negations, "'not'")
+    _warn_of([rule.line for rule in rules if column_tests([rule])], Message("columns.tests"))
     _warn_of(sprawling, Message("classic.sprawling_rule", limit=MOST_NODES_A_RULE))
     nodes = []
     for keywords in sorted(claims, key=sorted):

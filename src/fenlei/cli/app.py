@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import warnings
+from functools import cache
 from typing import Annotated, Any
 
 import typer
@@ -106,7 +107,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with warnings.catch_warnings():
         warnings.simplefilter("default", FenleiWarning)
-        warnings.showwarning = console.show_warning
+        # Workers, and each batch of documents, may give the same warning again.
+        show_once = cache(console.show_warning)
+        warnings.showwarning = lambda message, *_, **__: show_once(str(message))
         try:
             app(prog_name="fenlei")
         except FenleiError as error:

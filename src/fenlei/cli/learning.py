@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fenlei.messages import plural
 from fenlei.training.report import Contribution, Learning, Verdict, starved_message
 
-_NAMES = {"vectors": "word vectors", "machine": "machine labels"}
+_NAMES = {"vectors": "word vectors", "machine": "machine labels", "columns": "other columns"}
 VECTORS_TIP = (
     "Tip: on short texts with few examples, word vectors help much. Train with --vectors auto, "
     "which downloads them once."
@@ -32,7 +32,7 @@ def learning_lines(learning: Learning) -> Iterator[str]:
 def _sentence(source: Contribution, verdict: Verdict) -> str:
     name = f"The {_NAMES.get(source.kind, source.kind)}"
     was, it, s = ("were", "them", "") if name.endswith("s") else ("was", "it", "s")
-    of_model = source.kind in ("pool", "vectors", "machine")
+    of_model = source.kind in ("pool", "vectors", "machine", "columns")
     if verdict == "unmeasured":
         return f"{name} {was} used, but not measured."
     if verdict == "left_out" and of_model:

@@ -94,6 +94,17 @@ def train(
             metavar="TEXT", help='Labels are paths, joined by this, such as / or ##; "" unsets.'
         ),
     ] = None,
+    evidence_columns: Annotated[
+        list[str] | None,
+        Option(
+            "--evidence-column",
+            metavar="NAME",
+            help="A column whose values are evidence, or host; repeatable. Replaces earlier ones.",
+        ),
+    ] = None,
+    no_evidence_columns: Annotated[
+        bool, Option("--no-evidence-columns", help="Use no other column.")
+    ] = False,
     categories: Annotated[
         list[str] | None,
         Option(
@@ -170,6 +181,7 @@ def train(
                 categories=_categories(categories) if categories else None,
                 taxonomy=tree,
                 path_separator=path_separator,
+                evidence_columns=evidence_columns or ([] if no_evidence_columns else None),
                 fall_back=fall_back,
                 method=method,
                 options=dict(map(split_setting, options or ())),

@@ -75,6 +75,9 @@ def _weigh(parts: Parts, batch: Batch) -> Weighed:
     margins, known, lengths, hits, _ = scored = parts.scorer.score(batch, rules.keywords)
     if parts.ignores_stray_characters:
         known &= ~_rests_on_one_character(parts.scorer, batch, scored)
+    for evidence in parts.evidence if batch.documents else ():
+        known |= evidence.add_to(margins, batch.documents, parts.folding)
+    hits = rules.with_tests(hits, batch.documents, lengths)
     forced, forbidden = np.zeros((2, *margins.shape), bool)
     effects = Effects(hits[:, 0], hits[:, 1], hits[:, 2])
     allowed, ruled = margins, np.zeros(len(margins), bool)
@@ -233,4 +236,5 @@ def _explain(parts: Parts, batch: Batch, weighed: Weighed, chosen: Flags, index:
     start, end = weighed.effects.documents.searchsorted([index, index + 1])
     effects = Effects(*(side[start:end] for side in weighed.effects))
     margin = float(weighed.margins[index, column])
-    return explain(parts, batch.document(index), column, margin, effects, weighed.lengths)
+    document = batch.documents[index] if batch.documents else ""
+    return explain(parts, batch.document(index), column, margin, effects, weighed.lengths, document)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fenlei.arrays import Array
 from fenlei.model.parts import Parts
-from fenlei.records import FiredRule, TermShare, Why
+from fenlei.records import Document, FiredRule, TermShare, Why
 from fenlei.rules.ruleset import Effects
 
 _SENTENCE_END = re.compile(r"[。！？!?；][”’」』\"')）]*\s*|\.\s+|\n\s*\n\s*")
@@ -20,12 +20,15 @@ def explain(
     margin: float,
     effects: Effects,
     lengths: Array,
+    document: str | Document,
 ) -> Why:
     """The evidence for `column` in one document, on which the rules have these `effects`."""
     evidence = parts.scorer.explain(fields, column)
     terms, fired = evidence.terms, {}
+    for each in parts.evidence:
+        terms = terms + each.shares(document, column, parts.folding)
     if len(effects.targets):
-        fired = parts.rules.fired_on(parts.folding.fold_with_offsets(fields[0]))
+        fired = parts.rules.fired_on(parts.folding.fold_with_offsets(fields[0]), document)
         targets, bonuses = parts.rules.targets, parts.rules.bonuses(effects, lengths)
         terms = terms + [
             _hint_share(fired[targets.rules[target]], bonus, fields[0])
@@ -45,7 +48,7 @@ def explain(
 
 def _hint_share(rule: FiredRule, bonus: float, text: str) -> TermShare:
     keywords = dict.fromkeys(text[start:end] for start, end in rule.offsets)
-    return TermShare(" ".join(keywords), bonus, rule.offsets, "rule")
+    return TermShare(" ".join(keywords) or rule.rule, bonus, rule.offsets, "rule")
 
 
 def _weightiest_sentence(text: str, terms: Sequence[TermShare]) -> str | None:

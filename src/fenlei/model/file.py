@@ -17,7 +17,8 @@ STAMP_REACH = 256
 
 _STAMP = re.compile(rb'"fenlei":"model (\d+) ([0-9a-f]{64})"')
 _BLANK = "0" * 64
-_SINCE_FORMAT_2 = frozenset({"tree"})  # a model without these values is written as format 1
+# A model without these values is written as format 1.
+_SINCE_FORMAT_2 = frozenset({"tree", "evidence_columns"})
 
 
 def pack(state: State) -> bytes:

@@ -12,6 +12,7 @@ from fenlei.files import PathLike, replacing
 from fenlei.messages import Message
 from fenlei.model import file
 from fenlei.model.classifying import classify, score
+from fenlei.model.columns import warn_of_missing
 from fenlei.model.parts import Parts
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
@@ -36,6 +37,11 @@ class Model:
     def parents(self) -> dict[str, str]:
         """The parent of each category that has one. `categories` are the tree's leaves."""
         return {name: parent for name, parent in self._parts.tree.parents.items() if parent}
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of a Document's `fields` that it reads, as evidence or in rules."""
+        return self._parts.columns
 
     @property
     def multi_label(self) -> bool:
@@ -89,6 +95,8 @@ class Model:
         if isinstance(texts, str | bytes | Document):
             raise TypeError("Give a list of texts, even for one: [text].")
         listed = texts if isinstance(texts, list) else list(texts)
+        if self.columns:
+            warn_of_missing(self.columns, listed, self._parts.folding)
         size = max(_CELLS // self._parts.scorer.width, 1)
         return (listed[start : start + size] for start in range(0, len(listed), size))
 

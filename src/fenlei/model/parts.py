@@ -10,10 +10,12 @@ import numpy as np
 from fenlei.arrays import Array, State
 from fenlei.model.branches import Binding, Branches
 from fenlei.model.calibration import Calibration
+from fenlei.model.columns import ColumnWeights
 from fenlei.model.corrections import Corrections
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.scorer import Scorer
 from fenlei.rules.ruleset import RuleSet
+from fenlei.text.cells import distinct_columns
 from fenlei.text.folding import Folding
 from fenlei.text.terms import SCHEME
 from fenlei.tree import FLAT, Tree
@@ -36,6 +38,7 @@ class Parts:
     tree: Tree = FLAT  # under today's names; empty for a flat list
     bindings: tuple[Binding, ...] = ()
     fall_back: float = 0.0  # a label of lower probability gives way to a category above it
+    evidence: tuple[ColumnWeights, ...] = ()
 
     def present_name(self, category: str) -> str:
         return self.renames.get(category, category)
@@ -46,6 +49,11 @@ class Parts:
         taught = self.corrections.labels if self.corrections else ()
         new = sorted({label for labels in taught for label in labels} - {*self.tree.inner})
         return tuple(dict.fromkeys([*map(self.present_name, self.categories), *new]))
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The documents' other columns that are evidence, or that a rule tests."""
+        return tuple(distinct_columns([*(e.name for e in self.evidence), *self.rules.columns]))
 
     @cached_property
     def branches(self) -> Branches:
@@ -87,12 +95,16 @@ class Parts:
                 "bindings": self.bindings,
                 "fall_back": self.fall_back,
             }
+        if self.columns:
+            values["evidence_columns"] = len(self.evidence)
+        state = State(values)
+        for number, evidence in enumerate(self.evidence):
+            state = state.add(f"evidence{number}", evidence.state())
         amendments = State({"names": dict(self.renames)})
         if self.corrections:
             amendments.add("corrections", self.corrections.state())
         return (
-            State(values)
-            .add("folding", self.folding.state())
+            state.add("folding", self.folding.state())
             .add("scorer", self.scorer.state())
             .add("rules", self.rules.state())
             .add("amendments", amendments)
@@ -118,6 +130,10 @@ class Parts:
             Tree(dict(tree.get("parents", ())), tree.get("separator", "")),
             tuple(Binding(*each) for each in tree.get("bindings", ())),
             tree.get("fall_back", 0.0),
+            tuple(
+                ColumnWeights.from_state(state.part(f"evidence{number}"))
+                for number in range(values.get("evidence_columns", 0))
+            ),
         )
 
 

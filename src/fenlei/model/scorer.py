@@ -55,9 +55,9 @@ def as_batch(documents: Sequence[str | Document]) -> Batch:
         whole = list(map(as_document, documents))
     texts = [d.text for d in whole if not (d.title or d.headings or d.url)]
     if len(texts) == len(whole):
-        return Batch(texts)
+        return Batch(texts, 1, whole)
     fields = [(d.content, d.title or "", ". ".join(d.headings), d.url or "") for d in whole]
-    return Batch([field for document in fields for field in document], len(FIELDS))
+    return Batch([field for document in fields for field in document], len(FIELDS), whole)
 
 
 def as_document(given: str | Document) -> Document:

@@ -10,6 +10,8 @@ from typing import Any, Self
 from fenlei.messages import Message
 from fenlei.project.store import Transaction
 from fenlei.records import Document
+from fenlei.rules.parser import parse_rules
+from fenlei.rules.syntax import column_tests
 from fenlei.training.settings import Settings
 
 # By a document's key:
@@ -159,7 +161,7 @@ class Contents(Draft):
             document
             for key, value in sorted(self.facts(kind).items())
             if key not in left_out
-            for document in as_documents(self.texts[key], json.loads(value))
+            for document in as_documents(self.texts[key], json.loads(value), self.get(FIELDS, key))
         ]
 
     @property
@@ -175,21 +177,29 @@ class Contents(Draft):
     def digest(self) -> str:
         """Equal for equal knowledge, however it came about."""
         digest = hashlib.sha256()
-        for kind in _KNOWLEDGE:
+        reads_columns = self.settings.evidence_columns or column_tests(parse_rules(self.rules))
+        for kind in (*_KNOWLEDGE, FIELDS) if reads_columns else _KNOWLEDGE:
             for key, value in sorted(self.facts(kind).items()):
                 digest.update(kind.encode() + key + value.encode())
         return digest.hexdigest()
 
 
-def as_documents(text: str, record: Mapping[str, Any]) -> list[Document]:
+def as_documents(
+    text: str, record: Mapping[str, Any], fields: Mapping[str, Any] | None = None
+) -> list[Document]:
     """A document for each row of a fact."""
     title, url, headings = record.get("title"), record.get("url"), tuple(record.get("headings", ()))
     rows = map(tuple, record["labels"]) if "labels" in record else [None]
     identity, weight = record.get("id"), record.get("weight")
-    return [Document(text, identity, row, title, url, None, None, headings, weight) for row in rows]
+    return [
+        Document(text, identity, row, title, url, fields, None, headings, weight) for row in rows
+    ]
 
 
 def stored_documents(project: Transaction, kind: str, keys: Iterable[bytes]) -> list[Document]:
     """The first row of each of these facts."""
     draft = Draft(project)
-    return [as_documents(project.text(key), draft.get(kind, key))[0] for key in keys]
+    return [
+        as_documents(project.text(key), draft.get(kind, key), draft.get(FIELDS, key))[0]
+        for key in keys
+    ]

@@ -1,13 +1,12 @@
 """A project's knowledge as plain files, which `train` and `teach --audit` read back."""
 
 import io
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fenlei.errors import StorageError
 from fenlei.files import replacing
-from fenlei.project.contents import AUDIT, EXAMPLE, FIELDS, MACHINE, POOL, Contents
+from fenlei.project.contents import AUDIT, EXAMPLE, MACHINE, POOL, Contents
 from fenlei.project.labels import labels_of
 from fenlei.project.results import Label
 from fenlei.records import Document
@@ -20,10 +19,7 @@ def dump(contents: Contents, folder: Path) -> list[Path]:
     files = {
         "examples.jsonl": _label_lines(contents, EXAMPLE),
         "rules.txt": encodable(contents.rules).encode(),
-        "pool.jsonl": b"".join(
-            json_line(_row(replace(document, fields=contents.get(FIELDS, document.key))))
-            for document in contents.documents(POOL)
-        ),
+        "pool.jsonl": b"".join(json_line(_row(document)) for document in contents.documents(POOL)),
         "audit.jsonl": _label_lines(contents, AUDIT),
         "machine-labels.jsonl": _label_lines(contents, MACHINE),
         "taxonomy.xlsx": _taxonomy_sheet(contents.settings.taxonomy),

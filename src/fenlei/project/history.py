@@ -79,7 +79,7 @@ def _check_only_trainings_follow(done: Sequence[Entry], number: int) -> None:
 
 def _trained_again(path: Path, contents: Contents, key: bytes, progress: Progress) -> bytes:
     from fenlei.model.model import model_bytes
-    from fenlei.project.training import train_contents
+    from fenlei.project.knowledge import train_contents
 
     data = model_bytes(train_contents(path, contents, progress).model)
     if model_key(data) != key:

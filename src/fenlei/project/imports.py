@@ -203,7 +203,7 @@ class Import:
                 records = [*others, latest]
         draft.set(IMPORTS, key, records or None)
         if fresh or not rows[-1].sheet:
-            self._note_columns(key, other_columns(rows[-1].document), fresh)
+            self._note_columns(key, other_columns(rows[-1].document), fresh or len(records) == 1)
         if not fresh:
             given = read_given(draft, key)
             now_held = given[standing_place(given)].labels if given else []

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from fenlei.project.contents import (
@@ -92,9 +92,9 @@ def labels_of(draft: Draft, key: bytes, text: str) -> list[Label]:
         state: Any = "stands" if place == stands else "second" if place > stands else "replaced"
         record = (facts[EXAMPLE] or facts[AUDIT]) | {"labels": each.labels}
         about = (each.by, each.time, each.origin, each.file, state, audit)
-        found += [Label(replace(row, fields=fields), *about) for row in as_documents(text, record)]
+        found += [Label(row, *about) for row in as_documents(text, record, fields)]
     if machine := facts[MACHINE]:
-        row = replace(as_documents(text, machine)[0], fields=fields)
+        row = as_documents(text, machine, fields)[0]
         state = "replaced" if given else "stands"
         found.append(Label(row, machine["by"], machine["time"], "machine", machine["file"], state))
     return found

@@ -111,8 +111,9 @@ class Project:
         """Add examples and pool, replace the rules, and train; on any error nothing changes.
 
         A setting left at None keeps its last value. An empty `rules`, `categories`, `vectors`,
-        `encoder`, `taxonomy` or option, or a `precision` of 0, unsets it. With `fall_back`, the
-        precision may be met by categories above the leaves. A pool alone makes no model.
+        `encoder`, `taxonomy`, `evidence_columns` or option, or a `precision` of 0, unsets it. With
+        `fall_back`, the precision may be met by categories above the leaves. A pool alone makes no
+        model.
         """
         from fenlei.project.training import Additions, train_project
 
@@ -405,7 +406,7 @@ class Project:
     def suspects(self, progress: Progress = quiet) -> "list[Suspect]":
         """The examples whose label is probably wrong, worst first."""
         from fenlei.advice.suspects import find_suspects
-        from fenlei.project.training import knowledge_of
+        from fenlei.project.knowledge import knowledge_of
 
         contents = self._contents()[0]
         if not contents.examples:
@@ -415,7 +416,7 @@ class Project:
     def suggest_keywords(self, count: int = 10) -> "dict[str, list[Suggestion]]":
         """For each category, keywords that its rules lack, best first."""
         from fenlei.advice.keywords import suggest_keywords
-        from fenlei.project.training import knowledge_of, vectors_for_advice
+        from fenlei.project.knowledge import knowledge_of, vectors_for_advice
 
         contents, model = self._contents()
         return suggest_keywords(knowledge_of(contents), model, count, vectors_for_advice(contents))
@@ -423,7 +424,7 @@ class Project:
     def discover(self) -> "list[Topic]":
         """The pool's topics that no category covers and that were not ignored, largest first."""
         from fenlei.advice.topics import find_topics
-        from fenlei.project.training import vectors_for_advice
+        from fenlei.project.knowledge import vectors_for_advice
 
         contents, model = self._contents()
         examples = contents.examples
@@ -441,7 +442,7 @@ class Project:
     def compare(self, methods: Iterable[str] = (), progress: Progress = quiet) -> "Comparison":
         """Cross-validate these methods, or all of them, on the examples."""
         from fenlei.classic.comparing import compare
-        from fenlei.project.training import knowledge_of
+        from fenlei.project.knowledge import knowledge_of
 
         contents = self._contents()[0]
         return compare(
@@ -455,7 +456,7 @@ class Project:
     def extract_rules(self, per_category: int = 10, progress: Progress = quiet) -> "Extraction":
         """What a linear or ARAM model has learned, as a short list of rules."""
         from fenlei.classic.extraction.rules import extract_rules
-        from fenlei.project.training import knowledge_of
+        from fenlei.project.knowledge import knowledge_of
 
         model = uncorrected(self.model, 0)
         if has_merges(model):

@@ -69,7 +69,7 @@ def measure_quality(path: Path, answering: Answering, progress: Progress) -> Qua
 
 
 def _cross_validated(path: Path, contents: Contents, progress: Progress) -> dict[str, Any]:
-    from fenlei.project.training import knowledge_of
+    from fenlei.project.knowledge import knowledge_of
     from fenlei.training.folds import held_out_folds
     from fenlei.training.trainer import learn
 

@@ -257,6 +257,7 @@ class ProjectStatus:
     learning: Learning = field(default_factory=Learning)
     machine_labels: int = 0
     disagreements: int = 0
+    columns: tuple[str, ...] = ()  # the documents' own, beside text and labels
 
 
 @dataclass(frozen=True)

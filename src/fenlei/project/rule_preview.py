@@ -10,7 +10,6 @@ from fenlei.rules.firing import fire
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import Rule
 from fenlei.text.folding import Folding
-from fenlei.text.scanning import scan
 from fenlei.text.terms import Batch
 from fenlei.writers.display import printable
 
@@ -23,7 +22,7 @@ def matching(rules: Sequence[Rule], documents: Sequence[Document]) -> list[list[
     compiled = RuleSet.compile(rules, (), Folding.default())
     places: list[list[int]] = [[] for _ in rules]
     if rules and documents:
-        hits = scan(Batch([document.content for document in documents]), compiled.keywords).hits
+        hits, _ = compiled.scan(Batch([document.content for document in documents], 1, documents))
         fired = fire(compiled.programs, hits, hits[:, 2])
         for place, rule in zip(fired.documents.tolist(), fired.rules.tolist(), strict=True):
             places[rule].append(place)
@@ -86,8 +85,9 @@ def _in_context(rule: Rule, documents: Sequence[Document]) -> tuple[RuleMatch, .
     folding = Folding.default()
     compiled, matches = RuleSet.compile([rule], (), folding), []
     for document in documents:
-        spans = compiled.fired_on(folding.fold_with_offsets(document.content))[0].offsets
-        start, end = max(spans[0][0] - _REACH, 0), spans[0][1] + _REACH
+        spans = compiled.fired_on(folding.fold_with_offsets(document.content), document)[0].offsets
+        left, right = spans[0] if spans else (0, _REACH)
+        start, end = max(left - _REACH, 0), right + _REACH
         inside = tuple((left - start, right - start) for left, right in spans if right <= end)
         matches.append(RuleMatch(printable(document.content[start:end]), inside, document.labels))
     return tuple(matches)

@@ -86,6 +86,12 @@ def _with_rules(parts: Parts, rules: Sequence[Rule]) -> Parts:
         parts,
         categories=categories,
         renames={**parts.renames, **new},
+        evidence=tuple(
+            replace(each, weights=np.insert(each.weights, [len(parts.categories)] * len(new), 0, 1))
+            for each in parts.evidence
+        )
+        if new
+        else parts.evidence,
         scorer=cast(Scorer, _Widened(parts.scorer, len(parts.categories), len(new))),
     )
     compiled = RuleSet.compile(list(map(bound, of_leaves)), categories, parts.folding)
@@ -101,7 +107,7 @@ def _weighed(parts: Parts, examples: Sequence[Document], prior: float) -> RuleSe
     names = np.array(list(map(parts.present_name, parts.categories)))
     truths = np.zeros(margins.shape, bool)
     truths[:, : len(names)] = [np.isin(names, example.labels or ()) for example in examples]
-    effects = parts.rules.effects(hits)
+    effects = parts.rules.effects(parts.rules.with_tests(hits, examples, lengths))
     return weigh_hints(parts.rules, effects, lengths, margins, truths, parts.calibration, prior)
 
 

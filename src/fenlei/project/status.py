@@ -1,8 +1,9 @@
 """What a project holds, and the most useful next step."""
 
+import heapq
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from fenlei.evaluation import Evaluation
@@ -32,10 +33,11 @@ from fenlei.rules.parser import parse_rules
 from fenlei.training.report import Learning
 
 _ENOUGH_EXAMPLES = 20  # a category
+_ROWS_FOR_COLUMNS = 2000
 
 
 def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
-    contents = Contents.read(project, texts_of=(), without=(GIVEN, IMPORTS, FIELDS))
+    contents = Contents.read(project, texts_of=(), without=(GIVEN, IMPORTS))
     record, rules = ModelRecord.read(contents), parse_rules(contents.rules)
     facts = contents.original
     labels = [json.loads(fact)["labels"][0] for fact in facts[EXAMPLE].values()]
@@ -82,7 +84,14 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         learning=record.learning(contents) if record else Learning(),
         machine_labels=len(facts[MACHINE]),
         disagreements=len(disputed_keys(project)),
+        columns=_columns(facts[FIELDS]),
     )
+
+
+def _columns(rows: Mapping[bytes, str]) -> tuple[str, ...]:
+    """Keys are hashes, so the first rows are a fair sample."""
+    sample = (json.loads(rows[key]) for key in heapq.nsmallest(_ROWS_FOR_COLUMNS, rows))
+    return tuple(sorted({name for row in sample for name in row}))
 
 
 def _next_step(

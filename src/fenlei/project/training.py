@@ -6,12 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fenlei.errors import InputError, warn
-from fenlei.messages import Message, message_of
+from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.model import model_bytes
 from fenlei.pretrained.encoder.loading import full_name
-from fenlei.pretrained.vectors import VectorTable, load_vectors, table_name
+from fenlei.pretrained.vectors import table_name
 from fenlei.progress import Progress
 from fenlei.project.answering import LEARNING, Answering, ModelRecord
 from fenlei.project.audit import NO_CUT, judge_model
@@ -35,8 +35,8 @@ from fenlei.project.contents import (
     Contents,
 )
 from fenlei.project.effects import movement, unsettled
-from fenlei.project.embeddings import StoredEmbeddings
 from fenlei.project.imports import Delivery, Import
+from fenlei.project.knowledge import machine_labels_in, train_contents
 from fenlei.project.models import drop_old_models, model_key
 from fenlei.project.results import Stored, TrainingSummary, Trust
 from fenlei.project.store import Transaction, transaction
@@ -44,9 +44,8 @@ from fenlei.project.taxonomy import retree
 from fenlei.records import Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import Rule
-from fenlei.training.knowledge import Knowledge, gather, is_multi_label
+from fenlei.training.knowledge import is_multi_label
 from fenlei.training.settings import Settings
-from fenlei.training.trainer import Trained, learn
 
 _WORRYING_FALL = 0.1
 
@@ -79,7 +78,7 @@ class Additions:
             contents.set(PRECISION, b"", self.precision or None)
         if self.fall_back is not None:
             contents.set(FALL_BACK, b"", self.fall_back or None)
-        labelled = contents.examples + _machine_labels(contents)
+        labelled = contents.examples + machine_labels_in(contents)
         contents.set_settings(self._settings(contents.settings, labelled))
         return stored
 
@@ -123,32 +122,6 @@ def train_project(
                 contents.store(project, kind, Message(code, **held))
                 drop_old_models(project)
                 return summary
-
-
-def knowledge_of(contents: Contents) -> Knowledge:
-    by_machine = _machine_labels(contents)
-    return gather(contents.examples, contents.rules, contents.pool, contents.settings, by_machine)
-
-
-def _machine_labels(contents: Contents) -> list[Document]:
-    return contents.documents(MACHINE, outside=AUDIT)
-
-
-def vectors_for_advice(contents: Contents) -> VectorTable | None:
-    """Advice can do without them, so a table that is gone is only a warning."""
-    record = ModelRecord.read(contents)
-    name = contents.settings.vectors and (record.facts.get("vectors") if record else None)
-    if not (name := name or contents.settings.vectors):
-        return None
-    try:
-        return load_vectors(name, [d.content for d in contents.pool] if name == "auto" else [])
-    except InputError as error:
-        warn(message_of(error))
-        return None
-
-
-def train_contents(path: Path, contents: Contents, progress: Progress) -> Trained:
-    return learn(knowledge_of(contents), contents.settings, progress, StoredEmbeddings(path))
 
 
 def _prepare(

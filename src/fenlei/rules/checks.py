@@ -8,7 +8,7 @@ from itertools import chain, product
 from fenlei.errors import RuleError
 from fenlei.messages import Message
 from fenlei.rules.normal_form import Conjunction, conjunctions
-from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target, literals
+from fenlei.rules.syntax import And, ColumnTest, Condition, Keyword, Not, Or, Rule, Target, literals
 from fenlei.tree import FLAT, Tree
 
 # Rules that multiply out further than this, and than their own length, are compared as trees.
@@ -91,6 +91,10 @@ def _unusable(rule: Rule, fault: Message) -> RuleError:
 
 def _folded(condition: Condition, rule: Rule, fold: Callable[[str], str]) -> Condition:
     match condition:
+        case Keyword(ColumnTest() as test):
+            if value := fold(test.value):
+                return Keyword(ColumnTest.of(fold(test.column), value))
+            raise _unusable(rule, Message("columns.empty_value", column=test.column))
         case Keyword(text):
             if words := fold(text).split():
                 return Keyword(" ".join(words))

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 from fenlei.errors import RuleError
 from fenlei.messages import Message
-from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Rule, Target, holds
+from fenlei.rules.syntax import And, ColumnTest, Condition, Keyword, Not, Or, Rule, Target, holds
 
 MAX_NESTING = 50
 LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -21,6 +21,8 @@ _CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _HINT = r"[-－–—]{1,3}[>＞》]|[→⟶]"
 _FORCE = r"[=＝]{1,3}[>＞》]|[⇒⟹]"
 _WORD_END = rf"""[{_SPACE}()（）,，、"＂“”「『]|{_HINT}|{_FORCE}|\Z"""
+_EQUALS = re.compile(r"(?P<not>[!！][=＝]|≠)|[=＝]{1,2}")
+_ENDING_EQUALS = re.compile(rf"(?<=.)(?:{_EQUALS.pattern})\Z")
 _CLOSING_QUOTES = {
     '"': '"', "＂": "＂", "“": "”“", "”": "”“", "'": "'", "‘": "’", "「": "」", "『": "』",
 }  # fmt: skip
@@ -107,12 +109,47 @@ class _LineParser:
         if self._accept("not"):
             return Not(self._operand(depth + 1))
         if not self._accept("open"):
-            return Keyword(self._name("rules.keyword"))
+            return self._keyword_or_test()
         condition = self._disjunction(depth + 1)
         if not self._accept("close"):
             self._refuse_unjoined_keyword()
             self._fail(Message("rules.open_bracket"), first.start)
         return condition
+
+    def _keyword_or_test(self) -> Condition:
+        """An equals sign makes a test only between two words, which is otherwise a fault."""
+        first = self.token
+        name = self._name("rules.keyword")
+        if self.token.kind not in ("word", "open"):
+            return Keyword(name)
+        value = None
+        if self._is_bare(self.token) and (sign := _EQUALS.match(self.token.text)):
+            value = self.token.text[sign.end() :]
+            self._accept("word")
+        elif self._is_bare(first) and (sign := _ENDING_EQUALS.search(name)):
+            name = name[: sign.start()]
+        else:
+            return Keyword(name)
+        tests = [
+            Keyword(ColumnTest.of(name, each)) for each in ([value] if value else self._values())
+        ]
+        test = Or(tuple(tests)) if len(tests) > 1 else tests[0]
+        return Not(test) if sign["not"] else test
+
+    def _values(self) -> list[str]:
+        bracket = self.token
+        if not self._accept("open"):
+            return [self._name("columns.value")]
+        values = [self._name("columns.value")]
+        while self._accept("or") or self._accept("comma"):
+            values.append(self._name("columns.value"))
+        if not self._accept("close"):
+            self._refuse_unjoined_keyword()
+            self._fail(Message("rules.open_bracket"), bracket.start)
+        return values
+
+    def _is_bare(self, token: _Token) -> bool:
+        return token.kind == "word" and self.line[token.start] not in _CLOSING_QUOTES
 
     def _targets(self) -> tuple[Target, ...]:
         negated_by_category: dict[str, bool] = {}

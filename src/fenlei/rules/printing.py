@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fenlei.errors import RuleError
 from fenlei.messages import Message
 from fenlei.rules.parser import LINE_BREAK, is_bare_word
-from fenlei.rules.syntax import And, Condition, Keyword, Not, Or, Target
+from fenlei.rules.syntax import And, ColumnTest, Condition, Keyword, Not, Or, Target
 
 
 def quote(text: str) -> str:
@@ -24,6 +24,8 @@ def format_rule(condition: Condition, targets: Iterable[Target], forced: bool) -
 def _format(condition: Condition, bracketed: tuple[type, ...] = ()) -> str:
     """`bracketed` are the kinds of condition that need brackets in this place."""
     match condition:
+        case Keyword(ColumnTest() as test):
+            text = f"{quote(test.column)} = {quote(test.value)}"
         case Keyword(keyword):
             text = quote(keyword)
         case Not(operand):

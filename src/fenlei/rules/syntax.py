@@ -2,11 +2,30 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Self
+
+
+class ColumnTest(str):
+    """`column = value`. In logic it is one more keyword, with a line break that no other has."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, column: str, value: str) -> Self:
+        return cls(f"{column}\n{value}")
+
+    @property
+    def column(self) -> str:
+        return self.partition("\n")[0]
+
+    @property
+    def value(self) -> str:
+        return self.partition("\n")[2]
 
 
 @dataclass(frozen=True, slots=True)
 class Keyword:
-    """Literal text, as typed."""
+    """Literal text, as typed, or a `ColumnTest`."""
 
     text: str
 
@@ -76,7 +95,12 @@ def literals(condition: Condition, wanted: bool = True) -> Iterator[tuple[str, b
 def helping_keywords(rules: Iterable[Rule]) -> list[str]:
     """Those whose presence helps a rule to fire, in the order met."""
     found = (word for rule in rules for word, helps in literals(rule.condition) if helps)
-    return list(dict.fromkeys(found))
+    return [word for word in dict.fromkeys(found) if not isinstance(word, ColumnTest)]
+
+
+def column_tests(rules: Iterable[Rule]) -> list[ColumnTest]:
+    found = (word for rule in rules for word, _ in literals(rule.condition))
+    return [word for word in dict.fromkeys(found) if isinstance(word, ColumnTest)]
 
 
 def keywords_by_category(rules: Iterable[Rule]) -> dict[str, list[str]]:

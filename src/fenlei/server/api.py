@@ -50,10 +50,17 @@ def routes(served: Served) -> APIRouter:
         """Whether the server is up. It needs no token."""
         return Json({"status": "ok"})
 
+    async def decide(
+        texts: list[str], fields: list[shapes.Fields] | None, asked: shapes.Texts | shapes.Text
+    ) -> tuple[list[Decision], dict[str, list[str]]]:
+        documents = texts if fields is None else list(map(shapes.document, texts, fields))
+        found, warnings = await batcher.classify(documents, asked.why, asked.top, asked.fall_back)
+        return found, {"warnings": warnings} if warnings else {}
+
     async def classify(body: shapes.Texts) -> Json:
         """A decision for each text, in order."""
-        decisions = await batcher.classify(body.texts, body.why, body.top, body.fall_back)
-        return Json({"decisions": [decision.to_dict() for decision in decisions]})
+        decisions, noted = await decide(body.texts, body.fields, body)
+        return Json({"decisions": [decision.to_dict() for decision in decisions]} | noted)
 
     quick: dict[str, Any] = {"methods": ["POST"], "route_class_override": _QuickRoute}
     router.add_api_route("/classify", classify, response_model=shapes.Decisions, **quick)
@@ -61,9 +68,8 @@ def routes(served: Served) -> APIRouter:
     @router.post("/classify/one", response_model=shapes.Decision)
     async def classify_one(body: shapes.Text) -> Json:
         """The decision for one text."""
-        return Json(
-            (await batcher.classify([body.text], body.why, body.top, body.fall_back))[0].to_dict()
-        )
+        decisions, noted = await decide([body.text], [body.fields] if body.fields else None, body)
+        return Json(decisions[0].to_dict() | noted)
 
     @router.post("/classify/html", response_model=shapes.Decision, openapi_extra=_HTML_BODY)
     async def classify_html(
@@ -75,17 +81,16 @@ def routes(served: Served) -> APIRouter:
     ) -> Json:
         """The decision for the web page in the body, in any encoding."""
 
-        def decide(page: bytes) -> Decision:
-            documents = [read_html(page, url=url or None)]
-            return served.model().classify(documents, why=why, top=top, fall_back=fall_back)[0]
-
-        return Json((await run_in_threadpool(decide, await request.body())).to_dict())
+        page = await run_in_threadpool(read_html, await request.body(), url=url or None)
+        decisions, warnings = await batcher.classify([page], why, top, fall_back)
+        return Json(decisions[0].to_dict() | ({"warnings": warnings} if warnings else {}))
 
     @router.post("/teach", response_model=shapes.Taught)
     def teach(body: shapes.Examples) -> Json:
         """Correct answers at once, for these texts and near copies. Training learns from them."""
         with served.changing() as (project, warnings):
-            taught = project.teach([(each.text, each.labels) for each in body.examples], by=body.by)
+            examples = [shapes.document(e.text, e.fields, e.labels) for e in body.examples]
+            taught = project.teach(examples, by=body.by)
         counts = {"taught": taught.count, "stored": taught.stored.examples}
         return Json(counts | {"new_categories": taught.new_categories, "warnings": warnings})
 

@@ -7,10 +7,12 @@ answer. No request waits for others to come.
 import asyncio
 from collections.abc import Sequence
 from itertools import islice
+from typing import cast
 
 from fastapi.concurrency import run_in_threadpool
 
-from fenlei.records import Decision
+from fenlei.records import Decision, Document
+from fenlei.server import notices
 from fenlei.server.served import Served
 
 _SMALL_TEXTS, _SMALL_CHARACTERS = 16, 20_000
@@ -25,17 +27,30 @@ class Batcher:
         self._task: asyncio.Task[None] | None = None
 
     async def classify(
-        self, texts: Sequence[str], why: bool, top: int, fall_back: float | None = None
-    ) -> list[Decision]:
-        if why or len(texts) > _SMALL_TEXTS or sum(map(len, texts)) > _SMALL_CHARACTERS:
-            return await run_in_threadpool(
-                lambda: self._served.model().classify(texts, why=why, top=top, fall_back=fall_back)
-            )
+        self, documents: Sequence[str | Document], why: bool, top: int, fall_back: float | None
+    ) -> tuple[list[Decision], list[str]]:
+        """The decisions, and any warnings."""
+
+        def alone() -> tuple[list[Decision], list[str]]:
+            with notices.collected() as warnings:
+                model = self._served.model()
+                return model.classify(documents, why=why, top=top, fall_back=fall_back), warnings
+
+        model, texts = self._served.model_at_hand(), cast(Sequence[str], documents)
+        plain = len(texts) <= _SMALL_TEXTS and all(isinstance(each, str) for each in documents)
+        if (
+            why
+            or not plain
+            or sum(map(len, texts)) > _SMALL_CHARACTERS
+            or not model
+            or model.columns
+        ):
+            return await run_in_threadpool(alone)
         answer: asyncio.Future[list[Decision]] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault((top, fall_back), []).append((texts, answer))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
-        return await answer
+        return await answer, []
 
     async def _drain(self) -> None:
         while self._waiting:

@@ -1,8 +1,8 @@
 """The bodies of /v1. They are public: a field may be added, but none removed or changed."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fenlei import records
 from fenlei.project import results
@@ -14,7 +14,10 @@ WHY = "Add the evidence for the decision."
 TOP = "How many scores to give."
 FALL_BACK = "Give the deepest category that is at least so probable; where none is, review."
 PATH_SEPARATOR = "Labels are paths, joined by this; empty unsets it."
+FIELDS = "Its other columns, for a model that reads them; `url` is its address."
 
+Cell = str | int | float | bool | None
+Fields = dict[str, Cell | list[Cell]]
 Warnings = Annotated[
     list[str], Field(description="What you should know, though the work was done.")
 ]
@@ -26,6 +29,12 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
+def document(text: str, fields: Fields | None, labels: list[str] | None = None) -> records.Document:
+    url = (fields or {}).get("url")
+    named = None if labels is None else tuple(labels)
+    return records.Document(text, None, named, None, url if isinstance(url, str) else None, fields)
+
+
 class _Asking(Body):
     why: bool = Field(False, description=WHY)
     top: int = Field(5, ge=1, le=MOST_SCORES, description=TOP)
@@ -34,10 +43,20 @@ class _Asking(Body):
 
 class Texts(_Asking):
     texts: list[str] = Field(max_length=MOST_TEXTS, examples=[["球队赢得比赛", "银行下调利率"]])
+    fields: list[Fields] | None = Field(None, description=f"For each text: {FIELDS.lower()}")
+
+    @model_validator(mode="after")
+    def _has_fields_for_each(self) -> Self:
+        if self.fields is not None and len(self.fields) != len(self.texts):
+            raise ValueError(
+                f"there are {len(self.texts)} texts, but fields for {len(self.fields)}"
+            )
+        return self
 
 
 class Text(_Asking):
     text: str = Field(examples=["球队赢得比赛"])
+    fields: Fields | None = Field(None, description=FIELDS)
 
 
 class Decision(BaseModel):
@@ -56,15 +75,18 @@ class Decision(BaseModel):
     parent_scores: dict[str, float] | None = Field(
         None, description="The probabilities of the categories above the labels."
     )
+    warnings: list[str] | None = Field(None, description="With one text: columns that it lacks.")
 
 
 class Decisions(BaseModel):
     decisions: list[Decision]
+    warnings: list[str] | None = Field(None, description="Columns that all the texts lack.")
 
 
 class Example(Body):
     text: str = Field(examples=["球队赢得比赛"])
     labels: list[str] = Field(description="Empty for none of the categories.", examples=[["体育"]])
+    fields: Fields | None = Field(None, description=FIELDS)
 
 
 class _Authored(Body):
@@ -180,6 +202,9 @@ class TrainingRequest(Body):
     )
     fall_back: bool | None = Field(None, description="Meet the precision with parents if need be.")
     path_separator: str | None = Field(None, max_length=10, description=PATH_SEPARATOR)
+    evidence_columns: list[str] | None = Field(
+        None, max_length=100, description="The documents' columns whose values are evidence."
+    )
     other: bool | None = Field(None, description="The pool holds topics that no category covers.")
     multi_label: bool | None = Field(None, description="A document may have several categories.")
     vectors: Literal["", "auto", "zh", "en", "ko", "ja"] | None = Field(
@@ -193,8 +218,8 @@ class Contribution(BaseModel):
     kind: SourceKind
     weight: float = Field(description="From 0, left out of learning, to 1, as much as usual.")
     before: float | None = Field(
-        description="Without it, on held-out examples: for the pool, vectors and machine labels "
-        "the model's micro F1, and else the accuracy of the first guess. Null if not measured."
+        description="Without it, on held-out examples: for rules, names and the encoder the "
+        "accuracy of the first guess, and else the model's micro F1. Null if not measured."
     )
     after: float | None = Field(description="The same, with it.")
 

@@ -23,7 +23,7 @@ from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import format_rule
 from fenlei.rules.syntax import Keyword, Target, keywords_by_category
-from fenlei.server import notices, tree
+from fenlei.server import notices, shapes, tree
 from fenlei.server.api import public_status
 from fenlei.server.replies import Worded, problem
 from fenlei.server.served import Served
@@ -112,6 +112,7 @@ def routes(served: Served) -> APIRouter:
             with transaction(served.path) as project:
                 held["changes"] = project.head()
             held["learning"] = _with_verdicts(status.learning)
+        held["model_columns"] = served.model().columns if held["has_model"] else ()
         return Worded(
             held
             | {"name": served.path.name, "is_local": served.is_local, "read_only": served.read_only}
@@ -119,7 +120,7 @@ def routes(served: Served) -> APIRouter:
 
     @router.post("/try")
     def try_text(body: Text) -> Worded:
-        document, model = Document(body.text), served.model()
+        document, model = shapes.document(body.text, body.fields), served.model()
         decision = model.classify([document], why=True, fall_back=body.fall_back)[0]
         return Worded(_explained(document, decision) | _ranking(model, document))
 
@@ -128,7 +129,8 @@ def routes(served: Served) -> APIRouter:
         with served.changing() as (project, warnings):
             # The page may not have heard of a rename yet.
             labels = present_labels(project.path, body.labels)
-            return _changed(project.teach([(body.text, labels)]).change, warnings)
+            example = shapes.document(body.text, body.fields, list(labels))
+            return _changed(project.teach([example]).change, warnings)
 
     @router.post("/train")
     async def train(body: OwnTrainingRequest) -> Worded:
@@ -350,6 +352,7 @@ def _explained(document: Document, decision: Decision | None) -> dict[str, Any]:
     content = document.content
     shown = {"text": content[:_SHOWN_CHARACTERS], "cut": max(len(content) - _SHOWN_CHARACTERS, 0)}
     shown |= {"id": document.id, "url": document.url, "decision": None}
+    shown["fields"] = list((document.fields or {}).items())[:_SHOWN_ROWS]
     if decision is None:
         return shown
     why = decision.why

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.arrays import Array
+from fenlei.records import Document
 from fenlei.text.fold_table import CODE, HANGUL, KIND_SHIFT, LETTER
 from fenlei.text.folding import encode
 
@@ -35,6 +36,7 @@ class Batch(NamedTuple):
 
     strings: Sequence[str]
     fields: int = 1
+    documents: Sequence[str | Document] = ()  # for their other columns; texts have none
 
     @property
     def size(self) -> int:

@@ -8,7 +8,6 @@ from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.calibration import Calibration
 from fenlei.model.scorer import as_batch
 from fenlei.rules.ruleset import Effects, RuleSet
-from fenlei.text.scanning import scan
 from fenlei.training.knowledge import Knowledge
 
 _PRIOR_VARIANCE = 2.0
@@ -22,8 +21,8 @@ def hint_strengths(knowledge: Knowledge, rows: Array) -> Floats:
     if knowledge.rules:
         signs = np.where(rules.targets.negated, -1, 1).astype(np.float32)
         rules = replace(rules, targets=rules.targets._replace(weights=signs))
-        found = scan(as_batch([knowledge.examples[row] for row in rows]), rules.keywords)
-        rules.add_bonuses(strengths, rules.effects(found.hits), found.lengths)
+        hits, lengths = rules.scan(as_batch([knowledge.examples[row] for row in rows]))
+        rules.add_bonuses(strengths, rules.effects(hits), lengths)
     return strengths
 
 

@@ -67,7 +67,8 @@ class Knowledge:
     @cached_property
     def keywords(self) -> dict[str, list[str]]:
         """By category, sorted, so that the order of the rules changes nothing."""
-        return {name: sorted(own) for name, own in sorted(keywords_by_category(self.rules).items())}
+        found = sorted(keywords_by_category(self.rules).items())
+        return {name: sorted(own) for name, own in found if own}
 
     def sample(self, settings: Settings) -> list[str]:
         """Some of the texts or, without any, the words that describe them."""
@@ -264,7 +265,8 @@ def distinct_pool(pool: Iterable[str | Document]) -> dict[bytes, Document]:
 
 
 def _tie_break(document: Document) -> tuple[object, ...]:
-    return document.title or "", document.headings, document.url or "", document.id or ""
+    page = (document.title or "", document.headings, document.url or "")
+    return *page, document.id or "", str(document.fields)
 
 
 def _categories(

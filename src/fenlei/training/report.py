@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-SourceKind = Literal["rules", "names", "encoder", "vectors", "machine", "pool"]
+SourceKind = Literal["rules", "names", "encoder", "vectors", "machine", "pool", "columns"]
 Verdict = Literal["helps", "used", "reduced", "left_out", "unmeasured"]
 
 _NEARLY_USUAL = 0.9  # of a source's weight
@@ -17,8 +17,8 @@ class Contribution:
     """A kind of knowledge beside the examples.
 
     `weight` runs from 0, not used, to 1, as much as usual. `before` and `after` are shares on
-    held-out examples without and with it, or None where that was not measured. For the pool,
-    vectors and machine labels they are the model's micro F1; else the first guess's accuracy.
+    held-out examples without and with it, or None where that was not measured. For rules, names
+    and the encoder they are the first guess's accuracy; else the model's micro F1.
     """
 
     kind: SourceKind

@@ -1,7 +1,7 @@
 """What the user may choose about training. It passes whole from a front to the learner."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict, Unpack
 
@@ -26,6 +26,7 @@ class Changes(TypedDict, total=False):
     seed: int | None
     taxonomy: TaxonomyGiven | None
     path_separator: str | None
+    evidence_columns: Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Settings:
     vectors: str | None = None  # a language, `auto`, a name on the hub or a path
     taxonomy: Taxonomy = field(default_factory=dict)
     path_separator: str | None = None  # between the names of a label that is a path
+    evidence_columns: Sequence[str] = field(default_factory=list)
 
     @property
     def uses_encoder(self) -> bool:
@@ -70,6 +72,10 @@ def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
         given["categories"] = dict(
             names if isinstance(names, Mapping) else dict.fromkeys(names, "")
         )
+    if isinstance(columns := given.get("evidence_columns"), str):
+        raise TypeError("Give the evidence columns as a list of names.")
+    if columns is not None:
+        given["evidence_columns"] = sorted({name.strip() for name in columns} - {""})
     if "vectors" in given:
         given["vectors"] = os.fspath(given["vectors"])
     if "taxonomy" in given:

@@ -17,11 +17,13 @@ from fenlei.pretrained.encoder import EmbeddingCache, MemoryCache
 from fenlei.progress import Progress, quiet
 from fenlei.records import Document
 from fenlei.rules.ruleset import RuleSet
-from fenlei.rules.syntax import literals
-from fenlei.text.scanning import scan
+from fenlei.rules.syntax import ColumnTest, literals
+from fenlei.text.cells import distinct_columns
+from fenlei.text.terms import Batch
 from fenlei.training.calibration import calibrate, refined
+from fenlei.training.columns import check_columns, weigh_columns
 from fenlei.training.encoder.fitting import fit_with_encoder
-from fenlei.training.fitted import Fitted, widened
+from fenlei.training.fitted import Fitted, HeldOut, widened
 from fenlei.training.hints import weigh_hints
 from fenlei.training.knowledge import Example, Knowledge, gather
 from fenlei.training.learner import fit_linear
@@ -63,7 +65,9 @@ def train(
     ['财经']
     """
     chosen = Settings().changed(**settings)
-    trained = learn(gather(examples, rules or "", pool, chosen, machine_labels), chosen, progress)
+    knowledge = gather(examples, rules or "", pool, chosen, machine_labels)
+    check_columns(knowledge, chosen.evidence_columns)
+    trained = learn(knowledge, chosen, progress)
     warn_of_unlisted(trained.model.categories, chosen)
     for name, twin in find_twins(trained.model.categories, ()).items():
         warn(Message("labels.twins", name=name, twin=twin))
@@ -84,7 +88,7 @@ def learn(
     # BLAS adds in an order that depends on its threads.
     with threadpool_limits(1):
         fitted = _fit(knowledge, settings, parameters, progress, cache or MemoryCache())
-        rules, calibration = _tune(knowledge, fitted, settings)
+        rules, calibration, held_out = _tune(knowledge, fitted, settings)
     parts = Parts(
         knowledge.categories,
         fitted.method,
@@ -96,13 +100,21 @@ def learn(
         tree=knowledge.tree,
         bindings=knowledge.bindings,
     )
-    model = Model(parts)
     # Other scorers didn't learn from the pool, or would have to embed it again.
     pool = knowledge.pool if fitted.scorer.kind == "linear" else []
     if knowledge.coarse:  # they are no fair sample
         pool = [document for document in pool if document.key not in knowledge.coarse]
+    facts, learning = fitted.facts, fitted.learning
+    if (names := distinct_columns(settings.evidence_columns)) and (knowledge.examples or pool):
+        evidence, source = weigh_columns(knowledge, names, parts, held_out, pool)
+        parts, sources = replace(parts, evidence=evidence), (*learning.sources, source)
+        checked = len(held_out.rows) if source.after is not None else 0
+        learning = replace(learning, sources=sources, held_out=learning.held_out or checked)
+        if unused := [name for name in names if name not in (each.name for each in evidence)]:
+            facts = {**facts, "columns_left_out": ", ".join(unused)}
+    model = Model(parts)
     starved = starved_categories(model, knowledge, pool, fitted.held_out)
-    return Trained(model, fitted.facts, replace(fitted.learning, starved=starved))
+    return Trained(model, facts, replace(learning, starved=starved))
 
 
 def _fit(
@@ -122,8 +134,10 @@ def _fit(
     return fit_linear(knowledge, settings, parameters, progress)
 
 
-def _tune(knowledge: Knowledge, fitted: Fitted, settings: Settings) -> tuple[RuleSet, Calibration]:
-    """Weigh the hints and calibrate, both on the held-out examples."""
+def _tune(
+    knowledge: Knowledge, fitted: Fitted, settings: Settings
+) -> tuple[RuleSet, Calibration, HeldOut]:
+    """Weigh the hints and calibrate on the held-out examples, and give their margins with hints."""
     rows, margins = fitted.held_out.rows, fitted.held_out.margins.copy()
     targets = widened(knowledge.targets[rows], len(knowledge.categories), margins.shape[1])
     labelled = [*knowledge.examples, *knowledge.machine_labels.values()]
@@ -131,33 +145,35 @@ def _tune(knowledge: Knowledge, fitted: Fitted, settings: Settings) -> tuple[Rul
     task = (targets, knowledge.multi_label, fitted.scale, always_labelled and not settings.other)
     rules, calibration = knowledge.ruleset, calibrate(margins, *task)
     if knowledge.rules:
-        found = scan(as_batch([knowledge.examples[row] for row in rows]), rules.keywords)
-        effects = rules.effects(found.hits)
+        hits, lengths = rules.scan(as_batch([knowledge.examples[row] for row in rows]))
+        effects = rules.effects(hits)
         rules = weigh_hints(
-            rules, effects, found.lengths, margins, targets, calibration, fitted.hint_weight
+            rules, effects, lengths, margins, targets, calibration, fitted.hint_weight
         )
-        rules.add_bonuses(margins, effects, found.lengths)
+        rules.add_bonuses(margins, effects, lengths)
         calibration = calibrate(margins, *task)
     if knowledge.machine_labels and knowledge.multi_label and not calibration.calibrated:
         calibration = replace(calibration, cut=_USUAL_CUT)
     # Without a pool, only the examples can say how common none is.
     shifts_none = margins.shape[1] > len(knowledge.categories) and not knowledge.pool
-    return rules, refined(calibration, margins, targets, shifts_none)
+    return rules, refined(calibration, margins, targets, shifts_none), HeldOut(rows, margins)
 
 
 def _report_absent_keywords(knowledge: Knowledge) -> None:
     if not (knowledge.rules and knowledge.pool):
         return
-    keywords = knowledge.ruleset.keywords
-    texts = [document.content for document in knowledge.examples + knowledge.pool]
-    present = {keywords.folded[k] for k in np.unique(scan(as_batch(texts), keywords).hits[:, 1])}
+    rules, documents = knowledge.ruleset, knowledge.examples + knowledge.pool
+    batch = Batch([document.content for document in documents], 1, documents)
+    numbered = [*rules.keywords.folded, *rules.tests]
+    present = {numbered[number] for number in np.unique(rules.scan(batch)[0][:, 1])}
     absent = [
-        Message("training.keyword_on_line", keyword=keyword, line=rule.line)
+        Message("training.keyword_on_line", keyword=keyword.replace("\n", " = "), line=rule.line)
         if rule.line
         else Message("taxonomy.keyword_of", keyword=keyword)
         for rule in knowledge.rules
         for keyword in dict(literals(rule.condition))
-        if knowledge.folding.fold(keyword) not in present
+        if (keyword if isinstance(keyword, ColumnTest) else knowledge.folding.fold(keyword))
+        not in present
     ]
     if absent:
         warn(Message("training.absent_keywords", keywords=some(absent, _KEYWORDS_SHOWN)))

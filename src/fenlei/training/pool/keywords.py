@@ -126,7 +126,7 @@ def _report_suspects(knowledge: Knowledge, found: KeywordHits, verdicts: Verdict
     lines = [
         Message(
             "training.suspect_keyword",
-            keyword=rules.keywords.folded[found.keywords[entry]],
+            keyword=rules.spellings[found.keywords[entry]],
             line=rules.lines[found.rules[entry]],
             category=names[found.columns[entry]],
             rival=names[verdicts.rivals[entry]],

@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.scorer import as_batch
-from fenlei.text.scanning import scan
 from fenlei.training.knowledge import Knowledge
 from fenlei.training.parameters import Parameters
 from fenlei.training.teachers import Teacher
@@ -54,8 +53,8 @@ class RulesTeacher(Teacher):
 def find_keyword_hits(knowledge: Knowledge) -> KeywordHits:
     """In the examples, then the pool."""
     rules, documents = knowledge.ruleset, knowledge.examples + knowledge.pool
-    targets, keywords = rules.targets, len(rules.keywords.folded)
-    hits = scan(as_batch(documents if keywords else []), rules.keywords).hits
+    targets, keywords = rules.targets, len(rules.spellings)
+    hits, _ = rules.scan(as_batch(documents if keywords else []))
     effects = rules.effects(hits)
     negated, forcing = targets.negated[effects.targets], targets.forced[effects.targets]
 

@@ -6,7 +6,7 @@ import { on, project } from "./project.js";
 import { named, percent, t } from "./wording.js";
 
 const STARVED_SHOWN = 10;
-const MEASURED_BY_F1 = ["pool", "vectors", "machine"];
+const MEASURED_BY_F1 = ["pool", "vectors", "machine", "columns"];
 
 /** It comes from the project, so it outlasts a reload and shows trainings made elsewhere. */
 export function learningReport(signal) {

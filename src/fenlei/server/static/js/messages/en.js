@@ -99,6 +99,8 @@ export default {
   "learning.left_out.machine": "{name}: left out, since the examples did better without them.",
   "learning.f1": "Micro F1 is {before} without, {after} with.",
   "learning.guess": "The first guess is right for {before} without, {after} with.",
+  "learning.columns": "Other columns",
+  "learning.left_out.columns": "{name}: left out. They tell nothing that the text doesn't.",
   "starved.title": "Next to no documents are filed under {names}",
   "starved.many": "Next to no documents are filed under {names} and {n} more",
   "starved.hint":
@@ -472,4 +474,7 @@ export default {
     "To teach from it, correct the column fenlei_labels and drop the file under Start.",
   "use.unmet":
     "The precision target is not shown yet, so the guesses are held for review. They are in the sheet all the same.",
+  "columns.label": "Other columns as evidence",
+  "columns.hint":
+    "Such as a source, a channel or a product. Tick only what new documents will have too.",
 };

@@ -96,6 +96,8 @@ export default {
   "learning.left_out.machine": "{name}：未采用，不用它时样例上的效果更好。",
   "learning.f1": "微平均 F1：不用时 {before}，用后 {after}。",
   "learning.guess": "初步判断的正确率：不用时 {before}，用后 {after}。",
+  "learning.columns": "其他列",
+  "learning.left_out.columns": "{name}：未采用，它们没有提供正文以外的信息。",
   "starved.title": "几乎没有文档被分到：{names}",
   "starved.many": "几乎没有文档被分到：{names}，以及另外 {n} 个类别",
   "starved.hint":
@@ -449,4 +451,6 @@ export default {
   "use.download": "下载 Excel 结果",
   "use.roundTrip": "在 fenlei_labels 列改正错误，再把文件拖回“开始”页，模型就能学到。",
   "use.unmet": "目标准确率尚未证实，所以模型的结果都标为待复核，但仍会写入表格。",
+  "columns.label": "作为证据的其他列",
+  "columns.hint": "如来源、渠道、产品。只勾选新文档也会有的列。",
 };

@@ -6,6 +6,7 @@ import { attempt, busy, complain, empty, failed, goTo } from "../feedback.js";
 import { categoryPicker } from "../picker.js";
 import { categories, on, project, train } from "../project.js";
 import { named, number, t } from "../wording.js";
+import { shownColumns } from "./columns.js";
 import { ReviewQueue } from "./review-queue.js";
 import { offerRules } from "./rule-offer.js";
 
@@ -216,6 +217,7 @@ function documentCard(item) {
       h("span.hint.origin", item.url ?? (item.id && `#${item.id}`)),
     ),
     withEvidence(item),
+    shownColumns(item.fields),
     item.decision
       ? h(
           "div.guess",

@@ -9,6 +9,7 @@ import { on, project, refresh, train } from "../project.js";
 import { storedLines } from "../stored.js";
 import { number, t } from "../wording.js";
 import categoryList from "./categories.js";
+import { evidenceColumnsField } from "./columns.js";
 import { targetField } from "./target.js";
 import topicList from "./topics.js";
 import { vectorsField } from "./vectors.js";
@@ -66,13 +67,14 @@ function settings(signal) {
   const other = checkbox(t("start.other"), false, t("start.otherHint"));
   const several = checkbox(t("start.several"), false);
   const separator = h("input", { maxlength: 10, placeholder: t("tree.separatorHint") });
-  const [vectors, target] = [vectorsField(), targetField()];
+  const [columns, vectors, target] = [evidenceColumnsField(), vectorsField(), targetField()];
   const submit = h("button.primary", t("training.start"));
   const next = h("span");
   const drafts = [
     drafted("other", other.box, () => project.overview.settings.other),
     drafted("several", several.box, () => project.overview.multi_label),
     drafted("separator", separator, () => project.overview.settings.path_separator ?? ""),
+    columns,
     vectors,
     target,
   ];
@@ -93,6 +95,7 @@ function settings(signal) {
   // Unless the user has a say, the examples decide whether there are several labels.
   project.chosen = () => ({
     other: other.box.checked,
+    evidence_columns: columns.value(),
     vectors: vectors.value(),
     path_separator: separator.value.trim(),
     ...target.value(),
@@ -109,6 +112,7 @@ function settings(signal) {
     other.element,
     several.element,
     field(t("tree.separator"), separator),
+    columns.element,
     vectors.element,
     target.element,
     h("div.row", submit, next),

@@ -9,6 +9,7 @@ import { corrector } from "../picker.js";
 import { categories, change, on, project } from "../project.js";
 import { hasTree } from "../tree.js";
 import { named, number, percent, t } from "../wording.js";
+import { columnInputs, typedColumns } from "./columns.js";
 
 const TYPING_MILLISECONDS = 200;
 const STATUSES = ["filed", "review", "none", "unreadable"];
@@ -68,13 +69,21 @@ function trying(signal) {
     { "rows": 4, "placeholder": t("use.placeholder"), "aria-label": t("use.try"), oninput },
     typed,
   );
-  const load = async (text = typed) =>
-    text.trim() ? { ...(await post("private/try", { text, ...fallBack() })), whole: text } : null;
+  const load = async (whole = { text: typed, fields: typedColumns() }) =>
+    whole.text.trim() ? { ...(await post("private/try", { ...whole, ...fallBack() })), whole } : null;
   const result = panel(load, decided);
   const again = () => result.reload({ quietly: true });
   on("change", signal, again);
   const title = heading(t("use.try"), t("use.tryHint"));
-  return h("section.stack", title, area, hasTree() && fallBackField(again), result.element);
+  const inputs = h("div.row.column-inputs");
+  let shown;
+  function drawInputs() {
+    if (shown !== (shown = String(project.overview.model_columns))) fill(inputs, columnInputs(oninput));
+    inputs.hidden = !shown;
+  }
+  on("change", signal, drawInputs);
+  drawInputs();
+  return h("section.stack", title, area, inputs, hasTree() && fallBackField(again), result.element);
 }
 
 const fallBack = () => ({ fall_back: hasTree() ? asked.fall_back : null });
@@ -106,13 +115,13 @@ function decided(item) {
   );
 }
 
-function correcting({ whole: text, decision, ranking }) {
+function correcting({ whole, decision, ranking }) {
   async function teach(labels) {
-    const result = await change("private/teach", { text, labels });
+    const result = await change("private/teach", { ...whole, labels });
     toast(t("taught", { name: named(labels) }));
     return result;
   }
-  const about = JSON.stringify([text, decision.labels, categories(), project.overview.multi_label]);
+  const about = JSON.stringify([whole, decision.labels, categories(), project.overview.multi_label]);
   if (correction?.about !== about) correction = { about, chosen: new Set(decision.labels) };
   return h(
     "div.stack.correct",

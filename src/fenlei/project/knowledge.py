@@ -1,0 +1,43 @@
+"""A project's contents as the learner takes them."""
+
+from pathlib import Path
+
+from fenlei.errors import InputError, warn
+from fenlei.messages import message_of
+from fenlei.pretrained.vectors import VectorTable, load_vectors
+from fenlei.progress import Progress
+from fenlei.project.answering import ModelRecord
+from fenlei.project.contents import AUDIT, MACHINE, Contents
+from fenlei.project.embeddings import StoredEmbeddings
+from fenlei.records import Document
+from fenlei.training.columns import check_columns
+from fenlei.training.knowledge import Knowledge, gather
+from fenlei.training.trainer import Trained, learn
+
+
+def knowledge_of(contents: Contents) -> Knowledge:
+    by_machine = machine_labels_in(contents)
+    return gather(contents.examples, contents.rules, contents.pool, contents.settings, by_machine)
+
+
+def machine_labels_in(contents: Contents) -> list[Document]:
+    return contents.documents(MACHINE, outside=AUDIT)
+
+
+def vectors_for_advice(contents: Contents) -> VectorTable | None:
+    """Advice can do without them, so a table that is gone is only a warning."""
+    record = ModelRecord.read(contents)
+    name = contents.settings.vectors and (record.facts.get("vectors") if record else None)
+    if not (name := name or contents.settings.vectors):
+        return None
+    try:
+        return load_vectors(name, [d.content for d in contents.pool] if name == "auto" else [])
+    except InputError as error:
+        warn(message_of(error))
+        return None
+
+
+def train_contents(path: Path, contents: Contents, progress: Progress) -> Trained:
+    knowledge, settings = knowledge_of(contents), contents.settings
+    check_columns(knowledge, settings.evidence_columns)
+    return learn(knowledge, settings, progress, StoredEmbeddings(path))
