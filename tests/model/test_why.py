@@ -24,9 +24,9 @@ def test_shares_and_bias_add_up_to_the_margin(trained):
 
 def test_the_way_taken_never_changes_an_answer(trained, monkeypatch):
     model, texts = trained
-    monkeypatch.setattr(scanning, "worth_compiling", lambda _: True)
+    monkeypatch.setattr(scanning, "worth_compiling", lambda *_: True)
     together, decisions = model.scores(texts), model.classify(texts)
-    monkeypatch.setattr(scanning, "worth_compiling", lambda _: False)
+    monkeypatch.setattr(scanning, "worth_compiling", lambda *_: False)
     np.testing.assert_array_equal(np.vstack([model.scores([text]) for text in texts]), together)
     assert [model.classify([text])[0].scores for text in texts] == [d.scores for d in decisions]
     assert together.dtype == np.float32

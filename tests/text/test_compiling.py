@@ -1,23 +1,69 @@
-import shutil
+import os
 import subprocess
 import sys
-from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+import pytest
+
+from fenlei import FenleiWarning
 from fenlei.text import compiling
+from fenlei.text.compiling import kernel
 
 KERNEL = """
-from compiling import kernel
+import sys
+from fenlei.text.compiling import kernel
 from sizes import SIZE
 
-print(kernel(lambda: SIZE)())
+print(kernel(lambda: SIZE)(), "numba" in sys.modules)
 """
 
 
-def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path):
-    shutil.copy(Path(compiling.__file__), tmp_path)
+class Pair(NamedTuple):
+    table: np.ndarray
+    doubled: bool
+
+
+def corner(pair, row):
+    return pair.table[row, -1] * (1 + pair.doubled), len(pair.table)
+
+
+def seven():
+    return 7
+
+
+def run(folder, *arguments):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    command = [sys.executable, "-B", *map(str, arguments)]
+    return subprocess.check_output(command, text=True, env=environment).split()
+
+
+def test_stored_code_needs_no_numba_and_follows_a_constant_in_another_file(tmp_path):
     (tmp_path / "main.py").write_text(KERNEL)
-    for size in ("1", "22"):
+    for size, compiled in (("1", "True"), ("1", "False"), ("22", "True")):
         (tmp_path / "sizes.py").write_text(f"SIZE = {size}")
-        output = subprocess.check_output([sys.executable, tmp_path / "main.py"], text=True)
-        assert output.strip() == size
-    assert list(tmp_path.rglob("*.nbi"))
+        assert run(tmp_path, tmp_path / "main.py") == [size, compiled]
+
+
+def test_arguments_arrive_whatever_their_layout(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    table, compiled = np.arange(12.0).reshape(3, 4), kernel(corner)
+    for pair in (Pair(table, True), Pair(table.T[::2], False), Pair(table.astype("u1"), False)):
+        assert compiled(pair, 1) == corner(pair, 1)
+
+
+@pytest.mark.parametrize("kept", [0, 40, -1])
+def test_a_file_that_a_power_cut_spoiled_is_compiled_again(tmp_path, monkeypatch, kept):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert kernel(seven)() == 7
+    (path,) = tmp_path.rglob("*.kernel")
+    path.write_bytes(cut := path.read_bytes()[:kept])
+    assert kernel(seven)() == 7
+    assert len(path.read_bytes()) > len(cut)
+
+
+def test_with_nowhere_to_write_it_says_how_to_keep_the_code(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(compiling, "_folders", lambda: [tmp_path / "file" / "kernels"])
+    with pytest.warns(FenleiWarning, match="set NUMBA_CACHE_DIR"):
+        assert kernel(seven)() == 7

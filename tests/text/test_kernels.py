@@ -5,9 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from fenlei.text import scanning
 from fenlei.text.counting import count_terms
-from fenlei.text.folding import Folding
+from fenlei.text.folding import Folding, decode
 from fenlei.text.keywords import Keywords
+from fenlei.text.plain_counting import count_plain
 from fenlei.text.scanning import scan_compiled, scan_plain
 from fenlei.text.terms import Batch, terms
 from fenlei.text.weights import TermWeights
@@ -94,9 +96,15 @@ def test_more_hits_than_the_kernel_has_room_for():
 
 
 @pytest.mark.parametrize("short", [False, True])
-def test_counts_equal_the_plain_terms(short):
+def test_counts_equal_the_plain_terms(short, monkeypatch):
+    monkeypatch.setattr(scanning, "worth_compiling", lambda *_: True)
     batch = Batch(random_texts(4, 400), 2)
     counted = count_terms(batch, FOLDING, short)
+    counts, hashes, kinds, letters = count_plain(batch, FOLDING, short)
+    for part in ("data", "indices", "indptr"):
+        np.testing.assert_array_equal(getattr(counts, part), getattr(counted.counts, part))
+    assert (hashes.tolist(), kinds.tolist()) == (counted.hashes.tolist(), counted.kinds.tolist())
+    assert decode(letters).split("\n")[:-1] == counted.spellings()
     spellings = dict(zip(counted.hashes.tolist(), counted.spellings(), strict=True))
     first_spellings = {}
     for index in range(batch.size):

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
+from fenlei.training import solver
 from fenlei.training.solver import HardNegatives, solve
 
 
@@ -19,6 +20,16 @@ def test_the_solver_agrees_with_liblinear(seed, columns):
         reference.fit(rows[kept], targets[kept, column], costs[kept, column])
         np.testing.assert_allclose(weights[:, column], reference.coef_[0], atol=2e-3)
         assert biases[column] == pytest.approx(reference.intercept_[0], abs=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_kernel_equals_its_plain_twin_to_the_bit(seed, monkeypatch):
+    found = []
+    for compiled in (True, False):
+        monkeypatch.setattr(solver, "worth_compiling", lambda *_, answer=compiled: answer)
+        found.append(np.vstack(solve(*sparse_task(seed, 150, 7), seed)))
+    assert found[0].any()
+    np.testing.assert_array_equal(*found)
 
 
 def sparse_task(seed, count, columns):

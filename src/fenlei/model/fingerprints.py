@@ -5,9 +5,9 @@ clause. `hash_compiled` and its plain twin give the same hashes.
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,8 +39,8 @@ class Fingerprints(NamedTuple):
 
 
 def fingerprints(texts: Sequence[str], folding: Folding, *, compiled: bool = False) -> Fingerprints:
-    """`compiled` allows the kernel, once this process has met enough text to have loaded numba."""
-    run = hash_compiled if compiled and worth_compiling(0) else hash_plain
+    """`compiled` allows the kernel, once this process has met enough text."""
+    run = hash_compiled if compiled and worth_compiling(0, _hash_clauses) else hash_plain
     parts = [run(letter_table(folding), p.codes, p.bounds) for p in Batch(texts).packed()]
     prints = joined(parts)
     for index in np.flatnonzero(np.diff(prints.starts) == 0).tolist():  # no letter at all
@@ -111,15 +111,11 @@ def hash_compiled(table: Array, codes: Array, bounds: Array) -> Fingerprints:
     room = len(codes) // 2 + len(bounds)
     wholes, starts = np.empty(len(bounds) - 1, np.uint64), np.zeros(len(bounds), np.int64)
     clauses, weights = np.empty(room, np.uint64), np.empty(room, np.int32)
-    _compiled()(table, codes, bounds, wholes, starts, clauses, weights)
+    _hash_clauses(table, codes, bounds, wholes, starts, clauses, weights)
     return Fingerprints(wholes, starts, clauses[: starts[-1]], weights[: starts[-1]])
 
 
-@cache
-def _compiled() -> Callable[..., Any]:
-    return kernel(_hash_clauses)
-
-
+@kernel
 def _hash_clauses(
     table: Array,
     codes: Array,

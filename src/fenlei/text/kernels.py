@@ -11,7 +11,7 @@ import numpy as np
 from numpy import uint64 as u64
 
 from fenlei.arrays import Array
-from fenlei.text import lanes, terms
+from fenlei.text import lanes
 from fenlei.text.compiling import kernel
 from fenlei.text.fold_table import (
     CODE,
@@ -27,11 +27,11 @@ from fenlei.text.fold_table import (
 from fenlei.text.folding import Tables
 from fenlei.text.keywords import FILTER_SHIFT, INDEX_SHIFT, RIVAL_BITS, KeywordTables
 from fenlei.text.lanes import LANES
-from fenlei.text.terms import TF_WEIGHTS, Packed
+from fenlei.text.terms import FIELD_STEP, LONGEST_SPELLING, MULTIPLIER, SEED, TF_WEIGHTS, Packed
 from fenlei.text.weight_tables import ID_BITS, STRIP, WeightTables
 from fenlei.text.word_edges import CONTEXT, DOUBTFUL
 
-_SEED, _FIELD_STEP, _MULTIPLIER = u64(terms.SEED), u64(terms.FIELD_STEP), u64(terms.MULTIPLIER)
+_SEED, _FIELD_STEP, _MULTIPLIER = u64(SEED), u64(FIELD_STEP), u64(MULTIPLIER)
 _ID_BITS, _ID_MASK = u64(ID_BITS), u64((1 << ID_BITS) - 1)
 _ONE = u64(1)
 i64: Any = np.int64  # in numba, int() leaves an unsigned number unsigned
@@ -41,6 +41,15 @@ _NEEDS_CARE = np.full(16, EXPANDS | COMBINES, np.uint32)
 _NEEDS_CARE[[SPACE, UNSPACED, _DROPPED_SPACE]] |= SPACE << KIND_SHIFT
 _NEEDS_CARE[SPACE] |= UNSPACED << KIND_SHIFT
 _PREFETCH_DISTANCE = 24
+_HUGE = 1 << 20
+
+
+def longest(packed: Packed, folding: Tables) -> int:
+    """A length for `Scratch`, which allows for every character to expand. In huge texts few do."""
+    if packed.longest <= _HUGE:
+        return packed.longest
+    expanding = int(np.count_nonzero(folding.entries[packed.codes] & EXPANDS))
+    return min(packed.longest, packed.longest // LONGEST_EXPANSION + 1 + expanding)
 
 
 class Scratch(NamedTuple):
@@ -486,7 +495,7 @@ def _spell(folded: Array, start: int, last_start: int, letters: Array, used: int
     end = last_start + 1
     while folded[end - 1] >> KIND_SHIFT == LETTER and folded[end] >> KIND_SHIFT == LETTER:
         end += 1
-    for position in range(start, min(end, start + terms.LONGEST_SPELLING)):
+    for position in range(start, min(end, start + LONGEST_SPELLING)):
         letters[used] = folded[position] & CODE
         used += 1
     letters[used] = ord("\n")

@@ -1,84 +1,16 @@
-"""Sixteen float32 lanes as one value inside numba kernels, and a prefetch.
+"""Sixteen float32 lanes as one value inside kernels, and a prefetch.
 
-LLVM's own vectoriser leaves loops as short as a row of categories scalar.
+LLVM's own vectoriser leaves loops as short as a row of categories scalar. The operations are in
+`intrinsics`, which needs numba, so they are fetched only when a kernel is compiled.
 """
 
+from importlib import import_module
 from typing import Any
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
-
 LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_INT32 = ir.IntType(32)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-_lanes = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """A pointer to `array[index]`, from the first two arguments."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.gep(array.data, [index])
-
-
-def _zeros(typing: Any) -> Any:
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
-
-
-def _load(typing: Any, array: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        address = _address(context, builder, signature, arguments)
-        value = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
-        return value if array.dtype == types.float32 else builder.sitofp(value, _VECTOR)
-
-    return _lanes(array, index), build
-
-
-def _store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
-        builder.store(arguments[2], builder.bitcast(address, _VECTOR.as_pointer()), align=1)
-
-    return types.void(array, index, value), build
-
-
-def _add_scaled(typing: Any, total: Any, value: Any, factor: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        empty = ir.Constant(_VECTOR, None)
-        first = builder.insert_element(empty, arguments[2], _INT32(0))
-        spread = builder.shuffle_vector(first, empty, ir.VectorType(_INT32, LANES)(None))
-        # Not fused: the plain twins round after the product too.
-        return builder.fadd(arguments[0], builder.fmul(arguments[1], spread))
-
-    return _lanes(total, value, types.float32), build
-
-
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        address = _address(context, builder, signature, arguments)
-        read, keep_close, data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(
-            function, [builder.bitcast(address, cgutils.voidptr_t), read, keep_close, data]
-        )
-
-    return types.void(array, index), build
-
-
-zeros = intrinsic(_zeros)
-load = intrinsic(_load)
-store = intrinsic(_store)
-add_scaled = intrinsic(_add_scaled)
-prefetch = intrinsic(_prefetch)
+def __getattr__(name: str) -> Any:
+    if name not in ("load", "store", "add_scaled", "prefetch"):
+        raise AttributeError(name)
+    return getattr(import_module("fenlei.text.intrinsics"), name)

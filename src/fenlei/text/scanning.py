@@ -1,19 +1,22 @@
 """One pass over a batch: its linear scores and its keywords, by the kernel or its plain twin."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from fenlei.arrays import Array, Floats
+from fenlei.text import kernels
 from fenlei.text.compiling import worth_compiling
 from fenlei.text.keywords import Keywords
+from fenlei.text.lanes import LANES
 from fenlei.text.terms import Batch, tokens
 from fenlei.text.weight_tables import STRIP
 from fenlei.text.weights import TermWeights
 from fenlei.text.word_edges import CONTEXT
 
 _NO_TERMS = TermWeights.empty(0)
-_DOCUMENT_COST = 200  # what the plain twin spends on a document, in characters
+_DOCUMENT_COST = 50  # what the plain twin spends on a document, in characters
 
 
 class Scan(NamedTuple):
@@ -25,10 +28,16 @@ class Scan(NamedTuple):
 
 def scan(batch: Batch, keywords: Keywords, weights: TermWeights = _NO_TERMS) -> Scan:
     """Score a batch and find its keywords. The answer never depends on the way taken."""
-    cost = _DOCUMENT_COST * batch.size
-    if worth_compiling(cost) or worth_compiling(sum(map(len, batch.strings))):
+    if worth_scanning(batch, kernels.scan):
         return scan_compiled(batch, keywords, weights)
     return scan_plain(batch, keywords, weights)
+
+
+def worth_scanning(batch: Batch, kernel: Callable[..., object]) -> bool:
+    """Whether this batch, after the work before it, pays for the kernel."""
+    return worth_compiling(_DOCUMENT_COST * batch.size, kernel) or worth_compiling(
+        sum(map(len, batch.strings)), kernel
+    )
 
 
 def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
@@ -46,9 +55,6 @@ def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
 
 
 def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
-    from fenlei.text import kernels
-    from fenlei.text.lanes import LANES
-
     step = STRIP if weights.tables.in_strips else LANES
     sums = np.zeros((batch.size, -(-weights.width // step) * step), np.float32)
     norms, lengths = np.empty(batch.size, np.float32), np.empty(batch.size, np.int64)
@@ -58,7 +64,7 @@ def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Sca
     tables = (keywords.folding.tables, weights.tables, keywords.tables)
     hits = [np.zeros((0, 3), np.int64)]
     for packed in batch.packed():
-        scratch, done = kernels.Scratch.for_length(packed.longest), 0
+        scratch, done = kernels.Scratch.for_length(kernels.longest(packed, tables[0])), 0
         listed = kernels.Listed.for_texts(packed, weights.tables)
         while done * packed.fields < len(packed.bounds) - 1:
             reached, found = kernels.scan(

@@ -9,6 +9,7 @@ import numpy as np
 
 from fenlei.arrays import Array, Floats, State
 from fenlei.text.folding import Folded
+from fenlei.text.kernels import fill_slots
 from fenlei.text.terms import TF_WEIGHTS, terms
 from fenlei.text.weight_tables import WeightTables, empty_slots, laid_out
 
@@ -104,8 +105,6 @@ class TermWeights:
 
     @cached_property
     def tables(self) -> WeightTables:
-        from fenlei.text.kernels import fill_slots
-
         slots, shift = empty_slots(len(self.hashes))
         fill_slots(slots, shift, self.hashes.copy())
         scales = np.zeros((len(self.hashes) + 1, 2), np.float32)

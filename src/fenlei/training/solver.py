@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.text import lanes
-from fenlei.text.compiling import kernel
+from fenlei.text.compiling import kernel, worth_compiling
 from fenlei.text.lanes import LANES
 from fenlei.text.weight_tables import aligned_zeros
 
@@ -20,6 +20,7 @@ __all__ = ["LANES", "HardNegatives", "solve"]
 _MOST_SWEEPS = 60
 _AHEAD = 16
 _TOLERANCE = 0.02
+_ROW_COST = 6  # what the plain twin spends on a row, in characters
 
 # A column's rows: so many, and so many for each member. Twice as many gain no accuracy.
 _LEAST_ROWS, _ROWS_A_MEMBER = 600, 10
@@ -42,7 +43,10 @@ def solve(
     weights = aligned_zeros((rows.shape[1] + 1) * LANES, np.float32)
     matrix, rng, work = _cells(rows), np.random.default_rng(seed), np.empty(LANES, np.float32)
     for _ in range(_MOST_SWEEPS):
-        if _sweep(*matrix, rng.permutation(count), signs, costs, alphas, weights, work) < tolerance:
+        sweep = (
+            _sweep if worth_compiling(_ROW_COST * count + rows.nnz // 20, _sweep) else _sweep_plain
+        )
+        if sweep(*matrix, rng.permutation(count), signs, costs, alphas, weights, work) < tolerance:
             break
     table = weights.reshape(-1, LANES)[:, :width]
     return table[:-1], table[-1]
@@ -102,6 +106,42 @@ def _cells(rows: csr_array) -> tuple[Array, Array, Floats]:
     """Starts, columns and values, of the types that the kernels are compiled for."""
     starts, columns = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
     return starts, columns.view(np.uint32), rows.data.astype(np.float32, copy=False)
+
+
+def _sweep_plain(
+    starts: Array,
+    columns: Array,
+    values: Floats,
+    order: Array,
+    signs: Floats,
+    costs: Floats,
+    alphas: Floats,
+    weights: Floats,
+    work: Floats,
+) -> float:
+    """`_sweep` to the bit, which spares a small training the compiler."""
+    table, bounds = weights.reshape(-1, LANES), starts.tolist()
+    # The bias is a term that every row starts with, at the value 1.
+    terms = np.insert(columns.astype(np.intp), starts[:-1], len(table) - 1)
+    factors = np.insert(values, starts[:-1], 1)[:, None]
+    counted, violation, active = costs > 0, 0.0, 1
+    ridges = np.where(counted, costs, 1).astype(np.float64)
+    for row in order.tolist():
+        cells = slice(bounds[row] + row, bounds[row + 1] + row + 1)
+        own, factor, alpha, ridge = terms[cells], factors[cells], alphas[row], ridges[row]
+        held = table[own]
+        gradient = (signs[row] * (held * factor).cumsum(axis=0)[-1]).astype(np.float64) - 1
+        moves = counted[row] & ((alpha > 0) | (gradient < 0))
+        if not moves.any():
+            continue
+        gradient += alpha.astype(np.float64) * 0.5 / ridge
+        step = gradient / ((factor * factor).cumsum()[-1] + 0.5 / ridge)
+        moved = np.where(moves, np.maximum(alpha - step, 0), alpha).astype(np.float32)
+        table[own] = held + (moved - alpha) * signs[row] * factor
+        alphas[row] = moved
+        for each in gradient[moves].tolist():
+            violation, active = violation + each * each, active + 1
+    return float(np.sqrt(violation / active))
 
 
 @kernel
