@@ -93,7 +93,7 @@ def test_a_project_previews_renames_and_learns_them(tmp_path):
     project, rule = fenlei.Project(tmp_path / "p.fenlei"), "处理组 = 热线投诉组 => 热线投诉"
     project.train(tickets(), evidence_columns=["楼层"])
     (preview,) = project.preview(rule)
-    assert preview.in_examples == len({d.text for d in tickets()[60:]}) and not preview.breaks
+    assert preview.example_matches == len({d.text for d in tickets()[60:]}) and not preview.breaks
     project.train(rules=rule)
     project.rename("热线投诉", "电话")
     assert project.rules == "处理组 = 热线投诉组 => 电话"

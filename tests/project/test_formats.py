@@ -136,7 +136,7 @@ def test_a_migration_that_is_cut_short_leaves_format_1_whole(old, fault):
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (old.path.stat().st_size,) * 2)
         with pytest.raises(fenlei.FenleiError, match="Nothing was changed"):
-            old.add(pool=["台风"])
+            old.add(pool=["台风" * 100_000])
 
     assert os.waitpid(forked(work), 0)[1] == (signal.SIGKILL if fault == "kill" else 0)
     assert (old.log(), old.labels(), layout(old.path)[0]) == (log, labels, 1)

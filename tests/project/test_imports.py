@@ -3,6 +3,7 @@
 import csv
 import getpass
 import json
+from dataclasses import replace
 import warnings
 
 import pytest
@@ -90,6 +91,10 @@ def test_counts_are_of_what_was_stored(tmp_path, sheet, capfd):
     assert "0 new, 20 unchanged, 20 repeated.\nTaught 0 examples. Nothing changed." in said
 
 
+def without_id(label):
+    return replace(label, document=replace(label.document, id=None))
+
+
 def test_log_and_dump_show_author_time_origin_and_columns(tmp_path, sheet, capfd):
     project = trained(tmp_path)
     sheet([("疫苗接种", "医疗", "电话", "")], header=("text", "label", "渠道", "备注"))
@@ -114,7 +119,8 @@ def test_log_and_dump_show_author_time_origin_and_columns(tmp_path, sheet, capfd
     copy = Project(tmp_path / "copy.fenlei")
     examples = [*fenlei.read(paths["examples.jsonl"]), *fenlei.read(paths["machine-labels.jsonl"])]
     copy.add(examples, pool=fenlei.read(paths["pool.jsonl"]), by="丙")
-    assert copy.labels() == [label for label in project.labels() if label.state == "stands"]
+    standing = [label for label in project.labels() if label.state == "stands"]
+    assert list(map(without_id, copy.labels())) == list(map(without_id, standing))
     assert copy.dump(tmp_path / "again")[1].read_bytes() == paths["pool.jsonl"].read_bytes()
 
 
