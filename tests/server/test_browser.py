@@ -244,6 +244,12 @@ def test_a_draft_survives_rules_changed_elsewhere(browser, served):
         expect(page.locator(".notes")).to_contain_text("changed elsewhere")
         press(page, "Discard")
         expect(page.get_by_role("textbox")).to_have_value(project.rules)
+        page.get_by_role("textbox").fill(project.rules + "mine -> 体育\n")
+        project.edit_rules(add="later -> 财经")
+        press(page, "Save")
+        eventually(lambda: "mine" in project.rules)
+        assert "theirs" in project.rules and "later" in project.rules
+        up_to_date(page)
 
 
 def test_suspects_are_mended_and_several_labels_are_chosen(browser, served):
