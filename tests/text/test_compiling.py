@@ -9,6 +9,7 @@ import pytest
 from fenlei import FenleiWarning
 from fenlei.text import compiling
 from fenlei.text.compiling import kernel
+from tests.samples import ROOT
 
 KERNEL = """
 import sys
@@ -67,3 +68,11 @@ def test_with_nowhere_to_write_it_says_how_to_keep_the_code(tmp_path, monkeypatc
     monkeypatch.setattr(compiling, "_folders", lambda: [tmp_path / "file" / "kernels"])
     with pytest.warns(FenleiWarning, match="set NUMBA_CACHE_DIR"):
         assert kernel(seven)() == 7
+
+
+def test_the_readmes_first_training_compiles_nothing(tmp_path):
+    zh, project = ROOT / "examples" / "zh", tmp_path / "news.fenlei"
+    knowledge = [zh / "examples.jsonl", "--rules", zh / "rules.txt", "--pool", zh / "pool.jsonl"]
+    run(tmp_path, "-m", "fenlei", "train", project, *knowledge)
+    assert run(tmp_path, "-m", "fenlei", "classify", project, zh / "new.jsonl", "--why")
+    assert not (tmp_path / "cache").exists()

@@ -17,8 +17,10 @@ def plain_scores(rows, shares):
     return np.array(scores)
 
 
+@pytest.mark.parametrize("small", [0, 10**6])
 @pytest.mark.parametrize("seed", range(5))
-def test_the_kernel_equals_leaving_each_document_out(seed):
+def test_the_kernel_equals_leaving_each_document_out(seed, small, monkeypatch):
+    monkeypatch.setattr("fenlei.training.bayes._SMALL", small)
     rng = np.random.default_rng(seed)
     rows = (rng.random((40, 25)) * (rng.random((40, 25)) < 0.4)).astype(np.float32)
     shares = (rng.uniform(0.1, 1, (40, 4)) * (rng.random((40, 4)) < 0.5)).astype(np.float32)

@@ -11,6 +11,8 @@ from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 from fenlei.text import kernels
 from fenlei.text.folding import Folding, decode
+from fenlei.text.plain_counting import Counted, count_plain
+from fenlei.text.scanning import worth_scanning
 from fenlei.text.terms import Batch
 from fenlei.text.weight_tables import ID_BITS, empty_slots
 
@@ -60,6 +62,16 @@ def count_terms(
     batch: Batch, folding: Folding, short: bool, progress: Progress = quiet
 ) -> TermCounts:
     """Count every term; terms are numbered in the order met."""
+    if worth_scanning(batch, kernels.count_terms):
+        counts, hashes, kinds, letters = _count_compiled(batch, folding, short, progress)
+    else:
+        counts, hashes, kinds, letters = count_plain(batch, folding, short)
+    progress(Message("stages.counting"), batch.size, batch.size)
+    ends = np.flatnonzero(letters == ord("\n"))
+    return TermCounts(counts, hashes, kinds, letters, np.append(0, ends + 1)[:-1], ends)
+
+
+def _count_compiled(batch: Batch, folding: Folding, short: bool, progress: Progress) -> Counted:
     vocabulary = _vocabulary(1 << 16)
     tally = kernels.Tally.for_ids(len(vocabulary.hashes))
     row_sizes = np.zeros(batch.size, np.int64)
@@ -79,18 +91,14 @@ def count_terms(
             if reached * packed.fields < len(packed.bounds) - 1:
                 tally = kernels.Tally.for_ids(len(vocabulary.hashes))
             done = reached
-    progress(Message("stages.counting"), batch.size, batch.size)
     terms, letters = vocabulary.sizes
     row_starts = np.append(0, row_sizes.cumsum()).astype(np.int32)
     matrix = (np.concatenate(counts), np.concatenate(ids), row_starts)
-    ends = np.flatnonzero(vocabulary.letters[:letters] == ord("\n"))
-    return TermCounts(
+    return (
         csr_array(matrix, shape=(batch.size, terms)),
         vocabulary.hashes[:terms],
         vocabulary.kinds[:terms],
         vocabulary.letters[:letters],
-        np.append(0, ends + 1)[:-1],
-        ends,
     )
 
 

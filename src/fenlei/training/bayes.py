@@ -8,6 +8,8 @@ from fenlei.text.compiling import kernel
 
 _TRUST = 0.7  # in a column's own term rates, against the background's
 _FAINT = 0.02  # of a document's largest share: smaller ones are dropped, which saves most logs
+# Cells × columns that need no compiler. By size alone, since the two ways' logs round apart.
+_SMALL = 100_000
 
 
 def leave_one_out_scores(rows: csr_array, shares: Floats) -> Floats:
@@ -23,8 +25,26 @@ def leave_one_out_scores(rows: csr_array, shares: Floats) -> Floats:
     term_factors = (_TRUST / (1 - _TRUST) / np.maximum(background, 1e-12)).astype(np.float32)
     scores = rows @ np.log1p(counts * column_factors * term_factors[:, None])
     matrix = (rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data)
-    _take_out_own_share(*matrix, shares, counts, term_factors, column_factors, scores)
+    take_out = _take_out_plainly if rows.nnz * shares.shape[1] <= _SMALL else _take_out_own_share
+    take_out(*matrix, shares, counts, term_factors, column_factors, scores)
     return np.asarray(scores / np.maximum(rows.sum(axis=1), 1e-9)[:, None], np.float32)
+
+
+def _take_out_plainly(
+    starts: Array,
+    terms: Array,
+    values: Floats,
+    shares: Floats,
+    counts: Floats,
+    term_factors: Floats,
+    column_factors: Floats,
+    scores: Floats,
+) -> None:
+    owners = np.repeat(np.arange(len(shares)), np.diff(starts))
+    count, factor = counts[terms], term_factors[terms, None] * column_factors
+    without = np.maximum(count - values[:, None] * shares[owners], 0) * factor + 1
+    changes = np.log(without / (count * factor + 1))
+    scores += csr_array((values, np.arange(len(values)), starts)) @ changes
 
 
 @kernel
