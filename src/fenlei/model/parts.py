@@ -12,12 +12,14 @@ from fenlei.model.branches import Binding, Branches
 from fenlei.model.calibration import Calibration
 from fenlei.model.columns import ColumnWeights
 from fenlei.model.corrections import Corrections
+from fenlei.model.ignoring import IgnoredPhrases
 from fenlei.model.linear_scorer import LinearScorer
+from fenlei.model.profile import Profile
 from fenlei.model.scorer import Scorer
 from fenlei.rules.ruleset import RuleSet
 from fenlei.text.cells import distinct_columns
 from fenlei.text.folding import Folding
-from fenlei.text.terms import SCHEME
+from fenlei.text.terms import SCHEME, Batch
 from fenlei.tree import FLAT, Tree
 
 
@@ -39,6 +41,9 @@ class Parts:
     bindings: tuple[Binding, ...] = ()
     fall_back: float = 0.0  # a label of lower probability gives way to a category above it
     evidence: tuple[ColumnWeights, ...] = ()
+    ignored: IgnoredPhrases | None = None
+    profile: Profile | None = None  # the first release made none
+    estimated_precision: float | None = None  # what `review_below` aims at, unshown by an audit
 
     def present_name(self, category: str) -> str:
         return self.renames.get(category, category)
@@ -59,6 +64,10 @@ class Parts:
     def branches(self) -> Branches:
         names = list(map(self.present_name, self.categories))
         return Branches(self.tree, names, self.calibration.multi_label)
+
+    def read(self, batch: Batch) -> Batch:
+        """As the scorer and the rules must see it. Corrections go by the whole text."""
+        return self.ignored.blank_batch(batch) if self.ignored else batch
 
     def falling_back(self, probability: float) -> Self:
         """A copy that keeps what is cached, since it may be made for every request."""
@@ -97,7 +106,13 @@ class Parts:
             }
         if self.columns:
             values["evidence_columns"] = len(self.evidence)
+        if self.ignored:
+            values["ignored_phrases"] = self.ignored.phrases
+        if self.estimated_precision:
+            values["estimated_precision"] = self.estimated_precision
         state = State(values)
+        if self.profile:
+            state.add("profile", self.profile.state())
         for number, evidence in enumerate(self.evidence):
             state = state.add(f"evidence{number}", evidence.state())
         amendments = State({"names": dict(self.renames)})
@@ -115,7 +130,7 @@ class Parts:
         values, amendments = state.values, state.part("amendments")
         folding = Folding.from_state(state.part("folding"))
         corrected = "corrections" in amendments.values
-        tree = values.get("tree", {})
+        tree, phrases = values.get("tree", {}), values.get("ignored_phrases")
         return cls(
             tuple(values["categories"]),
             values["method"],
@@ -134,6 +149,9 @@ class Parts:
                 ColumnWeights.from_state(state.part(f"evidence{number}"))
                 for number in range(values.get("evidence_columns", 0))
             ),
+            IgnoredPhrases(phrases, folding) if phrases else None,
+            Profile.from_state(state.part("profile")) if "profile" in values else None,
+            values.get("estimated_precision"),
         )
 
 

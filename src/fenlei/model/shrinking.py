@@ -9,12 +9,14 @@ from fenlei.arrays import Array, Flags
 from fenlei.errors import TrainingError
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.model import Model, model_bytes, parts_of
+from fenlei.model.profile import TERM_BYTES
 from fenlei.text.keywords import Keywords
 from fenlei.text.packing import spell
 from fenlei.text.terms import FIELDS, terms
 from fenlei.text.weights import TermWeights
 
 _HEADER_SLACK = 256  # bytes by which the file's header grows as its offsets get longer
+_PROFILE_SHARE = 0.02  # of a size limit
 
 
 def shrink(model: Model, *, quantize: bool = False, max_bytes: int | None = None) -> Model:
@@ -34,6 +36,9 @@ def shrink(model: Model, *, quantize: bool = False, max_bytes: int | None = None
     whole = Model(replace(parts, scorer=scorer))
     if max_bytes is None or len(model_bytes(whole)) <= max_bytes:
         return whole
+    if parts.profile:
+        terms = int(_PROFILE_SHARE * max_bytes) // TERM_BYTES
+        parts = replace(parts, profile=parts.profile.within(terms))
     kept = _keyword_terms(scorer.weights, parts.rules.keywords)
     least = len(model_bytes(Model(replace(parts, scorer=_pruned(scorer, kept))))) + _HEADER_SLACK
     order = np.argsort(-_worth(scorer.weights, model.multi_label), kind="stable")
