@@ -41,11 +41,12 @@ def classify(
         str(place) if isinstance(document, str) or document.id is None else document.id
         for place, document in enumerate(documents, first)
     ]
-    batch = as_batch(documents)
+    whole = as_batch(documents)
+    batch = parts.read(whole)
     weighed = _weigh(parts, batch)
     chosen = _choose(parts, weighed)
     decisions = _decide(parts, weighed, chosen, ids, top)
-    corrections = _find_corrections(parts, batch)
+    corrections = _find_corrections(parts, whole)
     for index, document in enumerate(documents):
         if not isinstance(document, str) and document.error is not None:
             decisions[index] = Decision(ids[index], "unreadable", error=str(document.error))
@@ -61,7 +62,8 @@ def classify(
 def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:
     """The same path, as far as the probabilities of `parts.present_categories`."""
     batch, categories = as_batch(documents), parts.present_categories
-    scores = parts.renamed(_weigh(parts, batch).probabilities[:, : len(parts.categories)])
+    weighed = _weigh(parts, parts.read(batch))
+    scores = parts.renamed(weighed.probabilities[:, : len(parts.categories)])
     if untrained := len(categories) - scores.shape[1]:
         scores = np.pad(scores, ((0, 0), (0, untrained)))
     for index, labels in _find_corrections(parts, batch).items():

@@ -25,17 +25,20 @@ GIVEN = "given"  # who gave its labels, and those that they replaced: a list of 
 SHARED = "shared"  # the author of its only answer, while it waits for a second person's
 IMPORTS = "imports"  # what each file's rows said of it when they were last imported
 FIELDS = "fields"  # its row's other columns
+# By a date, as text:
+DAY = "day"  # what that day's documents were like: a `Day`
 # With the empty key:
 OVERLAP = "overlap"  # the share of Review's documents that go to two people
 RULES = "rules"  # their text
 SETTINGS = "settings"
 PRECISION = "precision"  # the target
+ESTIMATED = "estimated"  # true if the cut for the target is estimated, and not shown
 FALL_BACK = "fall back"  # true if the target may be met with categories above the leaves
 MODEL = "model"  # a `ModelRecord`
 RENAMES = "renames"  # old and new name of each category renamed since training, in order
 IGNORED = "ignored"  # the keywords of each topic not to show again
 
-_KNOWLEDGE = (EXAMPLE, AUDIT, POOL, RULES, SETTINGS, PRECISION, MACHINE, FALL_BACK)
+_KNOWLEDGE = (EXAMPLE, AUDIT, POOL, RULES, SETTINGS, PRECISION, MACHINE, FALL_BACK, ESTIMATED)
 
 
 def to_json(value: object) -> str:

@@ -43,6 +43,7 @@ class Given:
     change: int | None = None
     second: bool | None = None
     restores: Mapping[str, Any] | None = None  # the other facts of the text that it altered
+    unfiled: Sequence[str] | None = None  # keys drawn with it for the audit; see `audit_sample`
 
 
 def standing_rows(draft: Draft, key: bytes) -> Rows | None:

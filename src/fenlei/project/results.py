@@ -152,13 +152,46 @@ class MovedAnswer:
 
 
 @dataclass(frozen=True)
+class Move:
+    """A document whose labels or status changed. `effect` is None without a person's label.
+
+    A right answer is broken by going to review too, and fixed by leaving it.
+    """
+
+    document: Document
+    before: Decision
+    after: Decision
+    effect: Literal["fixed", "broken"] | None = None
+
+
+@dataclass(frozen=True)
 class Movement:
-    """Of `compared` documents, `moved` got other labels from the new model."""
+    """Of `compared` documents, `moved` got other labels or another status: the `moves`.
+
+    Only the `labelled` ones can be known as `fixed` or `broken`. Of all, so many crossed the cut
+    `to_review` from filed, and `to_filed` from review.
+    """
 
     compared: int
     moved: int
     fixed: tuple[MovedAnswer, ...]
     broken: tuple[MovedAnswer, ...]
+    moves: tuple[Move, ...] = field(default=(), repr=False)
+    labelled: int = 0
+    to_review: int = 0
+    to_filed: int = 0
+
+
+@dataclass(frozen=True)
+class CategoryPrecision:
+    """Of the labelled documents `filed` under a category, so many are `right`; with 95% bounds."""
+
+    category: str
+    filed: int
+    right: int
+    precision: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -169,6 +202,10 @@ class Trust:
     `high` are its one-sided 95% bounds. `lost_share` is the part of the documents with a category
     that got `none`. `more_labels` would probably show the target met; it is None if it is met, or
     if the model is too weak for any number to do.
+
+    An `estimated` target is never met: its cut and interval come from a curve through the answers
+    to `checked` labelled documents. The draw `passed_over` some documents that the model would not
+    file, as under the confidence `floor`; those `pending` now want a label, and count as errors.
     """
 
     target: float | None
@@ -182,6 +219,12 @@ class Trust:
     review_share: float | None
     lost_share: float | None
     more_labels: int | None
+    categories: tuple[CategoryPrecision, ...] = ()
+    estimated: bool = False
+    checked: int = 0
+    passed_over: int = 0
+    pending: int = 0
+    floor: float = 0.0
 
 
 @dataclass(frozen=True)

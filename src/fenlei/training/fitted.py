@@ -31,6 +31,7 @@ class Fitted:
     facts: Mapping[str, Any] = field(default_factory=dict)  # worth showing after training
     learning: Learning = field(default_factory=Learning)
     method: str = "linear"
+    held_out_pool: HeldOut | None = None  # by their places in a pool that was learned from
 
 
 def widened(targets: Flags, categories: int, width: int) -> Flags:

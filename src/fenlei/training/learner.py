@@ -109,7 +109,8 @@ def fit_linear(
         facts["hidden_topics"] = scorer.width - len(knowledge.categories)
     wanted = dataset.short and _wants_vectors(knowledge, settings)
     learning = Learning(sum(map(len, checked)), tuple(sources), wants_vectors=wanted)
-    return Fitted(scorer, found.held_out, SCALE, hint_weight, facts, learning)
+    fitted = (scorer, found.held_out, SCALE, hint_weight, facts, learning)
+    return Fitted(*fitted, held_out_pool=found.held_out_pool)
 
 
 def _vector_table(

@@ -74,7 +74,7 @@ def with_levels(
     if not share:
         return found
     mixed = _mixed(found.blocks, fit(task, found.scales), levels, np.float32(share))
-    return found._replace(blocks=mixed, held_out=HeldOut(rows, margins))
+    return found._replace(blocks=mixed, held_out=HeldOut(rows, margins), held_out_pool=None)
 
 
 def _mixed(

@@ -57,6 +57,7 @@ class Weights(NamedTuple):
     blocks: Blocks
     width: int
     held_out: HeldOut
+    held_out_pool: HeldOut | None = None
 
 
 def choose_recipe(

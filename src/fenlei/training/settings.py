@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict, Unpack
 
 from fenlei.files import PathLike
+from fenlei.training.phrases import checked_phrases
 from fenlei.tree import Entry, Taxonomy, check_parents, entry
 
 TaxonomyGiven = PathLike | Mapping[str, str | Entry | None]
@@ -27,6 +28,7 @@ class Changes(TypedDict, total=False):
     taxonomy: TaxonomyGiven | None
     path_separator: str | None
     evidence_columns: Iterable[str] | None
+    ignored_phrases: Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,18 @@ class Settings:
     taxonomy: Taxonomy = field(default_factory=dict)
     path_separator: str | None = None  # between the names of a label that is a path
     evidence_columns: Sequence[str] = field(default_factory=list)
+    ignored_phrases: Sequence[str] = field(default_factory=list)
 
     @property
     def uses_encoder(self) -> bool:
         return bool(self.encoder or self.keep_encoder)
 
     def changed(self, **changes: Unpack[Changes]) -> Self:
-        """Options add to the earlier ones, unless the method changes."""
+        """Phrases add to the earlier ones, and so do options unless the method changes."""
         given = checked(changes)
         new = replace(self, **given)
+        if phrases := given.get("ignored_phrases"):
+            new = replace(new, ignored_phrases=checked_phrases([*self.ignored_phrases, *phrases]))
         options = {**(self.options if new.method == self.method else {})}
         options |= {key: str(value) for key, value in given.get("options", {}).items()}
         new = replace(new, options={key: value for key, value in options.items() if value})
@@ -76,6 +81,8 @@ def checked(changes: Mapping[str, Any]) -> dict[str, Any]:
         raise TypeError("Give the evidence columns as a list of names.")
     if columns is not None:
         given["evidence_columns"] = sorted({name.strip() for name in columns} - {""})
+    if "ignored_phrases" in given:
+        given["ignored_phrases"] = checked_phrases(given["ignored_phrases"])
     if "vectors" in given:
         given["vectors"] = os.fspath(given["vectors"])
     if "taxonomy" in given:

@@ -11,6 +11,7 @@ from fenlei.errors import warn
 from fenlei.messages import Message, some
 from fenlei.model import Model
 from fenlei.model.calibration import Calibration
+from fenlei.model.ignoring import IgnoredPhrases
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
 from fenlei.pretrained.encoder import EmbeddingCache, MemoryCache
@@ -25,14 +26,17 @@ from fenlei.training.columns import check_columns, weigh_columns
 from fenlei.training.encoder.fitting import fit_with_encoder
 from fenlei.training.fitted import Fitted, HeldOut, widened
 from fenlei.training.hints import weigh_hints
+from fenlei.training.ignoring import without_phrases
 from fenlei.training.knowledge import Example, Knowledge, gather
 from fenlei.training.learner import fit_linear
 from fenlei.training.parameters import Parameters
+from fenlei.training.profiling import profile_of
 from fenlei.training.report import Learning, starved_message
 from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
 from fenlei.training.taxonomy import described_leaves, warn_of_unlisted
 from fenlei.training.twins import find_twins
+from fenlei.training.unseen import Unseen, unseen_examples, unseen_pool
 
 _KEYWORDS_SHOWN = 10
 _USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
@@ -44,6 +48,8 @@ class Trained:
     model: Model
     facts: Mapping[str, Any]  # about the method, worth showing
     learning: Learning
+    examples: Unseen
+    pool: Unseen
 
 
 def train(
@@ -83,6 +89,8 @@ def learn(
     cache: EmbeddingCache | None = None,
     parameters: Parameters = _TUNED,
 ) -> Trained:
+    phrases = settings.ignored_phrases
+    knowledge = without_phrases(knowledge, phrases)
     _report_absent_keywords(knowledge)
     settings = described_leaves(settings, knowledge.tree)
     # BLAS adds in an order that depends on its threads.
@@ -114,7 +122,10 @@ def learn(
             facts = {**facts, "columns_left_out": ", ".join(unused)}
     model = Model(parts)
     starved = starved_categories(model, knowledge, pool, fitted.held_out)
-    return Trained(model, facts, replace(learning, starved=starved))
+    unseen = unseen_examples(knowledge, fitted), unseen_pool(knowledge, fitted)
+    ignored = IgnoredPhrases(phrases, knowledge.folding) if phrases else None
+    model = Model(replace(parts, profile=profile_of(model, knowledge, *unseen), ignored=ignored))
+    return Trained(model, facts, replace(learning, starved=starved), *unseen)
 
 
 def _fit(

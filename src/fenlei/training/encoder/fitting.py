@@ -49,4 +49,4 @@ def fit_with_encoder(
     progress(Message("stages.meanings"), 1, 1)
     terms = cast(LinearScorer, fitted.scorer)
     scorer = EncoderScorer(terms, part, head, encoder.name, encoder.fingerprint, encoder.window)
-    return replace(fitted, scorer=scorer, held_out=held_out)
+    return replace(fitted, scorer=scorer, held_out=held_out, held_out_pool=None)

@@ -51,7 +51,7 @@ def learn_from_pool(
     if not share:
         return None, source
     fits = learner.fit(np.zeros(0, int), progress)
-    return fits.weights(fits.mixed(share), held_out), source
+    return fits.weights(lambda own: own.mixed(share), held_out, learner.dataset), source
 
 
 def _ways_with_machine_labels(learner: PoolLearner) -> list[PoolLearner]:
@@ -110,7 +110,7 @@ def _with_other(
             discount = choose_none_discount(margins, np.vstack(of_pool), judge, parameters)
         margins[:, categories:] -= discount
         held_out = HeldOut(np.concatenate(folds), margins)
-    return fits.weights(fits.discounted(categories, discount), held_out)
+    return fits.weights(lambda own: own.discounted(categories, discount), held_out, dataset)
 
 
 def _as_wide_as(margins: Floats, categories: int, width: int) -> Floats:

@@ -1,8 +1,8 @@
 """From the teachers and a pool to the weights of a linear model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from fenlei.arrays import Array, Flags, Floats
 from fenlei.progress import Progress, quiet
 from fenlei.training.dataset import Dataset
 from fenlei.training.fitted import HeldOut, widened
-from fenlei.training.linear import BAYES_SHARE, Blocks, Recipe, Weights, weights_of
+from fenlei.training.linear import BAYES_SHARE, Blocks, Recipe, Weights, margins_of, weights_of
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.self_training import SelfTraining
 from fenlei.training.settings import Settings
@@ -22,6 +22,7 @@ from fenlei.training.teachers.rules import KeywordHits
 from fenlei.training.views import Views
 
 _PROBE = 1000  # pool documents
+_ONE_UNSEEN_IN, _MOST_UNSEEN = 5, 2000  # pool documents
 
 
 class Fits(NamedTuple):
@@ -32,6 +33,7 @@ class Fits(NamedTuple):
     width: int
     with_pool: Blocks
     without_pool: Blocks
+    again: Callable[[Array], "Fits"]  # on the same labels, without these pool documents
 
     def mixed(self, share: float) -> Blocks:
         part, rest = np.float32(share), np.float32(1 - share)
@@ -49,8 +51,17 @@ class Fits(NamedTuple):
             yield weights, np.where(is_topic, biases - np.float32(discount), biases)
             first += len(biases)
 
-    def weights(self, blocks: Blocks, held_out: HeldOut) -> Weights:
-        return Weights(self.scales, self.unseen_scale, blocks, self.width, held_out)
+    def weights(
+        self, blend: Callable[["Fits"], Blocks], held_out: HeldOut, dataset: Dataset
+    ) -> Weights:
+        """A model is far surer of its own pool than of new texts, so some is scored apart."""
+        rows = np.arange(dataset.examples + _ONE_UNSEEN_IN - 1, dataset.documents, _ONE_UNSEEN_IN)
+        of_pool, rows = None, rows[-_MOST_UNSEEN:]
+        if len(rows):
+            trial = self.again(rows)
+            margins = margins_of(dataset.features(rows, trial.scales), blend(trial))
+            of_pool = HeldOut(rows - dataset.examples, margins)
+        return Weights(self.scales, self.unseen_scale, blend(self), self.width, held_out, of_pool)
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ class PoolLearner:
 
         The pool is labelled anew, or it would pass on the held examples' labels.
         """
-        dataset, parameters, seed = self.dataset, self.parameters, self.settings.seed
+        dataset, parameters = self.dataset, self.parameters
         kept = np.setdiff1d(np.arange(dataset.documents), held)
         labelled, pool = np.split(kept, [kept.searchsorted(dataset.examples)])
         training = self.self_training(labelled)
@@ -99,11 +110,17 @@ class PoolLearner:
             known[: len(labelled)] = targets[labelled]
             direct = replace(direct, targets=known)
         weight = parameters.pool_weight / (1 + len(labelled) / categories / parameters.pool_halving)
-        weights = np.full(len(pool), weight, np.float32)
+        weights = np.full(dataset.documents, weight, np.float32)
         if machine := self.machine:
-            weights = np.maximum(weights, machine.weights[pool])
-        guessed = dataset.task_of(pool, targets[pool], weights * confidences[pool] ** 2)
-        pooled = direct.joined(guessed)
+            weights = np.maximum(weights, machine.weights)
+        return self._fits(direct, pool, targets, weights * confidences**2, np.zeros(0, int))
+
+    def _fits(
+        self, direct: LinearTask, pool: Array, targets: Flags, weights: Floats, held: Array
+    ) -> Fits:
+        dataset, parameters, seed = self.dataset, self.parameters, self.settings.seed
+        pool = np.setdiff1d(pool, held)
+        pooled = direct.joined(dataset.task_of(pool, targets[pool], weights[pool]))
         scales, cost, vectors = pooled.term_scales(), self.recipe.cost, self.recipe.vectors
         probe, bayes = unit_rows(dataset.rows[pool[:_PROBE]], scales), not direct.multi_label
         pool_bayes = parameters.pool_bayes if self.corrects_machine else BAYES_SHARE
@@ -114,6 +131,7 @@ class PoolLearner:
             targets.shape[1],
             weights_of(pooled, scales, cost, *with_pool, probe, seed),
             weights_of(direct, scales, cost, BAYES_SHARE * bayes, vectors, probe, seed),
+            partial(self._fits, direct, pool, targets, weights),
         )
 
     def _label(self, training: SelfTraining, progress: Progress) -> tuple[Flags, Floats]:

@@ -1,0 +1,78 @@
+"""A model's decisions on documents of its own training, as if it had never met them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+import numpy as np
+
+from fenlei.arrays import Floats
+from fenlei.model import Model
+from fenlei.model.model import parts_of
+from fenlei.model.scorer import Scored, Scorer
+from fenlei.records import Document
+from fenlei.text.keywords import Keywords
+from fenlei.text.terms import Batch
+from fenlei.training.fitted import Fitted, HeldOut
+from fenlei.training.knowledge import Knowledge
+
+_MOST_DOCUMENTS, _MOST_CHARACTERS = 2000, 3_000_000
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """Documents, with their margins from fits that left them out; None if the model's own do."""
+
+    documents: Sequence[Document] = ()
+    margins: Floats | None = field(default=None, repr=False)
+
+    def through(self, model: Model) -> Model:
+        """`model` for one pass over the `documents`, with its rules, calibration and tree."""
+        if self.margins is None:
+            return model
+        parts = parts_of(model)
+        return Model(replace(parts, scorer=cast(Scorer, _Replay(parts.scorer, self.margins))))
+
+
+class _Replay:
+    """A scorer that hands out the given margins in turn."""
+
+    kind = "replay"
+
+    def __init__(self, scorer: Scorer, margins: Floats) -> None:
+        self._scorer, self._margins = scorer, margins
+        self.width, self.explain = scorer.width, scorer.explain
+
+    def score(self, batch: Batch, keywords: Keywords) -> Scored:
+        own, self._margins = np.split(self._margins, [batch.size])
+        return self._scorer.score(batch, keywords)._replace(margins=own.copy())
+
+
+def unseen_examples(knowledge: Knowledge, fitted: Fitted) -> Unseen:
+    return _bounded(knowledge.examples, fitted.held_out)
+
+
+def unseen_pool(knowledge: Knowledge, fitted: Fitted) -> Unseen:
+    """Empty if the model learned from the pool, and no fit left any of it out."""
+    if fitted.held_out_pool is not None:
+        rows, margins = fitted.held_out_pool
+        fair = [knowledge.pool[row].key not in knowledge.coarse for row in rows]
+        return _bounded(knowledge.pool, HeldOut(rows[fair], margins[fair]))
+    sources = (each for each in fitted.learning.sources if each.kind in ("pool", "machine"))
+    if any(source.weight for source in sources) or fitted.scorer.kind != "linear":
+        return Unseen()
+    pool = knowledge.pool[-_MOST_DOCUMENTS:]
+    return Unseen(fair_sample([each for each in pool if each.key not in knowledge.coarse]))
+
+
+def fair_sample(documents: Sequence[Document]) -> Sequence[Document]:
+    """Of documents in the order of their content hash, as many as are quickly classified."""
+    first = documents[:_MOST_DOCUMENTS]
+    characters = np.cumsum([len(each.text) for each in first])
+    return first[: int(characters.searchsorted(_MOST_CHARACTERS)) + 1]
+
+
+def _bounded(documents: Sequence[Document], held_out: HeldOut) -> Unseen:
+    order = np.argsort(held_out.rows)
+    held = fair_sample([documents[row] for row in held_out.rows[order]])
+    return Unseen(held, held_out.margins[order[: len(held)]].astype(np.float32))
