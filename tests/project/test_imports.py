@@ -3,8 +3,8 @@
 import csv
 import getpass
 import json
-from dataclasses import replace
 import warnings
+from dataclasses import replace
 
 import pytest
 

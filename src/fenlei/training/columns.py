@@ -34,8 +34,9 @@ MOST_WEIGHTS = 2_000_000
 _MOST_POOL = 3000
 # How many documents a value needs to have half of its say. The last means never.
 _SMOOTHINGS = (1, 3, 10, 30, 100, np.inf)
-_FACTORS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3)
-_USUAL_FACTOR, _CAUTION = 1, 2
+_FACTORS, _CAUTION = (0, 0.25, 0.5, 0.75, 1), 2
+# A column that repeats the text can lower the loss and still cost answers, as Reuters' places do.
+_ENOUGH_FOR_F1, _LEAST_GAIN = 200, 0.005
 _FEWEST_TO_JUDGE = 20  # documents
 _NEARLY_ALL = 0.98
 
@@ -174,7 +175,7 @@ def weigh_columns(
             weights = counts.lifts(smoothing)[:, spread] * np.float32(factor / calibration.scale)
             found.append(ColumnWeights(name, counts.values, weights))
     measured = (before, _f1(margins, targets, parts)) if len(rows) >= FEWEST_HELD_OUT else ()
-    return tuple(found), Contribution("columns", min(max(factors) / _USUAL_FACTOR, 1), *measured)
+    return tuple(found), Contribution("columns", max(factors), *measured)
 
 
 def _best_factor(margins: Floats, lifts: Floats, targets: Flags, parts: Parts) -> float:
@@ -185,9 +186,15 @@ def _best_factor(margins: Floats, lifts: Floats, targets: Flags, parts: Parts) -
         else:
             right = (found * targets).sum(axis=1)
         loss = -np.log(right + 1e-6).sum(dtype=float)
-        return float(loss + _CAUTION * (factor - _USUAL_FACTOR) ** 2)
+        return float(loss + _CAUTION * (1 - factor) ** 2)
 
-    return min(_FACTORS, key=cost) if len(margins) >= FEWEST_HELD_OUT else _USUAL_FACTOR
+    def gains(factor: float) -> bool:
+        found = _f1(margins + np.float32(factor) * lifts, targets, parts)
+        return not factor or found >= _f1(margins, targets, parts) + _LEAST_GAIN
+
+    if len(margins) < FEWEST_HELD_OUT:
+        return 1
+    return min(filter(gains, _FACTORS) if len(margins) >= _ENOUGH_FOR_F1 else _FACTORS, key=cost)
 
 
 def _f1(margins: Floats, targets: Flags, parts: Parts) -> float:
