@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["filed", "review", "none", "unreadable"]
-Source = Literal["correction", "rule", "model"]
+Source = Literal["correction", "rule", "model", "language_model"]
 Span = tuple[int, int]
 
 
