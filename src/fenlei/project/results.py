@@ -38,7 +38,8 @@ class Stored:
 
     Of the unchanged examples, `outdated` repeat an earlier import and were corrected or forgotten
     since. `twins` maps a new category to one that it resembles. `unedited` counts rows of a results
-    sheet that hold fenlei's own answer. `notes` are given as warnings too.
+    sheet that hold fenlei's own answer. `notes` are given as warnings too. `categories` counts the
+    texts of each that was found, and `missing` are the labels that look like blanks.
     """
 
     examples: Counts = Counts()
@@ -49,6 +50,8 @@ class Stored:
     twins: Mapping[str, str] = field(default_factory=dict)
     unedited: int = 0
     notes: tuple[str, ...] = ()
+    categories: Mapping[str, int] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
