@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["filed", "review", "none", "unreadable"]
@@ -82,7 +82,8 @@ class Why:
     """The evidence for `category`: `bias` and the shares of all `terms` add up to `margin`.
 
     `terms` come largest share first. `neighbours` are the ids of the examples that decided, for
-    methods that compare with examples.
+    methods that compare with examples. `phrases` are for a person: the strongest whole words and
+    phrases, and last the share of all else, whose `field` is `rest`. They add up as `terms` do.
     """
 
     category: str | None = None
@@ -92,6 +93,7 @@ class Why:
     rules: tuple[FiredRule, ...] = ()
     sentence: str | None = None
     neighbours: tuple[str, ...] = ()
+    phrases: tuple[TermShare, ...] = ()
 
 
 @dataclass(slots=True)
@@ -128,7 +130,19 @@ class Decision:
         if self.paths is not None:
             record |= {"paths": self.paths, "parent_scores": self.parent_scores}
         if self.why is not None:
-            record["why"] = asdict(self.why)
+            record["why"] = _as_dict(self.why)
         if self.error is not None:
             record["error"] = self.error
         return record
+
+
+def _as_dict(why: Why) -> dict[str, Any]:
+    """As `dataclasses.asdict`, which takes longer than finding the evidence does."""
+    record = {name: getattr(why, name) for name in why.__slots__}
+    for name in ("terms", "phrases"):
+        record[name] = tuple(
+            {"term": t.term, "share": t.share, "offsets": t.offsets, "field": t.field}
+            for t in record[name]
+        )
+    rules = tuple({"rule": r.rule, "line": r.line, "offsets": r.offsets} for r in why.rules)
+    return record | {"rules": rules}

@@ -45,7 +45,7 @@ def report(tmp_path):
 
 def test_only_the_surest_mistakes_are_explained(report):
     cases = [(f"t{i}", ("a",), ["b" if i % 2 else "a"], i / 100) for i in range(100)]
-    page, asked = report(cases, Why("b", terms=(TermShare("t", 0.5, ((0, 1),)),)))
+    page, asked = report(cases, Why("b", phrases=(TermShare("t", 0.5, ((0, 1),)),)))
     assert asked == [f"t{i}" for i in range(99, 59, -2)]
     assert (page.tags.count("svg"), page.tags.count("article")) == (3, 20)
     assert {"50.0%", "a → b: 50", "t +0.50"} <= set(page.texts)
@@ -53,7 +53,8 @@ def test_only_the_surest_mistakes_are_explained(report):
 
 def test_users_text_stays_text_and_nothing_is_fetched(report):
     odd = "</title><blink x='\">&lt;"
-    why = Why(odd, 1, 0, (TermShare(odd, 1, ((0, 5),)),), (FiredRule(odd, 1),), odd, (odd,))
+    shares = (TermShare(odd, 1, ((0, 5),)),)
+    why = Why(odd, 1, 0, shares, (FiredRule(odd, 1),), odd, (odd,), shares)
     page, _ = report([(odd + "\udc80", (odd,), [odd + "2"], 0.9)], why, title=odd)
     assert not {"blink", "script", "link", "img"} & set(page.tags)
     assert not {"src", "href"} & page.attributes

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fenlei
-from fenlei.text import packing, scanning
+from fenlei.text import packing, places, scanning
 from tests.samples import BASE, bundled, bundled_rules
 
 
@@ -20,6 +20,34 @@ def test_shares_and_bias_add_up_to_the_margin(trained):
     for why in whys:
         total = why.bias + sum(term.share for term in why.terms)
         assert total == pytest.approx(why.margin, abs=1e-4)
+        total = why.bias + sum(phrase.share for phrase in why.phrases)
+        assert total == pytest.approx(why.margin, abs=1e-4)
+
+
+def test_reasons_are_the_same_by_the_kernel_and_one_by_one(trained, monkeypatch):
+    model, texts = trained
+    texts = [*texts[:60], "", " ".join(texts[:40])]
+    monkeypatch.setattr(places, "worth_compiling", lambda *_: True)
+    together = [decision.why for decision in model.classify(texts, why=True)]
+    monkeypatch.setattr(places, "worth_compiling", lambda *_: False)
+    assert [model.classify([text], why=True)[0].why for text in texts] == together
+
+
+def test_phrases_are_whole_words_as_the_text_spells_them():
+    examples = [*BASE, ("the goalkeeper saved", "体育"), ("shares fell", "财经")]
+    texts = ["昨天足球聯賽開幕了", "Goalkeepers don't sleep"]
+    chinese, english = fenlei.train(examples).classify(texts, why=True)
+    assert {"球联", "赛开"} <= {term.term for term in chinese.why.terms}
+    assert [phrase.term for phrase in chinese.why.phrases] == ["足球聯賽", "開幕", "…"]
+    assert english.why.phrases[0].term == "Goalkeepers"
+    assert english.why.phrases[0].offsets == ((0, 11),)
+
+
+def test_an_ignored_phrase_is_no_reason():
+    model = fenlei.train(BASE, ignored_phrases=["股票市场"])
+    (decision,) = model.classify(["股票市场。球队赢得比赛"], why=True)
+    assert not any("股票" in phrase.term for phrase in decision.why.phrases)
+    assert decision.why.sentence == "球队赢得比赛"
 
 
 def test_the_way_taken_never_changes_an_answer(trained, monkeypatch):

@@ -9,6 +9,7 @@ from fenlei.text import scanning
 from fenlei.text.counting import count_terms
 from fenlei.text.folding import Folding, decode
 from fenlei.text.keywords import Keywords
+from fenlei.text.places import locate_compiled, locate_plain
 from fenlei.text.plain_counting import count_plain
 from fenlei.text.scanning import scan_compiled, scan_plain
 from fenlei.text.terms import Batch, terms
@@ -149,3 +150,20 @@ def test_offsets_point_into_the_original():
     text = "… ﬁne 股\n票"
     found = Keywords(["fine", "股票"], FOLDING).find(FOLDING.fold_with_offsets(text))
     assert [text[start:end] for _, [(start, end)] in found.values()] == ["ﬁne", "股\n票"]
+
+
+@pytest.mark.parametrize(
+    ("seed", "width", "fields", "short"), [(0, 3, 1, True), (1, 20, 4, False), (2, 201, 2, True)]
+)
+def test_places_equal_their_plain_twin_to_the_bit(seed, width, fields, short):
+    texts = random_texts(seed, 200)
+    batch = Batch([text * (1 + 5 * (n % 7 == 0)) for n, text in enumerate(texts)], fields)
+    weights = random_weights(seed, batch, width, short, np.int16)
+    (packed,) = batch.packed()
+    columns = np.random.default_rng(seed).integers(width, size=batch.size)
+    plain, fast = (
+        way(packed, FOLDING, weights, columns) for way in (locate_plain, locate_compiled)
+    )
+    assert not plain[0].strong.all()
+    for one, other in zip([*plain[0], *plain[1]], [*fast[0], *fast[1]], strict=True):
+        np.testing.assert_array_equal(one, other)

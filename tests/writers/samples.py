@@ -12,12 +12,13 @@ from fenlei.writers import Layout, choose_format
 TEXT = "国足赢得比赛，股票上涨"
 WHY = Why(
     category="体育",
-    margin=0.9,
+    margin=1.0,
     bias=-0.1,
-    terms=(
+    phrases=(
         TermShare("国足", 0.7, ((0, 2),)),
         TermShare("足赢", 0.5, ((1, 3),)),
         TermShare("股票", -0.2, ((7, 9),)),
+        TermShare("…", 0.1, field="rest"),
     ),
     rules=(FiredRule("比赛 -> 体育", 3, ((4, 6),)),),
     sentence="国足赢得比赛",

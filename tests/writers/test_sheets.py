@@ -28,6 +28,7 @@ def test_documents_without_columns(written, format):
     assert first[:4] == ["1", TEXT, "体育; a,b", "filed"] and float(first[4]) == 0.97
     assert first[6] == (
         "rule 3: 比赛 -> 体育 | for 体育: 国足 +0.70, 足赢 +0.50 | against 体育: 股票 -0.20"
+        " | sentence: 国足赢得比赛"
     )
     assert (second[2], second[3], second[6]) == ("", "unreadable", "error: a PDF")
 

@@ -36,8 +36,8 @@ def test_an_explanation(shown):
         "rule 3: 比赛 -> 体育",
         "for 体育: 国足 +0.70, 足赢 +0.50",
         "against 体育: 股票 -0.20",
-        "margin: +0.90, of which bias -0.10",
         "sentence: 国足赢得比赛",
+        "margin: +1.00, of which bias -0.10 and other words +0.10",
         "2  unreadable",
         "error: a PDF",
     ]
@@ -51,20 +51,21 @@ def test_colour_takes_the_place_of_brackets(shown, monkeypatch):
 
 def test_users_text_is_neither_markup_nor_control(shown):
     odd = "[/b]:cat:\x1b\x9b\x07\u202e\udc80"
-    why = Why(odd, 1, 0, (TermShare(odd, 1),), (FiredRule(odd, 1),), odd * 2, (odd,))
+    shares = (TermShare(odd, 1),)
+    why = Why(odd, 1, 0, shares, (FiredRule(odd, 1),), odd * 2, (odd,), shares)
     output = shown(*(result(odd, id=odd, labels=[odd], why=each) for each in (None, why)))
     assert output.count("[/b]:cat:") == 12
     assert output.replace("\n", "").isprintable()
 
 
 def test_overlapping_spans_add_up():
-    why = Why(terms=(TermShare("ab", 0.3, ((0, 2),)), TermShare("bc", -0.5, ((1, 3),))))
+    why = Why(phrases=(TermShare("ab", 0.3, ((0, 2),)), TermShare("bc", -0.5, ((1, 3),))))
     assert marked_excerpt("abcd", why) == [("a", "for"), ("bc", "against"), ("d", "plain")]
 
 
 def test_the_excerpt_goes_where_the_evidence_is():
     text = "weak" + "." * 5000 + "strong" + "." * 5000
-    why = Why(terms=(TermShare("strong", 1, ((5004, 5010),)), TermShare("weak", 0.2, ((0, 4),))))
+    why = Why(phrases=(TermShare("strong", 1, ((5004, 5010),)), TermShare("weak", 0.2, ((0, 4),))))
     runs = marked_excerpt(text, why, 100)
     assert ("strong", "for") in runs and runs[0] == runs[-1] == ("…", "plain")
     assert sum(len(run) for run, _ in runs) == 102

@@ -30,21 +30,21 @@ class Branches:
             for above in filter(tree.children.__contains__, tree.path(name)):
                 under.setdefault(above, []).append(column)
         self._inner = sorted(under)
-        self._places = {name: place for place, name in enumerate(self._inner)}
+        self.places = {name: place for place, name in enumerate(self._inner)}
         self._columns = np.array([column for name in self._inner for column in under[name]], int)
-        self._has_inner_columns = not under.keys().isdisjoint(names)
+        self.has_inner_columns = not under.keys().isdisjoint(names)
         self._starts = np.cumsum([0, *(len(under[name]) for name in self._inner)])[:-1]
 
-    def probabilities(self, of_columns: Floats) -> list[list[float]]:
+    def probabilities(self, of_columns: Floats) -> Array:
         """Of the inner categories: that any column under one is true."""
         if not self._inner:
-            return [[] for _ in of_columns]
+            return np.zeros((len(of_columns), 0))
         under = of_columns[:, self._columns].astype(np.float64)
         if self._multi_label:
             found = 1 - np.multiply.reduceat(1 - under, self._starts, axis=1)
         else:
             found = np.add.reduceat(under, self._starts, axis=1)
-        return list(found.clip(0, 1).round(6).tolist())
+        return np.asarray(found.clip(0, 1).round(6))
 
     def fall_back(self, decision: Decision, of_inner: Sequence[float], least: float) -> bool:
         """Give each label under `least` the deepest category that reaches it, if all have one.
@@ -80,7 +80,7 @@ class Branches:
         """A correction makes all on its paths certain."""
         decision.paths = [list(self.tree.path(label)) for label in decision.labels]
         certain = decision.source == "correction"
-        if self._has_inner_columns and not certain:  # until an edit of the tree is trained
+        if self.has_inner_columns and not certain:  # until an edit of the tree is trained
             scores = {n: max(p, self._score(n, of_inner)) for n, p in decision.scores.items()}
             order = sorted(scores, key=lambda name: (name not in decision.labels, -scores[name]))
             decision.scores = {name: scores[name] for name in order}
@@ -91,7 +91,7 @@ class Branches:
         }
 
     def _score(self, name: str, of_inner: Sequence[float]) -> float:
-        return of_inner[self._places[name]] if name in self._places else 0.0
+        return of_inner[self.places[name]] if name in self.places else 0.0
 
 
 def bind(

@@ -1,68 +1,110 @@
-"""From texts to decisions. `classify` is the whole path, and its steps follow it in their order."""
+"""From texts to decisions. `decide` is the whole path, and its steps follow it in their order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.model.branches import bind
-from fenlei.model.explaining import explain
+from fenlei.model.explaining import Reasons, explain
 from fenlei.model.parts import Parts
-from fenlei.model.scorer import Scored, Scorer, as_batch
+from fenlei.model.scorer import as_batch
+from fenlei.model.weighing import Weighed, weigh
 from fenlei.records import Decision, Document, Why
-from fenlei.rules.ruleset import Effects
 from fenlei.text.terms import Batch
 
-_STATUSES = np.array(["none", "filed", "review"], object)
-_SOURCES = np.array(["model", "rule"], object)
-_SHORTEST_WITH_STRAYS = 3  # characters; in a shorter text, one is half of what it says
+STATUSES, SOURCES = ("none", "filed", "review"), ("model", "rule")
+ONE = 1_000_000
+"""A decision's probabilities are whole numbers of so many parts."""
+
+_CELLS = 1 << 17  # documents × categories at once
 
 
-class Weighed(NamedTuple):
-    """Matrices have the scorer's columns. `margins` hold the hints, but not the `=>` rules."""
+class Ranking(NamedTuple):
+    """A row for each document. Categories are places in `Parts.present_categories`."""
 
-    margins: Floats
-    probabilities: Floats
-    known: Flags  # a known term, or a hint for some category
-    forced: Flags
-    forbidden: Flags
-    ruled: Flags  # whether a `=>` rule names a category for the document
-    effects: Effects
-    lengths: Array
+    statuses: Array  # places in `STATUSES`
+    sources: Array
+    confidences: Array
+    order: Array  # the labels, then the likeliest others
+    scores: Array  # in that order
+    labels: Array  # how many of them are labels
+    shown: Array  # and how many have their score shown
 
 
-def classify(
-    parts: Parts, documents: Sequence[str | Document], first: int, why: bool, top: int
-) -> list[Decision]:
-    """A document without an id is known by its place, counting from `first`."""
-    ids = [
-        str(place) if isinstance(document, str) or document.id is None else document.id
-        for place, document in enumerate(documents, first)
-    ]
-    whole = as_batch(documents)
+@dataclass(frozen=True)
+class Decided:
+    """A batch's decisions, by columns. The ranking is the whole of each, but for those `apart`."""
+
+    parts: Parts
+    batch: Batch  # as the model reads it
+    weighed: Weighed
+    chosen: Flags
+    ranking: Ranking
+    top: int
+    corrections: Mapping[int, tuple[str, ...]]
+    errors: Mapping[int, str]
+
+    @cached_property
+    def apart(self) -> Flags:
+        """The unreadable, the corrected, and those that fall back."""
+        apart = (self.ranking.labels > 0) & (self.ranking.confidences / ONE < self.parts.fall_back)
+        apart[[*self.corrections, *self.errors]] = True
+        return apart | self.parts.branches.has_inner_columns
+
+    @cached_property
+    def of_inner(self) -> Array:
+        """The probabilities of a tree's inner categories."""
+        trained = self.weighed.probabilities[:, : len(self.parts.categories)]
+        return self.parts.branches.probabilities(trained)
+
+    def reasons(self) -> Iterator[Reasons]:
+        """For the category that comes first in each decision."""
+        trained = self.weighed.probabilities[:, : self.chosen.shape[1]]
+        columns = (trained + 2.0 * self.chosen).argmax(axis=1)
+        return explain(self.parts, self.batch, self.weighed, columns)
+
+    def decisions(self, ids: Sequence[str], rows: Array | None = None) -> list[Decision]:
+        """Of all documents or of these `rows`, whose `ids` are given."""
+        rows = np.arange(len(self.chosen)) if rows is None else rows
+        decisions = _as_objects(self.parts, Ranking._make(c[rows] for c in self.ranking), ids)
+        if self.corrections or self.errors:
+            for place, row in enumerate(rows.tolist()):
+                if row in self.errors:
+                    decisions[place] = Decision(ids[place], "unreadable", error=self.errors[row])
+                elif (labels := self.corrections.get(row)) is not None:
+                    decisions[place] = _correct(self.parts, decisions[place], labels, self.top)
+        if self.parts.tree.parents or self.parts.fall_back:
+            _place_in_tree(self.parts, decisions, self.of_inner[rows], self.weighed.disputed[rows])
+        return decisions
+
+    def explained(self, ids: Sequence[str], with_terms: bool = True) -> list[Decision]:
+        decisions = self.decisions(ids)
+        whys = (why for reasons in self.reasons() for why in reasons.whys(with_terms))
+        for row, (decision, why) in enumerate(zip(decisions, whys, strict=True)):
+            if row not in self.errors:
+                taught = self.corrections.get(row)
+                decision.why = why if taught is None else Why(next(iter(taught), None))
+        return decisions
+
+
+def decide(parts: Parts, whole: Batch, top: int) -> Decided:
     batch = parts.read(whole)
-    weighed = _weigh(parts, batch)
+    weighed = weigh(parts, batch)
     chosen = _choose(parts, weighed)
-    decisions = _decide(parts, weighed, chosen, ids, top)
+    ranking = _rank(parts, weighed, chosen, top)
     corrections = _find_corrections(parts, whole)
-    for index, document in enumerate(documents):
-        if not isinstance(document, str) and document.error is not None:
-            decisions[index] = Decision(ids[index], "unreadable", error=str(document.error))
-        elif index in corrections:
-            decisions[index] = _correct(parts, decisions[index], corrections[index], why, top)
-        elif why:
-            decisions[index].why = _explain(parts, batch, weighed, chosen, index)
-    if parts.tree.parents or parts.fall_back:
-        _place_in_tree(parts, weighed, decisions)
-    return decisions
+    return Decided(parts, batch, weighed, chosen, ranking, top, corrections, _find_errors(whole))
 
 
 def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:
     """The same path, as far as the probabilities of `parts.present_categories`."""
     batch, categories = as_batch(documents), parts.present_categories
-    weighed = _weigh(parts, parts.read(batch))
+    weighed = weigh(parts, parts.read(batch))
     scores = parts.renamed(weighed.probabilities[:, : len(parts.categories)])
     if untrained := len(categories) - scores.shape[1]:
         scores = np.pad(scores, ((0, 0), (0, untrained)))
@@ -71,59 +113,10 @@ def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:
     return scores
 
 
-def _weigh(parts: Parts, batch: Batch) -> Weighed:
-    """Score the terms, add the rules, and calibrate."""
-    rules, calibration = parts.rules, parts.calibration
-    margins, known, lengths, hits, _ = scored = parts.scorer.score(batch, rules.keywords)
-    if parts.ignores_stray_characters:
-        known &= ~_rests_on_one_character(parts.scorer, batch, scored)
-    for evidence in parts.evidence if batch.documents else ():
-        known |= evidence.add_to(margins, batch.documents, parts.folding)
-    hits = rules.with_tests(hits, batch.documents, lengths)
-    forced, forbidden = np.zeros((2, *margins.shape), bool)
-    effects = Effects(hits[:, 0], hits[:, 1], hits[:, 2])
-    allowed, ruled = margins, np.zeros(len(margins), bool)
-    if len(hits):
-        effects = rules.effects(hits)
-        rules.add_bonuses(margins, effects, lengths)
-        negated, forcing = (
-            f[effects.targets] for f in (rules.targets.negated, rules.targets.forced)
-        )
-        known[effects.documents[~negated]] = True
-        if forcing.any() or parts.bindings:
-            cells = (effects.documents, rules.targets.columns[effects.targets])
-            forced[tuple(side[forcing & ~negated] for side in cells)] = True
-            forbidden[tuple(side[forcing & negated] for side in cells)] = True
-            fired = rules.targets.rules[effects.targets]
-            bound = [effects.documents[fired == binding.rule] for binding in parts.bindings]
-            ruled = bind(parts.bindings, bound, margins, forced, forbidden, calibration.multi_label)
-            ruled |= forced.any(axis=1)
-            allowed = _allowed(margins, forced, forbidden, calibration.multi_label)
-    probabilities = calibration.probabilities(allowed)
-    return Weighed(margins, probabilities, known, forced, forbidden, ruled, effects, lengths)
-
-
-def _rests_on_one_character(scorer: Scorer, batch: Batch, scored: Scored) -> Flags:
-    """A score is divided by the length of the known terms alone, so one known character would
-    speak for a whole text, though it is mostly part of another word, as 下 is of 下调 and 下雨.
-    """
-    found = scored.may_have_one_term()
-    for index in np.flatnonzero(found).tolist():
-        fields = batch.document(index)
-        lengths = [len(each.term) for each in scorer.explain(fields, 0).terms]
-        found[index] = lengths == [1] and len(fields[0].strip()) >= _SHORTEST_WITH_STRAYS
-    return found
-
-
-def _allowed(margins: Floats, forced: Flags, forbidden: Flags, multi_label: bool) -> Floats:
-    """The margins under the `=>` rules. Where those disagree, the model judges between them."""
-    sure = forced & ~forbidden
-    allowed = np.where(forbidden & ~forced, -np.inf, margins)
-    if multi_label:
-        allowed[sure] = np.inf
-    else:
-        allowed[sure.any(axis=1, keepdims=True) & ~sure] = -np.inf
-    return allowed.astype(np.float32, copy=False)
+def chunks(parts: Parts, documents: int) -> Iterator[slice]:
+    """Of so many documents, those to decide at once."""
+    size = max(_CELLS // parts.scorer.width, 1)
+    return (slice(start, min(start + size, documents)) for start in range(0, documents, size))
 
 
 def _choose(parts: Parts, weighed: Weighed) -> Flags:
@@ -139,77 +132,47 @@ def _choose(parts: Parts, weighed: Weighed) -> Flags:
     else:
         best = probabilities[:, :width].argmax(axis=1)
         chosen = np.zeros(margins.shape, bool)
-        beats_none = probabilities[rows, best] > probabilities[:, width:].sum(axis=1)
-        chosen[rows, best] = weighed.known & (beats_none | weighed.forced.any(axis=1))
+        wins = probabilities[rows, best] > probabilities[:, width:].sum(axis=1)
+        wins[weighed.ruled] |= weighed.forced[weighed.ruled].any(axis=1)
+        chosen[rows, best] = weighed.known & wins
     return chosen[:, :width]
 
 
-def _decide(
-    parts: Parts, weighed: Weighed, chosen: Flags, ids: Sequence[str], top: int
-) -> list[Decision]:
+def _rank(parts: Parts, weighed: Weighed, chosen: Flags, top: int) -> Ranking:
     """Under today's names, with at least `top` scores each."""
-    calibration, trained = parts.calibration, weighed.probabilities[:, : len(parts.categories)]
-    of_none = 1 - (trained.max(axis=1) if calibration.multi_label else trained.sum(axis=1))
+    trained = weighed.probabilities[:, : len(parts.categories)]
     doubted = _doubted(parts, weighed, chosen)
     probabilities, chosen = parts.renamed(trained), parts.renamed(chosen)
-    counts = chosen.sum(axis=1)
-    shown = max(top, counts.max(initial=0))
-    order = np.argsort(-(probabilities + 2.0 * chosen), axis=1, kind="stable")[:, :shown]
-    rows = np.arange(len(order))
-    ordered = probabilities[rows[:, None], order].astype(np.float64).round(6)
-    lowest = ordered[rows, np.maximum(counts - 1, 0)]
-    confidences = np.where(
-        counts, lowest, np.maximum(of_none, 0.0, dtype=float).round(6) * weighed.known
-    )
-    ranked = np.array(parts.present_categories, object)[order].tolist()
-    scored = ranked if shown == top else _heads(ranked, np.maximum(counts, top))
-    # Column by column, so that no Python code but the constructor runs for each document.
-    decisions = map(
-        Decision,
-        ids,
-        _STATUSES[np.where(doubted, 2, counts > 0)].tolist(),
-        _heads(ranked, counts),
-        confidences.tolist(),
-        repeat(calibration.calibrated),
-        _SOURCES[weighed.ruled.view(np.uint8)].tolist(),
-        map(dict, map(zip, scored, ordered.tolist())),
-    )
-    return list(decisions)
+    counts = np.bincount(np.flatnonzero(chosen) // chosen.shape[1], minlength=len(chosen))
+    # One number that sorts by being chosen, by probability and then by place. The bits of floats
+    # from 0 to 1 sort as they do, and leave the bit 30 free.
+    keys = (probabilities.view(np.int32) | chosen * np.int32(1 << 30)).astype(np.int64) << 32
+    keys -= np.arange(keys.shape[1])
+    keys.sort(axis=1)
+    keys = keys[:, ::-1][:, : max(top, counts.max(initial=0))].copy()
+    order = -keys & 0xFFFFFFFF
+    scores = _in_parts(((keys + order) >> 32 & (1 << 30) - 1).astype(np.int32).view(np.float32))
+    confidences = scores[np.arange(len(scores)), np.maximum(counts - 1, 0)]
+    if len(none := np.flatnonzero(counts == 0)):
+        of_any = (np.max if parts.calibration.multi_label else np.sum)(trained[none], axis=1)
+        confidences[none] = _in_parts(np.maximum(1 - of_any, 0)) * weighed.known[none]
+    shown = np.maximum(counts, min(top, order.shape[1]))
+    statuses, sources = np.where(doubted, 2, counts > 0), weighed.ruled.astype(np.intp)
+    return Ranking(statuses, sources, confidences, order, scores, counts, shown)
+
+
+def _in_parts(probabilities: Array) -> Array:
+    return np.asarray(np.rint(probabilities.astype(np.float64) * ONE).astype(np.int64))
 
 
 def _doubted(parts: Parts, weighed: Weighed, chosen: Flags) -> Flags:
     """For review: `=>` rules disagree, or a label that none of them forces is below the cut."""
-    doubted = _disputed(parts, weighed)
+    doubted = weighed.disputed.copy()
     if parts.review_below:
-        width = chosen.shape[1]
-        low = weighed.probabilities[:, :width].astype(np.float64).round(6) < parts.review_below
-        doubted |= (chosen & low & ~weighed.forced[:, :width]).any(axis=1)
-    return np.asarray(doubted)
-
-
-def _disputed(parts: Parts, weighed: Weighed) -> Flags:
-    disputed = (weighed.forced & weighed.forbidden).any(axis=1)
-    if not parts.calibration.multi_label:
-        disputed |= weighed.forced.sum(axis=1) > 1
-    return np.asarray(disputed)
-
-
-def _place_in_tree(parts: Parts, weighed: Weighed, decisions: Sequence[Decision]) -> None:
-    """Fall back where the model is unsure, and add the paths."""
-    branches, least = parts.branches, parts.fall_back
-    of_inner = branches.probabilities(weighed.probabilities[:, : len(parts.categories)])
-    disputes = _disputed(parts, weighed).tolist()
-    for decision, own, disputed in zip(decisions, of_inner, disputes, strict=True):
-        if decision.labels and decision.confidence < least and not disputed:
-            sure = branches.fall_back(decision, own, least)
-            sure &= decision.confidence >= parts.review_below
-            decision.status = "filed" if sure else "review"
-        if parts.tree.parents:
-            branches.add_paths(decision, own)
-
-
-def _heads(rows: list[list[str]], lengths: Array) -> list[list[str]]:
-    return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
+        rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
+        low = _in_parts(weighed.probabilities[rows, columns]) / ONE < parts.review_below
+        doubted[rows[low & ~weighed.forced[rows, columns]]] = True
+    return doubted
 
 
 def _find_corrections(parts: Parts, batch: Batch) -> dict[int, tuple[str, ...]]:
@@ -218,7 +181,34 @@ def _find_corrections(parts: Parts, batch: Batch) -> dict[int, tuple[str, ...]]:
     return parts.corrections.answers(batch.strings[:: batch.fields], parts.folding)
 
 
-def _correct(parts: Parts, guess: Decision, labels: Sequence[str], why: bool, top: int) -> Decision:
+def _find_errors(batch: Batch) -> dict[int, str]:
+    errors = list(map(attrgetter("error"), batch.documents))
+    return {row: str(error) for row, error in enumerate(errors) if error is not None}
+
+
+def _as_objects(parts: Parts, ranking: Ranking, ids: Sequence[str]) -> list[Decision]:
+    ranked = np.array(parts.present_categories, object)[ranking.order].tolist()
+    all_shown = (ranking.shown == ranking.order.shape[1]).all()
+    scored = ranked if all_shown else _heads(ranked, ranking.shown)
+    # Column by column, so that no Python code but the constructor runs for each document.
+    decisions = map(
+        Decision,
+        ids,
+        np.array(STATUSES, object)[ranking.statuses].tolist(),
+        _heads(ranked, ranking.labels),
+        (ranking.confidences / ONE).tolist(),
+        repeat(parts.calibration.calibrated),
+        np.array(SOURCES, object)[ranking.sources].tolist(),
+        map(dict, map(zip, scored, (ranking.scores / ONE).tolist())),
+    )
+    return list(decisions)
+
+
+def _heads(rows: list[list[str]], lengths: Array) -> list[list[str]]:
+    return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
+
+
+def _correct(parts: Parts, guess: Decision, labels: Sequence[str], top: int) -> Decision:
     ranked = list(dict.fromkeys([*labels, *guess.scores, *parts.present_categories[:top]]))
     return Decision(
         guess.id,
@@ -228,15 +218,20 @@ def _correct(parts: Parts, guess: Decision, labels: Sequence[str], why: bool, to
         guess.calibrated,
         "correction",
         {name: float(name in labels) for name in ranked[: max(top, len(labels))]},
-        Why(labels[0] if labels else None) if why else None,
     )
 
 
-def _explain(parts: Parts, batch: Batch, weighed: Weighed, chosen: Flags, index: int) -> Why:
-    """For the category that comes first in the decision."""
-    column = int((weighed.probabilities[index, : chosen.shape[1]] + 2.0 * chosen[index]).argmax())
-    start, end = weighed.effects.documents.searchsorted([index, index + 1])
-    effects = Effects(*(side[start:end] for side in weighed.effects))
-    margin = float(weighed.margins[index, column])
-    document = batch.documents[index] if batch.documents else ""
-    return explain(parts, batch.document(index), column, margin, effects, weighed.lengths, document)
+def _place_in_tree(
+    parts: Parts, decisions: Sequence[Decision], of_inner: Array, disputes: Flags
+) -> None:
+    """Fall back where the model is unsure, and add the paths."""
+    branches, least = parts.branches, parts.fall_back
+    for decision, own, disputed in zip(
+        decisions, of_inner.tolist(), disputes.tolist(), strict=True
+    ):
+        if decision.labels and decision.confidence < least and not disputed:
+            sure = branches.fall_back(decision, own, least)
+            sure &= decision.confidence >= parts.review_below
+            decision.status = "filed" if sure else "review"
+        if parts.tree.parents:
+            branches.add_paths(decision, own)

@@ -1,71 +1,290 @@
-"""Why a document got its decision."""
+"""Why documents got their decisions."""
 
-import re
-from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from fenlei.arrays import Array
+from fenlei.model.linear_scorer import LinearScorer, term_shares
 from fenlei.model.parts import Parts
-from fenlei.records import Document, FiredRule, TermShare, Why
-from fenlei.rules.ruleset import Effects
+from fenlei.model.scorer import Evidence
+from fenlei.model.sentences import weightiest_sentences
+from fenlei.model.weighing import Weighed
+from fenlei.records import FiredRule, Span, TermShare, Why
+from fenlei.rules.matches import fired_rules
+from fenlei.text.fold_table import CODE
+from fenlei.text.folding import Folded, decode
+from fenlei.text.phrases import Phrases, character_shares, find_phrases
+from fenlei.text.places import Characters, Places, locate
+from fenlei.text.terms import FIELDS, Batch, Packed
 
-_SENTENCE_END = re.compile(r"[。！？!?；][”’」』\"')）]*\s*|\.\s+|\n\s*\n\s*")
-_LONGEST_SENTENCE = 300
+_MOST_FOR, _MOST_AGAINST = 6, 3
+_NOTEWORTHY = 0.05  # a phrase under this fraction of the strongest one's share is noise to a reader
+_VISIBLE = 0.005  # in two decimal places
 
 
-def explain(
-    parts: Parts,
-    fields: Sequence[str],
-    column: int,
-    margin: float,
-    effects: Effects,
-    lengths: Array,
-    document: str | Document,
-) -> Why:
-    """The evidence for `column` in one document, on which the rules have these `effects`."""
-    evidence = parts.scorer.explain(fields, column)
-    terms, fired = evidence.terms, {}
-    for each in parts.evidence:
-        terms = terms + each.shares(document, column, parts.folding)
-    if len(effects.targets):
-        fired = parts.rules.fired_on(parts.folding.fold_with_offsets(fields[0]), document)
-        targets, bonuses = parts.rules.targets, parts.rules.bonuses(effects, lengths)
-        terms = terms + [
-            _hint_share(fired[targets.rules[target]], bonus, fields[0])
-            for target, bonus in sorted(zip(effects.targets, bonuses.tolist(), strict=True))
-            if targets.columns[target] == column and bonus
+class Shown(NamedTuple):
+    """The strongest phrases, document by document, largest share first."""
+
+    bounds: Array
+    spellings: list[str]
+    fields: list[str]
+    shares: Array
+    sources: Array  # a number in `Phrases`, or from the end a place in `Reasons._others`
+    rests: Array  # for each document, the share of all else
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """For the documents of `packed`, a piece of `batch`: the evidence for each one's column."""
+
+    parts: Parts
+    batch: Batch
+    weighed: Weighed
+    packed: Packed
+    columns: Array
+
+    def whys(self, with_terms: bool) -> Iterator[Why]:
+        shown, offsets = self.shown, self._offsets()
+        phrases = list(
+            map(TermShare, shown.spellings, shown.shares.tolist(), offsets, shown.fields)
+        )
+        bounds, others = shown.bounds.tolist(), self._others_by_document
+        for index, rest in enumerate(shown.rests.tolist()):
+            own = phrases[bounds[index] : bounds[index + 1]]
+            terms = [*self._terms(index), *others.get(index, ())] if with_terms else []
+            yield Why(
+                self.categories[index],
+                float(self._margins[index]),
+                float(self._biases[index]),
+                tuple(sorted(terms, key=lambda term: -term.share)),
+                tuple(self.rules.get(index, {}).values()),
+                self.sentences[index],
+                self.neighbours(index),
+                (*own, TermShare("…", rest, field="rest")) if own else (),
+            )
+
+    @cached_property
+    def categories(self) -> list[str]:
+        names = list(map(self.parts.present_name, self.parts.categories))
+        return list(map(names.__getitem__, self.columns.tolist()))
+
+    def neighbours(self, index: int) -> tuple[str, ...]:
+        return self._evidence[index].neighbours if self._evidence else ()
+
+    @cached_property
+    def rules(self) -> dict[int, dict[int, FiredRule]]:
+        """By document and number, where any fired."""
+        hits, first = self.weighed.hits, self.packed.first
+        hits = hits[slice(*hits[:, 0].searchsorted([first, first + len(self.columns)]))]
+        fired = fired_rules(self.parts.rules, hits, lambda document: self._folded(document - first))
+        return {document - first: own for document, own in fired.items()}
+
+    @cached_property
+    def sentences(self) -> list[str | None]:
+        characters, shares = self._located[0], self._shares.copy()
+        hints = [
+            (self._begins[index] + start, each.share / len(each.offsets))
+            for index, each in self._others
+            for start, _ in each.offsets
         ]
-    return Why(
-        parts.present_name(parts.categories[column]),
-        margin,
-        evidence.bias,
-        tuple(sorted(terms, key=lambda term: -term.share)),
-        tuple(fired.values()),
-        _weightiest_sentence(fields[0], terms),
-        evidence.neighbours,
-    )
+        if hints:
+            starts, bonuses = zip(*hints, strict=True)
+            np.add.at(shares, characters.ends.searchsorted(starts, "right"), bonuses)
+        edges, fields = self.packed.bounds, self.packed.fields
+        return weightiest_sentences(self._text, edges, fields, characters.starts, shares)
+
+    @cached_property
+    def shown(self) -> Shown:
+        phrases, size = self._phrases, len(self.columns)
+        firsts = np.full(phrases.numbers.max(initial=-1) + 1, len(phrases.numbers))
+        np.minimum.at(firsts, phrases.numbers, np.arange(len(phrases.numbers)))
+        firsts = np.sort(firsts[np.bincount(phrases.numbers, phrases.strong) > 0])
+        numbers = phrases.numbers[firsts]
+        of_others = np.array([index for index, _ in self._others], np.int64)
+        documents = np.append(phrases.strings[firsts] // self.packed.fields, of_others)
+        shares = np.bincount(phrases.numbers, phrases.shares)[numbers]
+        shares = np.append(shares, [each.share for _, each in self._others])
+        kept = _strongest(documents, shares, size)
+        documents, shares = documents[kept], shares[kept]
+        spelled, others = kept < len(firsts), np.arange(-len(of_others), 0)
+        spellings, fields = np.empty((2, len(kept)), object)
+        spellings[spelled] = self._spellings(firsts[kept[spelled]])
+        strings = phrases.strings[firsts[kept[spelled]]]
+        fields[spelled] = np.array(FIELDS, object)[strings % self.packed.fields]
+        for place in np.flatnonzero(~spelled).tolist():
+            other = self._others[kept[place] - len(firsts)][1]
+            spellings[place], fields[place] = other.term, other.field
+        return Shown(
+            documents.searchsorted(np.arange(size + 1)),
+            spellings.tolist(),
+            fields.tolist(),
+            shares,
+            np.append(numbers, others)[kept],
+            self._margins - self._biases - np.bincount(documents, shares, size),
+        )
+
+    def _spellings(self, met: Array) -> list[str]:
+        """As the text has them, but folded where, say, a line breaks within one."""
+        characters, text = self._located[0], self._text
+        firsts, lasts = self._phrases.firsts[met], self._phrases.lasts[met]
+        starts, ends = characters.starts[firsts], characters.ends[lasts]
+        found = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+        for place in np.flatnonzero(ends - starts != lasts + 1 - firsts).tolist():
+            found[place] = decode(characters.entries[firsts[place] : lasts[place] + 1] & CODE)
+        return found
+
+    def _offsets(self) -> list[tuple[Span, ...]]:
+        """Of the phrases that are shown."""
+        phrases, characters, sources = self._phrases, self._located[0], self.shown.sources
+        in_text = phrases.strings % self.packed.fields == 0
+        met = np.flatnonzero(np.isin(phrases.numbers, sources) & in_text)
+        begins = self.packed.bounds[phrases.strings[met]]
+        starts = (characters.starts[phrases.firsts[met]] - begins).tolist()
+        ends = (characters.ends[phrases.lasts[met]] - begins).tolist()
+        spans: dict[int, list[Span]] = {}
+        for number, start, end in zip(phrases.numbers[met].tolist(), starts, ends, strict=True):
+            spans.setdefault(number, []).append((start, end))
+        return [
+            self._others[source][1].offsets if source < 0 else tuple(spans.get(source, ()))
+            for source in sources.tolist()
+        ]
+
+    def _terms(self, index: int) -> list[TermShare]:
+        if self._evidence:
+            return [each for each in self._evidence[index].terms if not _stands_apart(each)]
+        return term_shares(self.packed, *self._located, index)
+
+    @cached_property
+    def _others(self) -> list[tuple[int, TermShare]]:
+        """What is no part of a text's words, after its document."""
+        parts, first, documents = self.parts, self.packed.first, self.batch.documents
+        found = [
+            (index, each)
+            for index, evidence in enumerate(self._evidence)
+            for each in filter(_stands_apart, evidence.terms)
+        ]
+        found += [
+            (index, each)
+            for evidence in (parts.evidence if documents else ())
+            for index, column in enumerate(self.columns.tolist())
+            for each in evidence.shares(documents[first + index], column, parts.folding)
+        ]
+        return found + list(self._hints())
+
+    @cached_property
+    def _others_by_document(self) -> dict[int, list[TermShare]]:
+        found: dict[int, list[TermShare]] = {}
+        for index, each in self._others:
+            found.setdefault(index, []).append(each)
+        return found
+
+    def _hints(self) -> Iterator[tuple[int, TermShare]]:
+        effects, rules = self.weighed.effects, self.parts.rules
+        indices, bonuses = effects.documents - self.packed.first, self.weighed.bonuses
+        own = np.flatnonzero((indices >= 0) & (indices < len(self.columns)) & (bonuses != 0))
+        own = own[rules.targets.columns[effects.targets[own]] == self.columns[indices[own]]]
+        own = own[np.lexsort((effects.targets[own], indices[own]))]
+        cells = (indices[own], rules.targets.rules[effects.targets[own]], bonuses[own])
+        for index, number, bonus in zip(*(side.tolist() for side in cells), strict=True):
+            rule, begin = self.rules[index][number], self._begins[index]
+            keywords = dict.fromkeys(self._text[begin + a : begin + b] for a, b in rule.offsets)
+            yield index, TermShare(" ".join(keywords) or rule.rule, bonus, rule.offsets, "rule")
+
+    def _folded(self, index: int) -> Folded:
+        characters, string = self._located[0], index * self.packed.fields
+        own, begin = (
+            slice(characters.bounds[string], characters.bounds[string + 1] - 1),
+            self._begins[index],
+        )
+        return Folded(
+            characters.entries[own], characters.starts[own] - begin, characters.ends[own] - begin
+        )
+
+    @cached_property
+    def _evidence(self) -> list[Evidence]:
+        """Of a scorer that has no kernel, and explains one document at a time."""
+        scorer, first = self.parts.scorer, self.packed.first
+        if isinstance(scorer, LinearScorer):
+            return []
+        columns = enumerate(self.columns.tolist(), first)
+        return [scorer.explain(self.batch.document(index), column) for index, column in columns]
+
+    @cached_property
+    def _located(self) -> tuple[Characters, Places]:
+        scorer = self.parts.scorer
+        if isinstance(scorer, LinearScorer):
+            return locate(self.packed, self.parts.folding, scorer.weights, self.columns)
+        characters = Characters.folded(self.packed, self.parts.folding)
+        return characters, _places_of(self._evidence, self._begins, characters)
+
+    @cached_property
+    def _shares(self) -> Array:
+        return character_shares(*self._located)
+
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return find_phrases(*self._located, self._shares, self.packed.fields)
+
+    @cached_property
+    def _margins(self) -> Array:
+        rows = self.packed.first + np.arange(len(self.columns))
+        return self.weighed.margins[rows, self.columns].astype(np.float64)
+
+    @cached_property
+    def _biases(self) -> Array:
+        if isinstance(self.parts.scorer, LinearScorer):
+            return self.parts.scorer.biases[self.columns].astype(np.float64)
+        return np.array([evidence.bias for evidence in self._evidence])
+
+    @cached_property
+    def _text(self) -> str:
+        return decode(self.packed.codes)
+
+    @cached_property
+    def _begins(self) -> list[int]:
+        """Of each document in `_text`."""
+        return list(self.packed.bounds[:: self.packed.fields].tolist())
 
 
-def _hint_share(rule: FiredRule, bonus: float, text: str) -> TermShare:
-    keywords = dict.fromkeys(text[start:end] for start, end in rule.offsets)
-    return TermShare(" ".join(keywords) or rule.rule, bonus, rule.offsets, "rule")
+def explain(parts: Parts, batch: Batch, weighed: Weighed, columns: Array) -> Iterator[Reasons]:
+    for packed in batch.packed():
+        own = columns[packed.first :][: (len(packed.bounds) - 1) // packed.fields]
+        yield Reasons(parts, batch, weighed, packed, own)
 
 
-def _weightiest_sentence(text: str, terms: Sequence[TermShare]) -> str | None:
-    """A term's share is spread over its places. Text without full stops goes by its lines."""
-    starts = [0]
-    for end in [*(stop.end() for stop in _SENTENCE_END.finditer(text)), len(text)]:
-        while end - starts[-1] > _LONGEST_SENTENCE:
-            limit = starts[-1] + _LONGEST_SENTENCE
-            line_break = text.rfind("\n", starts[-1], limit)
-            starts.append(line_break + 1 or text.rfind(" ", starts[-1], limit) + 1 or limit)
-        starts.append(end)
-    weights: dict[int, float] = {}
-    for term in terms:
-        for start, _ in term.offsets:
-            sentence = bisect_right(starts, start) - 1
-            weights[sentence] = weights.get(sentence, 0) + term.share / len(term.offsets)
-    if not weights:
-        return None
-    best = max(weights, key=weights.__getitem__)
-    return text[starts[best] : starts[best + 1]].strip()
+def _stands_apart(term: TermShare) -> bool:
+    """A title's or a heading's pieces are no words to show, so they go with the rest."""
+    return not term.offsets and term.field not in ("title", "headings")
+
+
+def _places_of(
+    evidence: Sequence[Evidence], begins: Sequence[int], characters: Characters
+) -> Places:
+    met = [
+        (begin + start, begin + end, term.share / len(term.offsets))
+        for begin, own in zip(begins, evidence, strict=False)
+        for term in own.terms
+        for start, end in term.offsets
+    ]
+    starts, ends, shares = np.array(met, np.float64).reshape(-1, 3).T
+    firsts = characters.ends.searchsorted(starts, "right")
+    lasts = np.maximum(characters.starts.searchsorted(ends) - 1, firsts)
+    sizes = [sum(len(term.offsets) for term in own.terms) for own in evidence]
+    return Places(firsts, lasts, shares, np.cumsum([0, *sizes]))
+
+
+def _strongest(documents: Array, shares: Array, size: int) -> Array:
+    """Which to show, by document and then by share."""
+    peaks = np.zeros(size)
+    np.maximum.at(peaks, documents, abs(shares))
+    floors = np.maximum(_NOTEWORTHY * peaks, np.minimum(_VISIBLE, peaks / 2))
+    order = np.flatnonzero(abs(shares) > floors[documents])
+    order = order[np.lexsort((-shares[order], documents[order]))]
+    bounds = documents[order].searchsorted(np.arange(size + 1))
+    places, own = np.arange(len(order)), documents[order]
+    first, last = places < bounds[own] + _MOST_FOR, places >= bounds[own + 1] - _MOST_AGAINST
+    return np.asarray(order[np.where(shares[order] > 0, first, last)])

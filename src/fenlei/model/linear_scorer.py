@@ -1,9 +1,10 @@
 """The default method inside a model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, repeat
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,10 +12,12 @@ import numpy as np
 from fenlei.arrays import Array, Flags, Floats, State
 from fenlei.model.scorer import Evidence, Scored
 from fenlei.records import Span, TermShare
-from fenlei.text.folding import Folding
+from fenlei.text.fold_table import CODE
+from fenlei.text.folding import Folding, decode
 from fenlei.text.keywords import Keywords
+from fenlei.text.places import Characters, Places, locate
 from fenlei.text.scanning import scan
-from fenlei.text.terms import FIELDS, TF_WEIGHTS, Batch
+from fenlei.text.terms import FIELDS, TF_WEIGHTS, Batch, Packed
 from fenlei.text.weights import TermWeights
 
 
@@ -56,24 +59,9 @@ class LinearScorer:
         return np.append(np.unique(values), np.float32(np.inf))
 
     def explain(self, fields: Sequence[str], column: int) -> Evidence:
-        document = [self.folding.fold_with_offsets(field) for field in fields]
-        texts = [folded.text for folded in document]
-        starts, ends = document[0].starts.tolist(), document[0].ends.tolist()
-        shares = self.weights.shares(document)
-        # By spelling, so that the pieces of a word count as that word.
-        totals: dict[tuple[int, str], float] = defaultdict(float)
-        offsets: dict[tuple[int, str], set[Span]] = defaultdict(set)
-        for places, share in zip(shares.places, shares.rows[:, column].tolist(), strict=True):
-            for field, start, end in places:
-                spelled = (field, texts[field][start:end])
-                totals[spelled] += share / len(places) / shares.norm
-                if not field:
-                    offsets[spelled].add((starts[start], ends[end - 1]))
-        terms = [
-            TermShare(term, total, tuple(sorted(offsets[field, term])), FIELDS[field])
-            for (field, term), total in totals.items()
-        ]
-        return Evidence(float(self.biases[column]), terms)
+        (packed,) = Batch(fields, len(fields)).packed()
+        located = locate(packed, self.folding, self.weights, np.array([column]))
+        return Evidence(float(self.biases[column]), term_shares(packed, *located, 0))
 
     def state(self) -> State:
         own = State(arrays={"biases": self.biases, "spelled": self.spelled})
@@ -83,3 +71,42 @@ class LinearScorer:
     def from_state(cls, state: State, folding: Folding) -> Self:
         weights = TermWeights.from_state(state.part("weights"))
         return cls(folding, weights, state.arrays["biases"], state.arrays["spelled"])
+
+
+def term_shares(
+    packed: Packed, characters: Characters, places: Places, index: int
+) -> list[TermShare]:
+    """One document's terms. By spelling, so that the pieces of a word count as that word."""
+    edges = characters.bounds[index * packed.fields :][: packed.fields + 1].tolist()
+    text = decode(characters.entries[edges[0] : edges[-1]] & CODE)
+    firsts, lasts, shares = (side[slice(*places.bounds[index : index + 2])] for side in places[:3])
+    begin, found = packed.bounds[index * packed.fields], []
+    for field, start, end in zip(FIELDS, edges, edges[1:], strict=False):
+        own = (firsts >= start) & (firsts < end)
+        # The pieces of a word have its span.
+        spans, which = np.unique((firsts[own] << 32 | lasts[own]), return_inverse=True)
+        heads, tails = spans >> 32, spans & 0xFFFFFFFF
+        cuts = map(slice, (heads - edges[0]).tolist(), (tails + 1 - edges[0]).tolist())
+        spellings, numbers = (
+            list(map(text.__getitem__, cuts)),
+            defaultdict[str, int](count().__next__),
+        )
+        terms = np.fromiter(map(numbers.__getitem__, spellings), np.intp, len(spellings))
+        totals = np.bincount(terms[which], shares[own]).tolist()
+        offsets: Iterable[tuple[Span, ...]] = repeat(())
+        if field == FIELDS[0]:
+            offsets = _grouped(
+                terms, characters.starts[heads] - begin, characters.ends[tails] - begin
+            )
+        found += list(map(TermShare, numbers, totals, offsets, repeat(field)))
+    return found
+
+
+def _grouped(terms: Array, starts: Array, ends: Array) -> list[tuple[Span, ...]]:
+    """Each term's distinct spans. One character may fold to the same term twice."""
+    order = np.argsort(terms, kind="stable")
+    rows = np.stack([terms, starts, ends])[:, order]
+    terms, starts, ends = rows[:, np.diff(rows, prepend=-1).any(axis=0)]
+    spans = tuple(zip(starts.tolist(), ends.tolist(), strict=True))
+    cuts = [0, *np.bincount(terms).cumsum().tolist()]
+    return list(map(spans.__getitem__, map(slice, cuts, cuts[1:])))

@@ -11,13 +11,12 @@ from fenlei.errors import FenleiError
 from fenlei.files import PathLike, replacing
 from fenlei.messages import Message
 from fenlei.model import file
-from fenlei.model.classifying import classify, score
+from fenlei.model.classifying import Decided, chunks, decide, score
 from fenlei.model.columns import warn_of_missing
 from fenlei.model.parts import Parts
+from fenlei.model.scorer import as_batch
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
-
-_CELLS = 1 << 17  # documents × categories at once
 
 
 class Model:
@@ -65,11 +64,9 @@ class Model:
         A text without an id is known by its place, counting from 1. With `fall_back`, a label is
         the deepest category that is at least so probable; where none is, the guess is for review.
         """
-        if top < 1:
-            raise ValueError(f"top must be at least 1, but it is {top}.")
-        parts, decisions = falling_back(self, fall_back)._parts, list[Decision]()
-        for documents in self._chunks(texts):
-            decisions += classify(parts, documents, len(decisions) + 1, why, top)
+        decisions: list[Decision] = []
+        for ids, decided in decided_chunks(falling_back(self, fall_back), texts, top):
+            decisions += decided.explained(ids) if why else decided.decisions(ids)
         return decisions
 
     def scores(self, texts: Iterable[str | Document]) -> Floats:
@@ -97,8 +94,24 @@ class Model:
         listed = texts if isinstance(texts, list) else list(texts)
         if self.columns:
             warn_of_missing(self.columns, listed, self._parts.folding)
-        size = max(_CELLS // self._parts.scorer.width, 1)
-        return (listed[start : start + size] for start in range(0, len(listed), size))
+        return (listed[rows] for rows in chunks(self._parts, len(listed)))
+
+
+def decided_chunks(
+    model: Model, texts: Iterable[str | Document], top: int
+) -> Iterator[tuple[list[str], Decided]]:
+    """The decisions by columns, after their ids."""
+    if top < 1:
+        raise ValueError(f"top must be at least 1, but it is {top}.")
+    first = 1
+    for documents in model._chunks(texts):
+        batch = as_batch(documents)
+        ids = [
+            str(place) if isinstance(document, str) or document.id is None else document.id
+            for place, document in enumerate(documents, first)
+        ]
+        yield ids, decide(model._parts, batch, top)
+        first += len(documents)
 
 
 def parts_of(model: Model) -> Parts:

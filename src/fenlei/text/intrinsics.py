@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from fenlei.text.lanes import LANES
+from fenlei.text.lanes import COPIED, LANES
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT32 = ir.IntType(32)
@@ -22,10 +22,10 @@ _lanes = _Lanes()
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """A pointer to `array[index]`, from the first two arguments."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, first: int = 0) -> Any:
+    """A pointer to `array[index]`, from two arguments."""
+    array = context.make_array(signature.args[first])(context, builder, arguments[first])
+    index = context.cast(builder, arguments[first + 1], signature.args[first + 1], types.intp)
     return builder.gep(array.data, [index])
 
 
@@ -71,6 +71,19 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), build
 
 
+def _copy(typing: Any, target: Any, index: Any, source: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block = ir.VectorType(ir.IntType(8), COPIED).as_pointer()
+        to, origin = (
+            builder.bitcast(_address(context, builder, signature, arguments, first), block)
+            for first in (0, 2)
+        )
+        builder.store(builder.load(origin, align=1), to, align=1)
+
+    return types.void(target, index, source, start), build
+
+
+copy = intrinsic(_copy)
 load = intrinsic(_load)
 store = intrinsic(_store)
 add_scaled = intrinsic(_add_scaled)

@@ -35,10 +35,10 @@ _SEED, _FIELD_STEP, _MULTIPLIER = u64(SEED), u64(FIELD_STEP), u64(MULTIPLIER)
 _ID_BITS, _ID_MASK = u64(ID_BITS), u64((1 << ID_BITS) - 1)
 _ONE = u64(1)
 i64: Any = np.int64  # in numba, int() leaves an unsigned number unsigned
-_DROPPED_SPACE = UNSPACED | SPACE  # in place of the last kind, after a space that was left out
+DROPPED_SPACE = UNSPACED | SPACE  # in place of the last kind, after a space that was left out
 # By the last kind: the bits of an entry that can't just be copied after it.
 _NEEDS_CARE = np.full(16, EXPANDS | COMBINES, np.uint32)
-_NEEDS_CARE[[SPACE, UNSPACED, _DROPPED_SPACE]] |= SPACE << KIND_SHIFT
+_NEEDS_CARE[[SPACE, UNSPACED, DROPPED_SPACE]] |= SPACE << KIND_SHIFT
 _NEEDS_CARE[SPACE] |= UNSPACED << KIND_SHIFT
 _PREFETCH_DISTANCE = 24
 _HUGE = 1 << 20
@@ -118,7 +118,7 @@ def _composed(tables: Tables, base: int, mark: int) -> int:
 
 
 @kernel
-def _put(tables: Tables, folded: Array, length: int, last: int, entry: int) -> tuple[int, int]:
+def put(tables: Tables, folded: Array, length: int, last: int, entry: int) -> tuple[int, int]:
     """Append any entry after one of the kind `last`; gives the new length and kind."""
     for part in range(LONGEST_EXPANSION if entry & EXPANDS else 1):
         piece = i64(tables.expansions[entry & CODE, part]) if entry & EXPANDS else entry
@@ -138,14 +138,14 @@ def _put(tables: Tables, folded: Array, length: int, last: int, entry: int) -> t
 @kernel
 def _fold(tables: Tables, codes: Array, start: int, end: int, folded: Array) -> int:
     """Fold into `folded[1 : length + 1]`, with punctuation on either side; gives the length."""
-    length, last, position = 0, _DROPPED_SPACE, start
+    length, last, position = 0, DROPPED_SPACE, start
     while position < end:
         entry = i64(tables.entries[codes[u64(position)]])
         while not entry & _NEEDS_CARE[u64(last)] and position + 1 < end:
             length, last, position = length + 1, entry >> KIND_SHIFT, position + 1
             folded[u64(length)] = entry
             entry = i64(tables.entries[codes[u64(position)]])
-        length, last = _put(tables, folded, length, last, entry)
+        length, last = put(tables, folded, length, last, entry)
         position += 1
     length -= last == SPACE
     folded[0] = folded[length + 1] = 0
@@ -158,7 +158,7 @@ def _seed(field: int) -> u64:
 
 
 @kernel
-def _tokenise(scratch: Scratch, length: int, field: int) -> int:
+def tokenise(scratch: Scratch, length: int, field: int) -> int:
     """Fill `tokens` and `starts` from place 1; gives the number of tokens."""
     folded, tokens, starts = scratch.folded, scratch.tokens, scratch.starts
     seed = _seed(field)
@@ -181,7 +181,7 @@ def _pair(first: u64, second: u64) -> u64:
 
 
 @kernel
-def _second_term(scratch: Scratch, token: int, short: bool) -> tuple[bool, bool]:
+def second_term(scratch: Scratch, token: int, short: bool) -> tuple[bool, bool]:
     """Whether a token pairs with the one before it, and whether it gives a second term at all."""
     start = u64(scratch.starts[u64(token)])
     kind = scratch.folded[start] >> KIND_SHIFT
@@ -193,12 +193,12 @@ def _second_term(scratch: Scratch, token: int, short: bool) -> tuple[bool, bool]
 
 
 @kernel
-def _list_terms(scratch: Scratch, token_count: int, short: bool) -> int:
+def list_terms(scratch: Scratch, token_count: int, short: bool) -> int:
     tokens, hashes = scratch.tokens, scratch.hashes
     count, previous = u64(0), u64(0)
     for token in range(1, token_count + 1):
         value = tokens[u64(token)]
-        paired, second = _second_term(scratch, token, short)
+        paired, second = second_term(scratch, token, short)
         hashes[count] = value
         hashes[count + _ONE] = _pair(previous if paired else u64(0), value)
         count += _ONE + u64(second)
@@ -212,7 +212,7 @@ def _letter(entry: int) -> u64:
 
 
 @kernel
-def _list_pieces(scratch: Scratch, length: int, field: int, count: int) -> int:
+def list_pieces(scratch: Scratch, length: int, field: int, count: int) -> int:
     """Add a piece for each letter to the `count` hashes listed; gives the new count."""
     folded, seed = scratch.folded, _seed(field)
     for position in range(_ONE, u64(length + 1)):
@@ -242,7 +242,7 @@ def fill_slots(slots: Array, shift: int, hashes: Array) -> None:
 
 
 @kernel
-def _count_known(weights: WeightTables, hashes: Array, count: int, tally: Tally, met: int) -> int:
+def count_known(weights: WeightTables, hashes: Array, count: int, tally: Tally, met: int) -> int:
     slots, shift, counts, seen = weights.slots, u64(weights.shift), tally.counts, tally.seen
     for index in range(min(count, _PREFETCH_DISTANCE)):
         lanes.prefetch(slots, hashes[u64(index)] >> shift)
@@ -468,7 +468,7 @@ def scan(
             string = index * packed.fields + field
             start, end = packed.bounds[string], packed.bounds[string + 1]
             length = _fold(folding, packed.codes, start, end, scratch.folded)
-            token_count = _tokenise(scratch, length, field)
+            token_count = tokenise(scratch, length, field)
             if field == 0:
                 lengths[document] = token_count
                 if len(rows):
@@ -481,10 +481,10 @@ def scan(
                     found = filled
             if weights.width:
                 short = weights.short or field > 0
-                count = _list_terms(scratch, token_count, short)
+                count = list_terms(scratch, token_count, short)
                 if short:
-                    count = _list_pieces(scratch, length, field, count)
-                met = _count_known(weights, scratch.hashes, count, tally, met)
+                    count = list_pieces(scratch, length, field, count)
+                met = count_known(weights, scratch.hashes, count, tally, met)
         norms[document] = np.sqrt(_sum_weights(weights, tally, met, listed, index, sums[document]))
     return documents, found
 
@@ -544,7 +544,7 @@ def _describe(
     folded, ids, starts = scratch.folded, scratch.hashes, scratch.starts
     letters, used, listed = vocabulary.letters, vocabulary.sizes[1], 0
     for token in range(1, token_count + 1):
-        paired, second = _second_term(scratch, token, short)
+        paired, second = second_term(scratch, token, short)
         for part in range(1 + second):
             if ids[listed] > known:
                 is_pair = part == 1 and paired
@@ -594,7 +594,7 @@ def count_terms(
             string = index * packed.fields + field
             start, end = packed.bounds[string], packed.bounds[string + 1]
             length = _fold(folding, packed.codes, start, end, scratch.folded)
-            token_count = _tokenise(scratch, length, field)
+            token_count = tokenise(scratch, length, field)
             if (
                 sizes[0] + 3 * length > len(vocabulary.hashes)
                 or sizes[1] + 10 * length > len(vocabulary.letters)
@@ -602,9 +602,9 @@ def count_terms(
             ):
                 return index, cells
             short = short_texts or field > 0
-            count = _list_terms(scratch, token_count, short)
+            count = list_terms(scratch, token_count, short)
             if short:
-                count = _list_pieces(scratch, length, field, count)
+                count = list_pieces(scratch, length, field, count)
             known = sizes[0]
             met = _count_growing(vocabulary, scratch.hashes, count, tally, met)
             if sizes[0] > known:

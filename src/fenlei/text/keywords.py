@@ -1,6 +1,6 @@
 """Finding literal keywords in folded text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -55,14 +55,16 @@ class Keywords:
         arrays = {"rivals": self._rivals, "rival_starts": self._rival_starts}
         return State({"folded": self.folded}, arrays)
 
-    def find(self, folded: Folded) -> dict[int, tuple[int, list[Span]]]:
+    def find(
+        self, folded: Folded, among: Iterable[int] | None = None
+    ) -> dict[int, tuple[int, list[Span]]]:
         """For each keyword present: how often it is spelled, and its true hits in the original."""
         text, found = folded.text, {}
-        for index, keyword in enumerate(self.folded):
-            if keyword in text:
+        for index in range(len(self.folded)) if among is None else among:
+            if (keyword := self.folded[index]) in text:
                 places = list(_whole_word_places(text, folded.entries, keyword))
                 spans = [
-                    (int(folded.starts[start]), int(folded.ends[start + len(keyword) - 1]))
+                    (folded.starts.item(start), folded.ends.item(start + len(keyword) - 1))
                     for start in places
                     if not self._cuts_across(text, start, index)
                 ]
@@ -92,7 +94,10 @@ class Keywords:
 
     def _strength(self, side: int, neighbour: str) -> int:
         rivals = self._rivals[self._rival_starts[side] : self._rival_starts[side + 1]]
-        return int((rivals[rivals >> 2 == ord(neighbour or "\0")] & 3).sum())
+        code = ord(neighbour or "\0")
+        place = rivals.searchsorted(np.int32(4 * code))
+        rival = rivals.item(place) if place < len(rivals) else 0
+        return int(rival & 3 if rival >> 2 == code else 0)
 
     @cached_property
     def tables(self) -> KeywordTables:
@@ -137,7 +142,9 @@ def _bits(places: Array, size: int) -> Array:
 
 def _whole_word_places(text: str, entries: Array, keyword: str) -> Iterator[int]:
     def inside_word(edge: int) -> bool:
-        return 0 < edge < len(text) and all(entries[edge - 1 : edge + 1] >> KIND_SHIFT == LETTER)
+        return 0 < edge < len(text) and bool(
+            entries.item(edge - 1) >> KIND_SHIFT == entries.item(edge) >> KIND_SHIFT == LETTER
+        )
 
     start = text.find(keyword)
     while start >= 0:

@@ -12,8 +12,8 @@ import numpy as np
 
 from fenlei.arrays import Array
 from fenlei.records import Document
+from fenlei.text.code_points import bounds_of, codes_of
 from fenlei.text.fold_table import CODE, HANGUL, KIND_SHIFT, LETTER
-from fenlei.text.folding import encode
 
 SCHEME = 1
 """The version of what this module defines; a model records it."""
@@ -47,13 +47,12 @@ class Batch(NamedTuple):
 
     def packed(self, characters: int = 1 << 18) -> Iterator["Packed"]:
         """The batch as code points, in pieces that stay in the cache."""
-        bounds = np.zeros(len(self.strings) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, self.strings), np.int64, len(self.strings)), out=bounds[1:])
+        bounds = bounds_of(self.strings)
         starts, first = bounds[:: self.fields], 0
         while first < self.size:
             last = min(int(starts.searchsorted(starts[first] + characters)), self.size)
             low, high = first * self.fields, last * self.fields
-            codes = encode("".join(self.strings[low:high]))
+            codes = codes_of(self.strings[low:high])
             longest = int(np.diff(starts[first : last + 1]).max())
             yield Packed(codes, bounds[low : high + 1] - bounds[low], self.fields, first, longest)
             first = last

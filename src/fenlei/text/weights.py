@@ -77,7 +77,7 @@ class TermWeights:
         for field, folded in enumerate(document):
             for term in terms(folded.entries, self.short, field):
                 places.setdefault(term.hash, []).append((field, term.start, term.end))
-        ids = self._ids(np.fromiter(places, np.uint64, len(places)))
+        ids = self.ids(np.fromiter(places, np.uint64, len(places)))
         known = [found for found, term in zip(places.values(), ids, strict=True) if term >= 0]
         ids = ids[ids >= 0]
         weights = TF_WEIGHTS.take(np.fromiter(map(len, known), np.intp), mode="clip")
@@ -92,7 +92,8 @@ class TermWeights:
         total: Floats = np.concatenate([start, shares.rows[order]]).cumsum(axis=0)[-1]
         return total
 
-    def _ids(self, hashes: Array) -> Array:
+    def ids(self, hashes: Array) -> Array:
+        """-1 for an unknown term."""
         if not len(self.hashes):
             return np.full(len(hashes), -1)
         order = self._hash_order

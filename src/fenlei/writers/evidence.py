@@ -1,66 +1,92 @@
 """The part of a `Why` that a person needs to see."""
 
-import heapq
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Literal
 
-from fenlei.records import Decision, Span, TermShare, Why
+from fenlei.messages import Message
+from fenlei.records import Decision, FiredRule, Span, TermShare, Why
 from fenlei.writers.display import printable, shortened
 
 Mark = Literal["plain", "for", "against", "rule"]
+Finding = tuple[str, str]
+"""A heading, and one printable line."""
 
-_TERMS_FOR = 6
-_TERMS_AGAINST = 3
+LONGEST_PHRASE, LONGEST_SENTENCE = 60, 300
+SIDES = ("reasons.for", "reasons.against")
 _RULES_NAMED = 3
-# A term under this fraction of the strongest one's share is noise to a reader.
-_NOTEWORTHY = 0.05
+
+
+@lru_cache(1 << 14)
+def worded(code: str, language: str, **values: object) -> str:
+    return Message(code, **values).wordings()[language]
 
 
 def strongest_terms(why: Why) -> tuple[list[TermShare], list[TermShare]]:
-    """The few terms that speak most for the category, and those that speak most against it."""
-    floor = _NOTEWORTHY * max((abs(term.share) for term in why.terms), default=0.0)
-
-    def strongest(count: int, sign: int) -> list[TermShare]:
-        terms = (term for term in why.terms if sign * term.share > floor)
-        return heapq.nlargest(count, terms, key=lambda term: abs(term.share))
-
-    return strongest(_TERMS_FOR, 1), strongest(_TERMS_AGAINST, -1)
+    """The phrases that speak for the category and those against it, each strongest first."""
+    shown = [phrase for phrase in why.phrases if phrase.field != "rest"]
+    return [p for p in shown if p.share > 0], [p for p in shown[::-1] if p.share < 0]
 
 
 def describe_terms(terms: Iterable[TermShare]) -> str:
     """As in `比赛 +0.41, news (url) +0.12`."""
     return ", ".join(
-        f"{shortened(printable(term.term), 60)}"
+        f"{shortened(printable(term.term), LONGEST_PHRASE)}"
         f"{'' if term.field == 'text' else f' ({term.field})'} {term.share:+.2f}"
         for term in terms
     )
 
 
-def findings(decision: Decision) -> list[tuple[str, str]]:
-    """What led to a decision, as (heading, one printable line) pairs."""
+def side_heading(side: str, category: str | None, language: str) -> str:
+    return worded(side, language, name=printable(category or "")).rstrip()
+
+
+def findings(decision: Decision, content: str | None = None, language: str = "en") -> list[Finding]:
+    """What led to a decision. Given the `content`, they quote a sentence that isn't all of it."""
     if decision.error is not None:
-        return [("error", printable(decision.error))]
+        return [(worded("reasons.error", language), printable(decision.error))]
     found = []
     if decision.source == "correction":
-        found.append(("correction", "this text, or a near copy, was taught"))
+        found.append((worded("reasons.correction", language), worded("reasons.taught", language)))
     if (why := decision.why) is None:
         return found
-    for rule in why.rules[:_RULES_NAMED]:
-        found.append((f"rule {rule.line}", shortened(printable(rule.rule), 200)))
-    if more := why.rules[_RULES_NAMED:]:
-        found.append(("more rules", shortened(", ".join(str(rule.line) for rule in more), 200)))
-    subject = "" if why.category is None else f" {printable(why.category)}"
-    for side, terms in zip(("for", "against"), strongest_terms(why), strict=True):
+    found += rule_findings(why.rules, language)
+    for side, terms in zip(SIDES, strongest_terms(why), strict=True):
         if terms:
-            found.append((side + subject, describe_terms(terms)))
+            found.append((side_heading(side, why.category, language), describe_terms(terms)))
     if why.neighbours:
-        found.append(("nearest examples", shortened(printable(", ".join(why.neighbours)), 200)))
+        nearest = shortened(printable(", ".join(why.neighbours)), 200)
+        found.append((worded("reasons.neighbours", language), nearest))
     if not found and decision.status == "none":
-        found.append(("no evidence", "no known term" if not why.terms else "no term stands out"))
+        found.append((worded("reasons.no_evidence", language), worded("reasons.no_term", language)))
+    if content is not None and (sentence := quoted_sentence(why, content)):
+        found.append((worded("reasons.sentence", language), sentence))
     return found
+
+
+def rule_findings(rules: Sequence[FiredRule], language: str) -> list[Finding]:
+    found = [
+        (worded("reasons.rule", language, line=rule.line), shortened(printable(rule.rule), 200))
+        for rule in rules[:_RULES_NAMED]
+    ]
+    if more := ", ".join(str(rule.line) for rule in rules[_RULES_NAMED:]):
+        found.append((worded("reasons.more_rules", language), shortened(more, 200)))
+    return found
+
+
+def quoted_sentence(why: Why, content: str) -> str | None:
+    return quoted(why.sentence) if why.sentence and why.sentence != content.strip() else None
+
+
+def quoted(sentence: str) -> str:
+    return shortened(" ".join(printable(sentence).split()), LONGEST_SENTENCE)
+
+
+def one_line(found: Iterable[Finding]) -> str:
+    return " | ".join(map(": ".join, found))
 
 
 def marked_excerpt(content: str, why: Why, length: int = 300) -> list[tuple[str, Mark]]:

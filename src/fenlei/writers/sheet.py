@@ -20,7 +20,7 @@ from fenlei.readers.results import Stamp
 from fenlei.records import Decision, Document, Origin
 from fenlei.tree import Tree
 from fenlei.writers.display import LABEL_SEPARATOR, encodable
-from fenlei.writers.evidence import findings
+from fenlei.writers.evidence import findings, one_line
 from fenlei.writers.jsonl import json_line
 
 Cell = str | int | float | bool | date | datetime | None
@@ -77,7 +77,7 @@ def render(
         for name, cell in cells.items():
             kinds.setdefault(name, set()).add(type(cell))
         stored = {name: _stored(cell) for name, cell in cells.items()}
-        decided = [*_decision_cells(decision), _stamp(document, decision, model)]
+        decided = [*_decision_cells(document, decision), _stamp(document, decision, model)]
         rows += json_line([stored, decided, _further_cells(decision, top, tree)])
     return Piece(bytes(rows), kinds, from_tables, _further_columns(top, tree))
 
@@ -124,13 +124,13 @@ def _decision_columns(taken: list[str], ours: Mapping[str, type]) -> list[Column
     return [Column(name + ending, {kind}) for name, kind in ours.items()]
 
 
-def _decision_cells(decision: Decision) -> list[Cell]:
+def _decision_cells(document: Document, decision: Decision) -> list[Cell]:
     return [
         LABEL_SEPARATOR.join(decision.labels),
         decision.status,
         round(float(decision.confidence), 4),
         decision.source,
-        " | ".join(f"{heading}: {line}" for heading, line in findings(decision)),
+        one_line(findings(decision, document.content)),
     ]
 
 

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from fenlei.records import Decision, Document, Why
 from fenlei.writers.console import PlainConsole
-from fenlei.writers.display import LABEL_SEPARATOR, printable, shortened
+from fenlei.writers.display import LABEL_SEPARATOR, printable
 from fenlei.writers.evidence import Mark, findings, marked_excerpt
 
 _MEASURED_ROWS = 50
@@ -109,11 +109,11 @@ def _print_explanation(console: Console, document: Document, decision: Decision)
     for run, mark in marked_excerpt(document.content, why):
         brackets = "" if console.color_system else _MARK_BRACKETS[mark]
         excerpt.append(brackets[:1] + run + brackets[1:], _MARK_STYLES[mark])
-    notes = findings(decision)
-    if why.terms:
-        notes.append(("margin", f"{why.margin:+.2f}, of which bias {why.bias:+.2f}"))
-    if why.sentence and why.sentence.strip() != document.content.strip():
-        notes.append(("sentence", shortened(printable(why.sentence).strip(), 300)))
+    notes = findings(decision, document.content)
+    if why.phrases:
+        rest = sum(phrase.share for phrase in why.phrases if phrase.field == "rest")
+        parts = f"bias {why.bias:+.2f}" + f" and other words {rest:+.2f}" * bool(round(rest, 2))
+        notes.append(("margin", f"{why.margin:+.2f}, of which {parts}"))
     lines = [Text.assemble((f"{name}: ", "dim"), note) for name, note in notes]
     body = Text("\n").join([excerpt, *lines] if excerpt else lines)
     for line in body.wrap(console, max(20, console.width - 2)):

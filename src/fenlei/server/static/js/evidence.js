@@ -79,20 +79,12 @@ export const scores = (decision) =>
 
 export function reasons({ why, labels }) {
   const row = (title, items) => items.length > 0 && [h("dt", title), h("dd", items)];
-  // A term may count twice, in the title and the text, or be a character of another.
-  const terms = (kind, sign) => {
-    const side = [
-      ...new Set(
-        why.terms
-          .filter(({ share, field }) => share * sign > 0 && field !== "rule")
-          .map(({ term }) => term),
-      ),
-    ];
-    const whole = side.filter(
-      (term) => !side.some((other) => other !== term && other.includes(term)),
-    );
-    return whole.map((term) => h(`mark.${kind}`, term));
-  };
+  const terms = (kind, sign) =>
+    why.terms
+      .filter(({ share, field }) => share * sign > 0 && field !== "rule")
+      .map(({ term, share }) =>
+        h(`mark.${kind}`, { title: `${sign > 0 ? "+" : ""}${share.toFixed(2)}` }, term),
+      );
   const subject = { name: why.category };
   const rows = [
     row(
@@ -101,6 +93,7 @@ export function reasons({ why, labels }) {
     ),
     row(t("evidence.for", subject), terms("for", 1)),
     row(t("evidence.against", subject), terms("against", -1)),
+    why.sentence && row(t("evidence.sentence"), [h("q", { dir: "auto" }, why.sentence)]),
   ].filter(Boolean);
   return rows.length ? h("dl.reasons", rows) : !labels.length && h("p.hint", t("evidence.nothing"));
 }

@@ -1,0 +1,46 @@
+"""Strings that are held as the kernels read them, and become `str` only if one is asked for."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fenlei.arrays import Array
+from fenlei.text.folding import decode, encode
+
+
+class CodePoints(Sequence[str]):
+    """`bounds` are where each string starts in `codes`, and the last one ends."""
+
+    def __init__(self, codes: Array, bounds: Array) -> None:
+        self.codes, self.bounds = codes, bounds
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __iter__(self) -> Iterator[str]:
+        text, cuts = decode(codes_of(self)), bounds_of(self).tolist()
+        return map(text.__getitem__, map(slice, cuts, cuts[1:]))
+
+    def __getitem__(self, index: Any) -> Any:
+        wanted = range(len(self))[index]
+        if isinstance(wanted, int):
+            return decode(self.codes[self.bounds[wanted] : self.bounds[wanted + 1]])
+        if wanted.step == 1:
+            return CodePoints(self.codes, self.bounds[wanted.start :][: len(wanted) + 1])
+        return list(self)[index]
+
+
+def bounds_of(strings: Sequence[str]) -> Array:
+    """Where each starts in `codes_of` them, and the last one ends."""
+    if isinstance(strings, CodePoints):
+        return np.asarray(strings.bounds - strings.bounds[0])
+    bounds = np.zeros(len(strings) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=bounds[1:])
+    return bounds
+
+
+def codes_of(strings: Sequence[str]) -> Array:
+    if isinstance(strings, CodePoints):
+        return strings.codes[strings.bounds[0] : strings.bounds[-1]]
+    return encode("".join(strings))
