@@ -43,7 +43,7 @@ from fenlei.server.shapes import (
 )
 from fenlei.training.report import Learning
 from fenlei.training.taxonomy import keyword_rules
-from fenlei.writers.evidence import strongest_terms
+from fenlei.writers.evidence import quoted_sentence, strongest_terms
 
 _SHOWN_CHARACTERS = 20_000
 _SHOWN_ROWS = 30
@@ -360,6 +360,7 @@ def _explained(document: Document, decision: Decision | None) -> dict[str, Any]:
     evidence = {
         "category": why and why.category,
         "terms": helping + hurting,
+        "sentence": why and quoted_sentence(why, content),
         "rules": why.rules if why else (),
     }
     # Pairs, since a browser reorders an object's numeric keys.

@@ -267,6 +267,7 @@ export default {
   "evidence.rules": "Rules",
   "evidence.for": "For {name}",
   "evidence.against": "Against",
+  "evidence.sentence": "Deciding sentence",
   "evidence.nothing": "No word here points to a category.",
   "evidence.cut": "{n:more character is/more characters are} not shown.",
   "source.rule": "By a rule",

@@ -253,6 +253,7 @@ export default {
   "evidence.rules": "命中规则",
   "evidence.for": "支持“{name}”",
   "evidence.against": "不支持",
+  "evidence.sentence": "关键句",
   "evidence.nothing": "文中没有指向任何类别的词语。",
   "evidence.cut": "其后还有 {n} 字未显示。",
   "source.rule": "由规则决定",
