@@ -55,3 +55,18 @@ def tf_idf(counts: csr_array) -> csr_array:
     rows.data = 1 + np.log(rows.data)
     idf = np.log((1 + counts.shape[0]) / np.maximum(frequencies, 1)).astype(np.float32)
     return unit_rows(rows, idf)[:, np.flatnonzero(frequencies > 1)]
+
+
+def sample_stream(texts: Iterable[str | Document], most: int) -> tuple[list[Document], int]:
+    """As `sample_by_content`, in bounded memory; and how many were readable, copies and all."""
+    if isinstance(texts, str | Document):
+        raise TypeError("Give a list of texts, even for one: [text].")
+    kept: dict[bytes, Document] = {}
+    readable = 0
+    for document in map(as_document, texts):
+        if document.error is None and document.content.strip():
+            readable += 1
+            kept.setdefault(document.key, document)
+            if len(kept) == 2 * most:
+                kept = {key: kept[key] for key in sorted(kept)[:most]}
+    return [kept[key] for key in sorted(kept)[:most]], readable

@@ -6,11 +6,14 @@ stay in the sample: no model learns from them, and one that files them must coun
 """
 
 import json
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 
+import numpy as np
+
+from fenlei.arrays import Array
 from fenlei.project.contents import AUDIT, ESTIMATED, EXAMPLE, GIVEN, POOL, PRECISION, Contents
 from fenlei.project.store import Transaction
-from fenlei.records import Decision
+from fenlei.records import Decision, Document
 
 _ONE_LABELLED_IN = 6
 _MARK = '"unfiled":'
@@ -40,6 +43,18 @@ def unfiled_keys(source: Contents | Transaction) -> Set[bytes]:
 def _listed(facts: Iterable[str]) -> Set[bytes]:
     answers = (answer for fact in facts if _MARK in fact for answer in json.loads(fact))
     return {bytes.fromhex(key) for answer in answers for key in answer.get("unfiled", ())}
+
+
+def sample_weights(documents: Sequence[Document], unfiled: Set[bytes]) -> Array:
+    """How many of the sample each document's label stands for."""
+    keys = [document.key for document in documents] if unfiled else []
+    labelled = np.array([document.labels is not None for document in documents], float)
+    thinned = np.array([key in unfiled for key in keys], bool)
+    standing = thinned * np.array(list(map(is_always_labelled, keys)), bool)
+    if not standing.any():
+        return labelled
+    standing = standing * labelled
+    return np.where(thinned, standing * len(unfiled) / standing.sum(), labelled)
 
 
 def passed_over(contents: Contents) -> Set[bytes]:

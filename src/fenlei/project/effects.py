@@ -1,19 +1,27 @@
 """What a training changes: answers that move, and labels of none that a new category unsettles."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from typing import Literal
 
 import numpy as np
 
 from fenlei.advice.sampling import term_rows
 from fenlei.model import Model
-from fenlei.project.answering import labels_from
+from fenlei.model.model import tree_of
 from fenlei.project.contents import AUDIT, CORRECTION, EXAMPLE, Contents
-from fenlei.project.results import MovedAnswer, Movement
+from fenlei.project.results import Move, MovedAnswer, Movement
 from fenlei.project.rule_preview import matching
-from fenlei.records import Document
+from fenlei.project.sheets import is_result
+from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import Target
+from fenlei.tree import Tree
 
+Effect = Literal["fixed", "broken"] | None
+
+_BATCH = 1000
 _MOST_COMPARED = 5000  # of the examples, and again of the pool
 _RARE_LIKENESS = 0.95  # the quantile among other categories' examples
 _LEAST_LIKENESS = 0.05
@@ -26,14 +34,48 @@ def movement(old: Model, new: Model, contents: Contents) -> Movement:
     known = sample + contents.documents(AUDIT, outside=EXAMPLE)
     keys = {document.key for document in known}
     documents = known + [d for d in contents.pool[:_MOST_COMPARED] if d.key not in keys]
-    answers = zip(documents, labels_from(old, documents), labels_from(new, documents), strict=True)
-    moved = [MovedAnswer(*answer) for answer in answers if answer[1] != answer[2]]
-    return Movement(
-        len(documents),
-        len(moved),
-        tuple(answer for answer in moved if answer.after == answer.document.labels),
-        tuple(answer for answer in moved if answer.before == answer.document.labels),
+    return compare_models(old, new, documents)
+
+
+def compare_models(old: Model, new: Model, documents: Iterable[Document]) -> Movement:
+    """Any number of documents: only those that moved are kept. A machine's label is no truth."""
+    tree, moves, compared, labelled = tree_of(new), [], 0, 0
+    readable = (document for document in documents if document.error is None)
+    while batch := list(islice(readable, _BATCH)):
+        answers = (model.classify(batch, top=1) for model in (old, new))
+        for document, was, now in zip(batch, *answers, strict=True):
+            by_person = document.weight in (None, 1) and not is_result(document)
+            truth = document.labels if by_person else None
+            compared, labelled = compared + 1, labelled + (truth is not None)
+            if was.status != now.status or {*was.labels} != {*now.labels}:
+                gain = 0 if truth is None else _worth(now, truth, tree) - _worth(was, truth, tree)
+                effect: Effect = "broken" if gain < 0 else "fixed" if gain else None
+                moves.append(Move(document, was, now, effect))
+    moves.sort(key=_urgency)
+    crossed = Counter((move.before.status, move.after.status) for move in moves)
+    fixed, broken = (
+        tuple(_as_answer(move) for move in moves if move.effect == effect)
+        for effect in ("fixed", "broken")
     )
+    crossings = (crossed["filed", "review"], crossed["review", "filed"])
+    return Movement(compared, len(moves), fixed, broken, tuple(moves), labelled, *crossings)
+
+
+def _worth(decision: Decision, truth: Sequence[str], tree: Tree) -> int:
+    """A right answer is worth less in review. One above the true category is right too."""
+    given = {*decision.labels}
+    right = given <= {*tree.with_ancestors(truth)} and all(given & {*tree.path(n)} for n in truth)
+    return right * (1 if decision.status == "review" else 2)
+
+
+def _urgency(move: Move) -> tuple[bool, bool, float]:
+    """What was broken first, then what had been filed, the surest first."""
+    return move.effect != "broken", move.before.status != "filed", -move.before.confidence
+
+
+def _as_answer(move: Move) -> MovedAnswer:
+    before, after = (tuple(sorted(each.labels)) for each in (move.before, move.after))
+    return MovedAnswer(move.document, before, after)
 
 
 def unsettled(contents: Contents, new: Collection[str]) -> dict[bytes, str]:

@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
+from fenlei.arrays import Array
 from fenlei.errors import StorageError
 from fenlei.evaluation import evaluate, precision_by_coverage
 from fenlei.messages import Message
@@ -14,6 +17,7 @@ from fenlei.model import Model
 from fenlei.model.model import tree_of
 from fenlei.progress import Progress
 from fenlei.project.answering import Answering, present_names, uncorrected
+from fenlei.project.audit_sample import sample_weights, unfiled_keys
 from fenlei.project.categories import tree_in
 from fenlei.project.contents import (
     AUDIT,
@@ -44,7 +48,9 @@ def known_quality(project: Transaction, model: Model) -> Quality | None:
     unseen = [key for key in project.facts(AUDIT) if later.get((AUDIT, key), True)]
     if len(unseen) >= _ENOUGH_AUDIT:
         documents = stored_documents(project, AUDIT, unseen)
-        return _quality("audit", documents, uncorrected(model).classify(documents), tree_of(model))
+        decisions = uncorrected(model).classify(documents)
+        weights = sample_weights(documents, unfiled_keys(project))
+        return _quality("audit", documents, decisions, tree_of(model), weights)
     memo = project.memo(_HELD_OUT, _stamp(project))
     return _held_out_quality(project, json.loads(memo)) if memo else None
 
@@ -119,10 +125,13 @@ def _quality(
     documents: Sequence[Document],
     decisions: Sequence[Decision],
     tree: Tree,
+    weights: Array | int = 1,
 ) -> Quality:
-    truths = [document.labels or () for document in documents]
-    curve = tuple(precision_by_coverage(list(map(tree.with_ancestors, truths)), decisions))
-    measured = evaluate(truths, decisions, tree=tree)
+    """A document is measured as often as its weight says."""
+    places = np.arange(len(documents)).repeat(np.rint(weights).astype(int)).tolist()
+    truths, answers = [documents[p].labels or () for p in places], [decisions[p] for p in places]
+    curve = tuple(precision_by_coverage(list(map(tree.with_ancestors, truths)), answers))
+    measured = replace(evaluate(truths, answers, tree=tree), documents=len(documents))
     return Quality(source, tuple(documents), tuple(decisions), measured, curve)
 
 

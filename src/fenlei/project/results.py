@@ -231,6 +231,20 @@ class Trust:
 
 
 @dataclass(frozen=True)
+class Day:
+    """A day's documents, by the model of that time. The figures are those of its `Drift`."""
+
+    date: str
+    documents: int
+    changed: bool
+    confidence: float | None
+    filed_share: float
+    new_share: float
+    none_share: float
+    shares: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class TrainingSummary:
     """What a project holds after `train`.
 

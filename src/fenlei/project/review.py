@@ -1,20 +1,24 @@
 """The next document to label. Its cost doesn't grow with the pool."""
 
+import json
 from collections.abc import Collection, Set
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fenlei.errors import StorageError
 from fenlei.model import Model
-from fenlei.project.answering import Answering, ModelRecord
+from fenlei.project.answering import Answering, ModelRecord, uncorrected
 from fenlei.project.answers import document_of
+from fenlei.project.audit_sample import is_always_labelled, is_fileable, unfiled_keys
 from fenlei.project.authors import author
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
     EXAMPLE,
     GIVEN,
+    MODEL,
     POOL,
     PRECISION,
     RECHECK,
@@ -32,9 +36,19 @@ Only = Literal["audit", "teach"] | None
 _LABELLED = (EXAMPLE, AUDIT)
 SAMPLE, _QUEUE = 1500, 100
 _USUAL_AUDIT = 300
+_REACH = 200  # keys read at once
 # A key is a hash, so the order of keys is a random one. The audit goes up from the lowest; hard
 # documents are picked from above this key, lest the audit be left with the easy ones.
 _AUDIT_REACH = b"\x55"
+
+
+class _Unfiled(NamedTuple):
+    """Which documents one model would not file, as far as it has been asked."""
+
+    stamp: str
+    model: Model
+    floor: float
+    verdicts: dict[bytes, bool]
 
 
 class Review:
@@ -43,6 +57,7 @@ class Review:
     def __init__(self, answering: Answering) -> None:
         self._answering = answering
         self._queue: tuple[object, list[bytes]] = (None, [])
+        self._unfiled: _Unfiled | None = None
 
     def lease_next(
         self, path: Path, skip: Set[bytes], only: Only, client: str
@@ -82,8 +97,7 @@ class Review:
             order = ["audit", "teach"] if turn % 2 and _wants_audit(project) else ["teach", "audit"]
         for kind in order:
             if kind == "audit":
-                keys = project.keys(POOL, len(skip) + 1, lacking=_LABELLED)
-                found = next((key for key in keys if key not in skip), None)
+                found = self._drawn(project, skip)
             else:
                 found = self._closest_call(project, self._answering.within(project), skip)
             if found:
@@ -99,6 +113,46 @@ class Review:
         model = None if audit else self._answering.within(project)
         guess = model.classify([document], why=True)[0] if model else None
         return ReviewItem(key.hex(), document, audit, guess)
+
+    def drawn_with(self, project: Transaction, key: bytes) -> list[str]:
+        """For an audit answer: those passed over just before it, and itself if not fileable."""
+        known = unfiled_keys(project)
+        keys = project.keys(POOL, len(known) + _REACH, lacking=_LABELLED)
+        if key not in keys or key in known:
+            return []
+        earlier = keys[: keys.index(key)][::-1]
+        run = list(takewhile(lambda k: k not in known and self._passes(project, k), earlier))
+        return [each.hex() for each in run + [key] * self._is_unfiled(project, key)]
+
+    def _drawn(self, project: Transaction, skip: Set[bytes]) -> bytes | None:
+        """The lowest key that wants a label; when none is left, those passed over get theirs."""
+        passed, start = None, b""
+        while keys := project.keys(POOL, _REACH, start, _LABELLED):
+            for key in (key for key in keys if key not in skip):
+                if not self._passes(project, key):
+                    return key
+                passed = passed or key
+            start = keys[-1] + b"\0"
+        return passed
+
+    def _passes(self, project: Transaction, key: bytes) -> bool:
+        return not is_always_labelled(key) and self._is_unfiled(project, key)
+
+    def _is_unfiled(self, project: Transaction, key: bytes) -> bool:
+        """Without a target the audit measures all answers alike, and nothing is passed over."""
+        stamp, judged = project.fact(MODEL), self._unfiled
+        if not (stamp and project.fact(PRECISION)):
+            return False
+        if judged is None or judged.stamp != stamp:
+            model, trust = self._answering.within(project), json.loads(stamp)["trust"] or {}
+            assert model
+            judged = self._unfiled = _Unfiled(
+                stamp, uncorrected(model, 0), trust.get("floor", 0), {}
+            )
+        if key not in judged.verdicts:
+            decision = judged.model.classify(stored_documents(project, POOL, [key]), top=1)[0]
+            judged.verdicts[key] = not is_fileable(decision, judged.floor)
+        return judged.verdicts[key]
 
     def _closest_call(
         self, project: Transaction, model: Model | None, skip: Collection[bytes]
@@ -130,5 +184,5 @@ def _state(project: Transaction, key: bytes) -> list[str | None]:
 
 def _wants_audit(project: Transaction) -> bool:
     record = ModelRecord.read(Draft(project))
-    met = record and record.trust and record.trust["met"]
+    met = record and record.trust and (record.trust["met"] or record.trust.get("estimated"))
     return not met or project.count(AUDIT) < _USUAL_AUDIT

@@ -6,19 +6,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fenlei.errors import warn
+from fenlei.errors import FenleiError, warn
 from fenlei.messages import Message
 from fenlei.model import Model
-from fenlei.model.model import model_bytes
+from fenlei.model.model import model_bytes, parts_of
 from fenlei.pretrained.encoder.loading import full_name
 from fenlei.pretrained.vectors import table_name
 from fenlei.progress import Progress
 from fenlei.project.answering import LEARNING, Answering, ModelRecord
-from fenlei.project.audit import NO_CUT, judge_model
+from fenlei.project.audit import stored_trust
 from fenlei.project.categories import former_names
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
+    ESTIMATED,
     EXAMPLE,
     FALL_BACK,
     GIVEN,
@@ -35,10 +36,12 @@ from fenlei.project.contents import (
     Contents,
 )
 from fenlei.project.effects import movement, unsettled
+from fenlei.project.guesses import with_cut
 from fenlei.project.imports import Delivery, Import
+from fenlei.project.judging import cut_of, falls_back, judge, mark_mistakes
 from fenlei.project.knowledge import machine_labels_in, train_contents
 from fenlei.project.models import drop_old_models, model_key
-from fenlei.project.results import Stored, TrainingSummary, Trust
+from fenlei.project.results import Stored, TrainingSummary
 from fenlei.project.store import Transaction, transaction
 from fenlei.project.taxonomy import retree
 from fenlei.records import Document
@@ -61,6 +64,14 @@ class Additions:
     settings: Mapping[str, Any]
     precision: float | None
     fall_back: bool | None = None
+    estimated_precision: float | None = None
+
+    def __post_init__(self) -> None:
+        for target in (self.precision, self.estimated_precision):
+            if target is not None and not 0 <= target < 1:
+                raise FenleiError(Message("project.bad_precision", precision=target))
+        if self.precision and self.estimated_precision:
+            raise FenleiError(Message("monitoring.two_targets"))
 
     def apply(self, contents: Contents, former: Mapping[str, str]) -> Stored:
         for kind, cleared in ((POOL, self.clear_pool), (MACHINE, self.clear_machine_labels)):
@@ -74,8 +85,9 @@ class Additions:
         stored = Import(contents, former).take(self.delivery)
         if self.rules is not None:
             contents.set_rules(self.rules)
-        if self.precision is not None:
-            contents.set(PRECISION, b"", self.precision or None)
+        if (self.precision, self.estimated_precision) != (None, None):
+            contents.set(PRECISION, b"", self.precision or self.estimated_precision or None)
+            contents.set(ESTIMATED, b"", bool(self.estimated_precision) or None)
         if self.fall_back is not None:
             contents.set(FALL_BACK, b"", self.fall_back or None)
         labelled = contents.examples + machine_labels_in(contents)
@@ -138,11 +150,15 @@ def _prepare(
     if contents.facts(POOL) and not (knows or contents.settings.taxonomy):
         return summary, None
     origin = (contents.digest(), version("fenlei"))
-    if record is None or (record.knowledge, record.release) != origin:
+    lacks_profile = old is not None and parts_of(old).profile is None
+    if record is None or (record.knowledge, record.release) != origin or lacks_profile:
         trained = train_contents(path, contents, progress)
         progress(Message("stages.checking"), 0, None)
         data, categories = model_bytes(trained.model), trained.model.categories
-        judged = _judged(trained.model, contents)
+        if old:
+            mark_mistakes(old, contents)
+        trust = judge(trained, contents)
+        judged = (cut_of(trust), asdict(trust) if trust else None)
         facts = {**trained.facts, LEARNING: asdict(trained.learning)}
         record = ModelRecord(model_key(data).hex(), *origin, categories, facts, *judged)
         new = set(categories) - set(last.names(contents).values()) if last else ()
@@ -150,28 +166,22 @@ def _prepare(
         for key, category in rechecks.items():
             contents.set(RECHECK, key, category)
         _warn_of_a_fall(last.trust if last else None, record.trust)
-        moves = movement(old, trained.model, contents) if old else None
+        filing = with_cut(trained.model, record.review_below, falls_back(contents))
+        moves = movement(old, filing, contents) if old else None
         summary = replace(summary, trained=True, movement=moves, rechecks=len(rechecks))
     contents.set(MODEL, b"", asdict(record))
     contents.set(RENAMES, b"", None)
     for key in contents.facts(CORRECTION).keys() - contents.facts(AUDIT).keys():
         contents.set(CORRECTION, key, None)
-    trust = Trust(**record.trust) if record.trust else None
+    trust = stored_trust(record.trust, {}) if record.trust else None
     summary = replace(summary, facts=record.method_facts, learning=record.learning(contents))
     return replace(summary, categories=tuple(record.categories), trust=trust), data
 
 
-def _judged(model: Model, contents: Contents) -> tuple[float, dict[str, Any] | None]:
-    """The cut, and the evidence for it."""
-    audit, target = contents.documents(AUDIT), contents.get(PRECISION)
-    if not (audit or target):
-        return 0.0, None
-    trust = judge_model(model, audit, target, bool(target and contents.get(FALL_BACK)))
-    return trust.cut or (NO_CUT if target and not trust.met else 0.0), asdict(trust)
-
-
 def _warn_of_a_fall(before: Mapping[str, Any] | None, after: Mapping[str, Any] | None) -> None:
     if not (before and after and before["target"] == after["target"]):
+        return
+    if before.get("estimated") or after["estimated"]:
         return
     name = "filed_share" if after["target"] else "precision"
     old, new = before[name], after[name]

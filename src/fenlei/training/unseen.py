@@ -1,6 +1,6 @@
 """A model's decisions on documents of its own training, as if it had never met them."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -25,6 +25,11 @@ class Unseen:
 
     documents: Sequence[Document] = ()
     margins: Floats | None = field(default=None, repr=False)
+
+    def without(self, keys: Set[bytes]) -> "Unseen":
+        kept = [place for place, each in enumerate(self.documents) if each.key not in keys]
+        margins = None if self.margins is None else self.margins[kept]
+        return Unseen([self.documents[place] for place in kept], margins)
 
     def through(self, model: Model) -> Model:
         """`model` for one pass over the `documents`, with its rules, calibration and tree."""

@@ -1,0 +1,71 @@
+"""Looking for drift while classifying, on a sample whose cost hardly grows with the input."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fenlei.messages import Message
+from fenlei.model.drift import Glimpse, compare
+from fenlei.model.parts import Parts
+from fenlei.model.profile import OPENING
+from fenlei.records import Decision, Document
+
+_SAMPLE = 1500
+_FINDINGS_SHOWN = 2
+_STEP = (5**0.5 - 1) / 2  # its multiples fall evenly, whatever period the input has
+
+
+class Sighting(NamedTuple):
+    """Of so many documents, some, each with the number from 0 to 1 that it drew."""
+
+    documents: int
+    drawn: list[tuple[float, Glimpse]]
+
+
+class Watch:
+    """A copy in any process may `look` at a batch; one must `add` up all the sightings.
+
+    The lowest draws make the sample, so it doesn't depend on who looked at which batch.
+    """
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts, self._looked_at = parts, 0
+        self._all = Sighting(0, [])
+
+    def look(
+        self, documents: Sequence[Document], decision_at: Callable[[int], Decision]
+    ) -> Sighting:
+        if not (self._parts.profile and documents):
+            return Sighting(0, [])
+        self._looked_at += len(documents)
+        start = zlib.crc32(documents[0].text[:OPENING].encode("utf-8", "replace")) / 2**32
+        draws = (start + _STEP * np.arange(len(documents))) % 1
+        drawn = [
+            (draws.item(place), Glimpse.of(self._parts, text, decision_at(place)))
+            for place in np.flatnonzero(draws * self._looked_at < _SAMPLE).tolist()
+            if documents[place].error is None and (text := documents[place].content).strip()
+        ]
+        return Sighting(len(documents), drawn)
+
+    def add(self, sighting: Sighting) -> None:
+        documents, drawn = self._all.documents + sighting.documents, self._all.drawn
+        drawn += sighting.drawn
+        if len(drawn) > 2 * _SAMPLE:
+            drawn = [each for each in drawn if each[0] * documents < _SAMPLE]
+        self._all = Sighting(documents, drawn)
+
+    def notes(self) -> list[Message]:
+        """What a run should end by saying: that its cut is an estimate, and any drift."""
+        parts, (documents, drawn) = self._parts, self._all
+        notes = []
+        if parts.estimated_precision and parts.review_below <= 1:
+            notes.append(Message("monitoring.estimated", percent=100 * parts.estimated_precision))
+        # Copies of a text are no further evidence.
+        sample = {each.opening: each for draw, each in drawn if draw * documents < _SAMPLE}
+        if parts.profile and sample:
+            findings = compare(parts, parts.profile, list(sample.values())).findings()
+            if findings:
+                notes.append(Message("monitoring.drift", findings=findings[:_FINDINGS_SHOWN]))
+        return notes
