@@ -1,6 +1,6 @@
 """Which texts to label next."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +48,26 @@ def labelling_order(model: Model, texts: Iterable[str | Document], count: int = 
         worth[rows @ rows[[row]].toarray()[0] > _REPEAT] -= 2
         worth[row] = -np.inf
     return picks
+
+
+def disagreements(model: Model, labelled: Sequence[Document]) -> Floats:
+    """By how much probability the model prefers another answer to each label, from 0 to 1.
+
+    With several labels, on the category where it differs most. It has no view of one that it lacks.
+    """
+    columns = {category: column for column, category in enumerate(model.categories)}
+    gaps = np.zeros(len(labelled), np.float32)
+    for row, (document, scores) in enumerate(zip(labelled, model.scores(labelled), strict=True)):
+        if not columns.keys() >= set(document.labels or ()):
+            continue
+        given = [columns[label] for label in document.labels or ()]
+        if model.multi_label:
+            scores[given] = 1 - scores[given]
+            gaps[row] = max(2 * scores.max() - 1, 0)
+        else:
+            scores = np.append(scores, 1 - scores.sum())
+            gaps[row] = scores.max() - scores[given or -1].sum()
+    return gaps
 
 
 def _doubts(probabilities: Floats, multi_label: bool) -> Floats:

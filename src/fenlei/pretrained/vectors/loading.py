@@ -11,10 +11,10 @@ from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from fenlei.errors import InputError, warn
 from fenlei.messages import Message
+from fenlei.pretrained.cache import cache_folder
 from fenlei.pretrained.vectors import table as tables
 from fenlei.pretrained.vectors.formats import HUB_FILES, main_file, read_table
 from fenlei.pretrained.vectors.languages import OTHER, language_of
@@ -70,8 +70,7 @@ def _prepared(name: str, progress: Progress) -> VectorTable:
             raise InputError(Message("pretrained.vectors_not_found", name=name))
         file = main_file(Path(name))
         origin += f" {file.stat().st_size} {file.stat().st_mtime_ns}"
-    root = Path(os.environ.get("FENLEI_CACHE") or user_cache_path("fenlei", appauthor=False))
-    folder = root / "vectors" / hashlib.sha256(os.fsencode(origin)).hexdigest()[:20]
+    folder = cache_folder() / "vectors" / hashlib.sha256(os.fsencode(origin)).hexdigest()[:20]
     with suppress(EOFError, OSError, ValueError):  # not made yet, or damaged
         return _open(name, folder)
     words = read_table(file or main_file(_download(name, progress)), progress)
@@ -80,7 +79,7 @@ def _prepared(name: str, progress: Progress) -> VectorTable:
     try:
         _save(table, folder)
     except OSError as error:
-        warn(Message("pretrained.no_cache", folder=root, cause=error.strerror))
+        warn(Message("pretrained.no_cache", folder=cache_folder(), cause=error.strerror))
     return table
 
 

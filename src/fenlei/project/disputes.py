@@ -1,0 +1,25 @@
+"""Documents whose machine label the model firmly contradicts. Either may be the one that errs."""
+
+from fenlei.model import Model
+from fenlei.project.answering import uncorrected
+from fenlei.project.contents import AUDIT, EXAMPLE, MACHINE, PRECISION, Draft, stored_documents
+from fenlei.project.store import Transaction
+
+_MOST_CHECKED = 5000
+_FIRM = 0.5  # by so much, the model prefers another answer
+# A key is a hash, so the order of keys is a random one. The audit goes up from the lowest; hard
+# documents are picked from above this key, lest the audit be left with the easy ones.
+_AUDIT_REACH = b"\x55"
+
+
+def lowest_taught(draft: Draft) -> bytes:
+    return _AUDIT_REACH if draft.get(PRECISION) else b""
+
+
+def disputed_keys(project: Transaction, model: Model) -> list[bytes]:
+    """Of those that no person has labelled, firmest first."""
+    from fenlei.advice.picking import disagreements
+
+    keys = project.keys(MACHINE, _MOST_CHECKED, lowest_taught(Draft(project)), (EXAMPLE, AUDIT))
+    gaps = disagreements(uncorrected(model), stored_documents(project, MACHINE, keys))
+    return [keys[row] for row in (-gaps).argsort(kind="stable") if gaps[row] > _FIRM]
