@@ -50,10 +50,8 @@ def test_the_source_and_the_catalogues_have_the_same_codes():
     code = re.compile(rf"({'|'.join(NAMES)})\.\w+")
     constants = {node.value for _, node in NODES if isinstance(node, ast.Constant)}
     used = {each for each in constants if code.fullmatch(str(each))}
-    assert (
-        used - {"model.safetensors", "rules.txt", "taxonomy.xlsx", "training.trainer"}
-        == ENTRIES.keys()
-    )
+    modules = {"pretrained.language_model", "project.cascade", "training.trainer"}
+    assert used - modules - {"model.safetensors", "rules.txt", "taxonomy.xlsx"} == ENTRIES.keys()
 
 
 def test_a_message_is_given_the_values_that_it_words():

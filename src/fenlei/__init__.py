@@ -8,15 +8,19 @@ from fenlei.records import Decision, Document
 
 if TYPE_CHECKING:
     from fenlei.model import Model
+    from fenlei.pretrained.language_model import LanguageModel
     from fenlei.project import Project, load
+    from fenlei.project.cascade import Cascade
     from fenlei.readers import read
     from fenlei.training.trainer import train
 
 __all__ = [
+    "Cascade",
     "Decision",
     "Document",
     "FenleiError",
     "FenleiWarning",
+    "LanguageModel",
     "Model",
     "Project",
     "load",
@@ -26,6 +30,8 @@ __all__ = [
 
 # Imported on first use, so that the command starts quickly.
 _HOMES = {
+    "Cascade": "project.cascade",
+    "LanguageModel": "pretrained.language_model",
     "Model": "model",
     "Project": "project",
     "load": "project",

@@ -1,7 +1,7 @@
 """The work on one batch, from what the readers found to bytes that are ready to write."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import compress
@@ -35,6 +35,7 @@ class Job:
     model: "Model"
     options: Options
     several: bool = False
+    revise: Callable[[list[Document], list[Decision]], list[Decision]] | None = None
 
     def __post_init__(self) -> None:
         options, categories = self.options, self._categories
@@ -53,6 +54,8 @@ class Job:
         options, layout = self.options, self._layout
         why = not options.split and (options.why or layout.needs_why)
         decisions = self.model.classify(documents, why=why, top=options.top)
+        if self.revise:
+            decisions = self.revise(documents, decisions)
         statuses: Counter[str] = Counter([decision.status for decision in decisions])
         results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
         if not (options.split or options.selective):

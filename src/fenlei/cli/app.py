@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 
 from fenlei.cli import (
     advice,
+    ask,
     changes,
     classify,
     compare,
@@ -66,6 +67,8 @@ for _command in (
     rules.rules,
     advice.suspects,
     advice.discover,
+    ask.ask,
+    ask.propose,
     changes.rename,
     changes.merge,
     tree.tree,

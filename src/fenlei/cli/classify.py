@@ -4,7 +4,10 @@ import atexit
 import gc
 import os
 import sys
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,6 +15,14 @@ import typer
 from typer import Option
 
 from fenlei.cli.console import progress_bar, say
+from fenlei.cli.language_model import (
+    AskBelow,
+    DryRun,
+    MaxQuestions,
+    cascade_of,
+    reported,
+    takes_language_model,
+)
 from fenlei.cli.reading import ModelPath, reads_documents
 from fenlei.errors import FenleiError
 from fenlei.messages import plural
@@ -19,11 +30,14 @@ from fenlei.messages import plural
 if TYPE_CHECKING:
     from fenlei.batch import Options, Summary
     from fenlei.model import Model
+    from fenlei.pretrained.language_model import LanguageModel
+    from fenlei.project.cascade import Cascade
     from fenlei.readers import ReadOptions
 
 Format = Literal["jsonl", "csv", "xlsx", "parquet", "table"]
 
 
+@takes_language_model
 @reads_documents
 def classify(
     model: ModelPath,
@@ -73,8 +87,12 @@ def classify(
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Make the parts on this Dask scheduler.")
     ] = None,
+    ask_below: AskBelow = None,
+    max_questions: MaxQuestions = 1000,
+    dry_run: DryRun = False,
     *,
     reading: "ReadOptions",
+    language_model: "LanguageModel | None",
 ) -> None:
     """Give a decision for each document, in the order of the input."""
     from fenlei.batch import Options
@@ -91,6 +109,9 @@ def classify(
         raise typer.BadParameter("--split writes no decisions: drop --why, --fields and --format.")
     if parts and (texts or "-" in sources):
         raise typer.BadParameter("A folder of parts is made from files, not from --text or stdin.")
+    if parts and ask_below is not None:
+        raise typer.BadParameter("--ask-below makes no parts. Name a file with -o, or use --split.")
+    cascade = cascade_of(model, language_model, ask_below, max_questions, dry_run)
     options = Options(
         format=choose_format(path, output_format or ("jsonl" if parts or split else None)),
         why=why,
@@ -106,7 +127,8 @@ def classify(
     if parts and path:
         _to_parts(model, sources, path, options, fall_back, jobs, cluster)
     else:
-        _to_stream(model, sources, texts or [], path, options, fall_back, jobs)
+        with reported(cascade):
+            _to_stream(model, sources, texts or [], path, options, fall_back, jobs, cascade)
 
 
 def _is_folder(path: str | None) -> bool:
@@ -128,6 +150,7 @@ def _to_stream(
     options: "Options",
     fall_back: float | None,
     jobs: int | None,
+    cascade: "Cascade | None",
 ) -> None:
     from fenlei.batch.crew import Crew, collect_seldom
     from fenlei.batch.inputs import is_url, known_bytes
@@ -140,9 +163,14 @@ def _to_stream(
             raise typer.BadParameter("Only a folder of parts can be written to a URL: add --parts.")
         refuse_input(path, [model, *sources])
     shown = bool(sources) and (path is not None or not sys.stdout.isatty())
-    with Crew(jobs) as crew, progress_bar(shown) as progress, collect_seldom():
+    with Crew(1 if cascade else jobs) as crew, progress_bar(shown) as progress, collect_seldom():
         crew.expect(known_bytes(sources))
         job = Job(_loaded(model, fall_back), options, several=len(sources) + bool(texts) > 1)
+        if cascade:
+            job = replace(job, revise=partial(cascade.revised, progress=progress))
+        if cascade and cascade.dry_run:
+            deque(outcomes(job, crew, sources, texts), 0)
+            return
         summary = job.write(outcomes(job, crew, sources, texts), path, progress)
     if sources:
         say(_tally(summary, options))

@@ -63,6 +63,9 @@ if TYPE_CHECKING:
     from fenlei.advice.topics import Topic
     from fenlei.classic.comparing import Comparison
     from fenlei.classic.extraction.rules import Extraction
+    from fenlei.pretrained.language_model import LanguageModel
+    from fenlei.project.asking import Asked
+    from fenlei.project.proposals import Proposal, Proposed
 
 _Item = TypeVar("_Item")
 
@@ -473,6 +476,74 @@ class Project:
         """Leave the topic that has these keywords out of `discover`."""
         with self._writing() as project:
             return editing.ignore(project, list(_many(keywords)))
+
+    def ask(
+        self,
+        language_model: "LanguageModel",
+        documents: int = 500,
+        *,
+        checks: int = 50,
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> "Asked":
+        """Have it label so many pool documents, in rounds with a training after each.
+
+        It is first measured on up to `checks` of people's labels. After an error or an interrupt,
+        the same call goes on from there. A `dry_run` sends and changes nothing.
+        """
+        from fenlei.project.asking import Asking
+
+        asking = Asking(self.path, language_model, documents, checks)
+        if dry_run:
+            return asking.plan()
+        return asking.run(lambda own: self.train(progress=own), progress)
+
+    def prompt(self, text: str | None = None) -> list[dict[str, str]]:
+        """The messages that a language model gets about this text, or about one of the pool."""
+        from fenlei.project.prompting import shown_prompt
+
+        with self._reading() as project:
+            return shown_prompt(project, self._answering.within(project), text)
+
+    def set_instructions(self, text: str) -> Change | None:
+        """Add this to every prompt, in place of what was added before."""
+        from fenlei.project.prompting import set_instructions
+
+        with self._writing() as project:
+            return set_instructions(project, text)
+
+    def propose(
+        self,
+        language_model: "LanguageModel",
+        categories: Iterable[str] = (),
+        *,
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> "Proposed":
+        """Its keywords and descriptions for these categories, or for all, to `accept`."""
+        from fenlei.project.proposals import for_categories
+
+        return for_categories(self.path, language_model, _many(categories), dry_run, progress)
+
+    def name_topics(
+        self,
+        language_model: "LanguageModel",
+        topics: "Sequence[Topic]",
+        *,
+        dry_run: bool = False,
+        progress: Progress = quiet,
+    ) -> "Proposed":
+        """Its names for topics from `discover`, to `accept`."""
+        from fenlei.project.proposals import for_topics
+
+        return for_topics(self.path, language_model, topics, dry_run, progress)
+
+    def accept(self, proposals: "Iterable[Proposal]") -> Change | None:
+        """Store proposed keywords and topics as hints, and descriptions, for the next `train`."""
+        from fenlei.project.proposals import accept
+
+        with self._writing() as project:
+            return accept(project, list(proposals))
 
     def _contents(self) -> tuple[Contents, Model | None]:
         with self._reading() as project:

@@ -51,6 +51,8 @@ def findings(decision: Decision, content: str | None = None, language: str = "en
     found = []
     if decision.source == "correction":
         found.append((worded("reasons.correction", language), worded("reasons.taught", language)))
+    if decision.source == "language_model":
+        return [(worded("reasons.language_model", language), worded("reasons.asked", language))]
     if (why := decision.why) is None:
         return found
     found += rule_findings(why.rules, language)
