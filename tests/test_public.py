@@ -22,6 +22,7 @@ RESULT_HOMES = (
     "records", "project.results", "training.report", "evaluation.measures",
     "evaluation.confidence", "advice.keywords", "advice.suspects", "advice.topics",
     "advice.splitting", "project.asking", "project.proposals",
+    "advice.drift", "advice.boilerplate",
     "classic.comparing", "classic.extraction.rules", "batch.options", "experiments",
 )  # fmt: skip
 

@@ -7,6 +7,7 @@ from fenlei.errors import FenleiError, FenleiWarning
 from fenlei.records import Decision, Document
 
 if TYPE_CHECKING:
+    from fenlei.advice.drift import drift
     from fenlei.model import Model
     from fenlei.pretrained.language_model import LanguageModel
     from fenlei.project import Project, load
@@ -23,6 +24,7 @@ __all__ = [
     "LanguageModel",
     "Model",
     "Project",
+    "drift",
     "load",
     "read",
     "train",
@@ -34,6 +36,7 @@ _HOMES = {
     "LanguageModel": "pretrained.language_model",
     "Model": "model",
     "Project": "project",
+    "drift": "advice.drift",
     "load": "project",
     "read": "readers",
     "train": "training.trainer",

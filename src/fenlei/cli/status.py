@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _QUICKLY_MEASURED = 3000  # examples and pool documents
 _CATEGORIES_SHOWN = 40
 _WEAK_SHOWN = 10
+_FEW_CHECKED = 30
 
 
 def status(
@@ -48,6 +49,14 @@ def status(
 
 
 def trust_lines(trust: "Trust", project: Path) -> Iterator[str]:
+    yield from _estimate_lines(trust, project) if trust.estimated else _audit_lines(trust, project)
+    if trust.filed_share is not None:
+        yield f"Filed: {trust.filed_share:.1%}. Sent to review: {trust.review_share:.1%}."
+    if trust.lost_share is not None:
+        yield f"Lost to none: {trust.lost_share:.1%} of the documents that have a category."
+
+
+def _audit_lines(trust: "Trust", project: Path) -> Iterator[str]:
     if trust.target:
         target = f"The precision target of {100 * trust.target:g}%"
         audit = plural(trust.audited, "audit label")
@@ -61,14 +70,43 @@ def trust_lines(trust: "Trust", project: Path) -> Iterator[str]:
                 if trust.more_labels
                 else "  More audit labels won't do: even the surest guesses err too often."
             )
+            yield f"  To file at once, with no promise: --estimated-precision {trust.target:g}"
+    if trust.pending:
+        yield (
+            f"  The audit passed over {plural(trust.pending, 'document')} that may be filed. "
+            f"They count as errors until you run: fenlei label {project} --audit"
+        )
     if trust.precision is not None:
         subject = "filed documents" if trust.met or not trust.target else "all guesses"
-        interval = f"{trust.low:.1%} to {trust.high:.1%}"
-        yield f"Precision of {subject}: {trust.precision:.1%} ({interval})."
-    if trust.audited:
-        yield f"Filed: {trust.filed_share:.1%}. Sent to review: {trust.review_share:.1%}."
-    if trust.lost_share is not None:
-        yield f"Lost to none: {trust.lost_share:.1%} of the documents that have a category."
+        yield f"Precision of {subject}: {_with_interval(trust)}."
+
+
+def _estimate_lines(trust: "Trust", project: Path) -> Iterator[str]:
+    target = f"{100 * (trust.target or 0):g}%"
+    labels = plural(trust.checked, "labelled guess", "labelled guesses")
+    if trust.cut is None:
+        yield f"No cut is estimated to reach {target}, so the model's guesses all go to review."
+        yield f"Estimated precision of all guesses: {_with_interval(trust)}, from {labels}."
+        return
+    yield f"The cut for {target} is an estimate, not a promise: confidence {trust.cut:.3f} up."
+    if trust.precision is None:
+        yield "  It rests on the model's own confidence alone: there are too few documents."
+    else:
+        yield f"Estimated precision of filed documents: {_with_interval(trust)}, from {labels}."
+    if trust.checked < _FEW_CHECKED:
+        yield f"  With so few labels it is a rough guess. Run: fenlei label {project}"
+
+
+def _with_interval(trust: "Trust") -> str:
+    return f"{trust.precision:.1%} ({trust.low:.1%} to {trust.high:.1%})"
+
+
+def _precision_lines(trust: "Trust") -> Iterator[str]:
+    filed = "filed" if trust.cut is not None or not trust.target else "guessed"
+    yield f"{filed:>8}  right  precision      interval  category"
+    for each in trust.categories[:_CATEGORIES_SHOWN]:
+        counts, interval = f"{each.filed:>8,}{each.right:>7,}", f"{each.low:.0%} to {each.high:.0%}"
+        yield f"{counts}{each.precision:>11.0%}{interval:>14}  {each.category}"
 
 
 def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
@@ -85,6 +123,7 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
         count = plural(state.disagreements, "disagreement")
         yield f"To settle {count}, run: fenlei label {project} --settle"
     settings = {**state.settings, "taxonomy": bool(state.settings["taxonomy"])}
+    settings["ignored_phrases"] = len(settings["ignored_phrases"])
     chosen = (name if v is True else f"{name} {v}" for name, v in settings.items() if v)
     yield f"Settings: {', '.join(chosen)}."
     if state.categories:
@@ -108,6 +147,8 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
         yield "Quality is not measured: that takes 30 audit labels, or 10 examples and --measure."
     if state.trust:
         yield from trust_lines(state.trust, project)
+    if state.trust and state.trust.categories:
+        yield from ("", *_precision_lines(state.trust), "")
     if (waiting := state.audit - (state.trust.audited if state.trust else 0)) > 0:
         yield f"The next `train` takes in {plural(waiting, 'new audit label')}."
     if state.learning.wants_vectors:

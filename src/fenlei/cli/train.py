@@ -10,7 +10,8 @@ from typer.core import TyperCommand
 
 from fenlei.cli.console import progress_bar, say
 from fenlei.cli.learning import learning_lines
-from fenlei.cli.listing import moved_lines, stored_lines
+from fenlei.cli.listing import stored_lines
+from fenlei.cli.monitoring import movement_lines
 from fenlei.cli.reading import By, ProjectPath, examples_in, pool_in, reads_documents
 from fenlei.cli.status import trust_lines
 from fenlei.errors import RuleError
@@ -78,6 +79,10 @@ def train(
         float | None,
         Option(metavar="P", help="File only what an audit shows to meet P, such as 0.95."),
     ] = None,
+    estimated_precision: Annotated[
+        float | None,
+        Option(metavar="P", help="File at once what is estimated to meet P; nothing is promised."),
+    ] = None,
     no_precision: Annotated[bool, Option("--no-precision", help="File every guess.")] = False,
     fall_back: Annotated[
         bool | None,
@@ -104,6 +109,13 @@ def train(
     ] = None,
     no_evidence_columns: Annotated[
         bool, Option("--no-evidence-columns", help="Use no other column.")
+    ] = False,
+    ignored_phrases: Annotated[
+        list[str] | None,
+        Option("--ignore-phrase", metavar="TEXT", help="The model won't read this; repeatable."),
+    ] = None,
+    no_ignored_phrases: Annotated[
+        bool, Option("--no-ignored-phrases", help="Read every phrase again.")
     ] = False,
     categories: Annotated[
         list[str] | None,
@@ -164,8 +176,15 @@ def train(
         raise typer.BadParameter("Give --taxonomy or --no-taxonomy, not both.")
     if vectors and no_vectors:
         raise typer.BadParameter("Give --vectors or --no-vectors, not both.")
-    if precision is not None and (no_precision or not 0 < precision < 1):
-        raise typer.BadParameter("Give --precision between 0 and 1, as 0.95, or --no-precision.")
+    if ignored_phrases and no_ignored_phrases:
+        raise typer.BadParameter("Give --ignore-phrase or --no-ignored-phrases, not both.")
+    if not all(map(str.strip, ignored_phrases or ())):
+        raise typer.BadParameter("--ignore-phrase is blank. Give the words to ignore.")
+    if precision is not None and estimated_precision is not None:
+        raise typer.BadParameter("Give --precision or --estimated-precision, not both.")
+    for flag, target in (("precision", precision), ("estimated-precision", estimated_precision)):
+        if target is not None and (no_precision or not 0 < target < 1):
+            raise typer.BadParameter(f"Give --{flag} between 0 and 1, as 0.95, or --no-precision.")
     opened = Project(project)
     tree = read_taxonomy(taxonomy, reading.encoding) if taxonomy else {} if no_taxonomy else None
     try:
@@ -182,12 +201,14 @@ def train(
                 taxonomy=tree,
                 path_separator=path_separator,
                 evidence_columns=evidence_columns or ([] if no_evidence_columns else None),
+                ignored_phrases=ignored_phrases or ([] if no_ignored_phrases else None),
                 fall_back=fall_back,
                 method=method,
                 options=dict(map(split_setting, options or ())),
                 multi_label=multi_label,
                 other=other,
                 precision=0 if no_precision else precision,
+                estimated_precision=estimated_precision,
                 vectors="" if no_vectors else vectors,
                 encoder="" if no_encoder else encoder,
                 keep_encoder=keep_encoder,
@@ -241,11 +262,7 @@ def report(project: Path, summary: "TrainingSummary", model: "Model") -> None:
     if not model.calibrated:
         say("Confidence is uncalibrated: that takes about 30 examples, at least 2 a category.")
     if moves := summary.movement:
-        say(
-            f"{moves.moved:,} of {plural(moves.compared, 'answer')} moved. Of those with a known "
-            f"label, {len(moves.fixed):,} fixed and {len(moves.broken):,} broken."
-        )
-        for line in [*moved_lines("fixed", moves.fixed), *moved_lines("broken", moves.broken)]:
+        for line in movement_lines(moves, project):
             say(line)
     if summary.rechecks:
         say(

@@ -1,6 +1,6 @@
 """Answers in Review: storing one beside a colleague's, settling a clash, and taking one back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fenlei.errors import ConflictError, FenleiError
@@ -43,7 +43,12 @@ def document_of(project: Transaction, key: bytes) -> Document:
 
 
 def answer(
-    project: Transaction, key: bytes, labels: Iterable[str], audit: bool, client: str
+    project: Transaction,
+    key: bytes,
+    labels: Iterable[str],
+    audit: bool,
+    client: str,
+    unfiled: Sequence[str] = (),
 ) -> Taught:
     """A label that the reviewer can't have seen stays, and this answer is kept beside it."""
     draft = Draft(project)
@@ -54,6 +59,8 @@ def answer(
         if not (own or (not client and first.by in (None, author()))):
             return _second_answer(project, delivery.rows[0].document, given, client)
     marks: dict[str, object] = {"client": client, "change": project.head() + 1}
+    if audit:
+        marks["unfiled"] = unfiled
     if given:
         marks["restores"] = {
             RECHECK: draft.get(RECHECK, key),

@@ -11,6 +11,7 @@ from fenlei.model.shrinking import shrink, vocabulary_size
 from fenlei.project.contents import EXAMPLE, POOL, stored_documents
 from fenlei.project.loading import is_model_file, load
 from fenlei.project.results import Export, Shrinkage
+from fenlei.project.smaller_cut import with_own_cut
 from fenlei.project.store import transaction
 from fenlei.records import Decision, Document
 from fenlei.writers import refuse_input
@@ -31,10 +32,10 @@ def export(
         return Export(path.stat().st_size)
     max_bytes = None if max_size is None else int(max_size * 1e6)
     small = shrink(whole, quantize=quantize, max_bytes=max_bytes)
+    documents = test or _sample(source)
+    small = with_own_cut(small, whole, source, documents)
     small.save(path)
-    return Export(
-        path.stat().st_size, _shrinkage(whole, small, test or _sample(source), bool(test))
-    )
+    return Export(path.stat().st_size, _shrinkage(whole, small, documents, bool(test)))
 
 
 def _sample(source: Path) -> list[Document]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from fenlei.project.contents import MODEL, Contents
+from fenlei.project.contents import DAY, MODEL, Contents
 from fenlei.project.store import Transaction
 
 MODELS_KEPT = 4
@@ -27,7 +27,8 @@ def contents_at_training(project: Transaction, record: str) -> Contents:
     """The project as the training that made `record` left it."""
     contents = Contents.read(project)
     contents.edits = project.before(training_change(project, record) + 1, project.head())
-    keys = {key for (_, key), value in contents.edits.items() if key and value is not None}
+    edits = contents.edits.items()
+    keys = {key for (kind, key), value in edits if key and kind != DAY and value is not None}
     contents.texts |= {key: project.text(key) for key in keys - contents.texts.keys()}
     return contents
 

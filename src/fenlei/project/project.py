@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
@@ -14,7 +15,17 @@ from fenlei.model import Model
 from fenlei.model.model import tree_of
 from fenlei.model.scorer import as_document
 from fenlei.progress import Progress, quiet
-from fenlei.project import answers, editing, history, overlap, quality, rule_preview, team
+from fenlei.project import (
+    answers,
+    days,
+    editing,
+    history,
+    overlap,
+    phrases,
+    quality,
+    rule_preview,
+    team,
+)
 from fenlei.project.answering import Answering, as_trained, has_merges, uncorrected
 from fenlei.project.authors import acting_as
 from fenlei.project.contents import (
@@ -35,8 +46,10 @@ from fenlei.project.leases import Leases
 from fenlei.project.removing import remove_category
 from fenlei.project.results import (
     Change,
+    Day,
     Export,
     Label,
+    Movement,
     ProjectStatus,
     Quality,
     ReviewItem,
@@ -58,6 +71,8 @@ from fenlei.training.knowledge import Example, distinct_examples, people_labels
 from fenlei.training.settings import Changes, TaxonomyGiven, checked
 
 if TYPE_CHECKING:
+    from fenlei.advice.boilerplate import Boilerplate
+    from fenlei.advice.drift import Drift
     from fenlei.advice.keywords import Suggestion
     from fenlei.advice.suspects import Suspect
     from fenlei.advice.topics import Topic
@@ -106,6 +121,7 @@ class Project:
         machine_labels: Iterable[Example] = (),
         clear_machine_labels: bool = False,
         precision: float | None = None,
+        estimated_precision: float | None = None,
         fall_back: bool | None = None,
         by: str | None = None,
         progress: Progress = quiet,
@@ -116,16 +132,17 @@ class Project:
         A setting left at None keeps its last value. An empty `rules`, `categories`, `vectors`,
         `encoder`, `taxonomy`, `evidence_columns` or option, or a `precision` of 0, unsets it. With
         `fall_back`, the precision may be met by categories above the leaves. A pool alone makes no
-        model.
+        model. `precision` files only what an audit shows to meet it; `estimated_precision` takes
+        its place, and files at once by an estimate that promises nothing.
         """
         from fenlei.project.training import Additions, train_project
 
-        if precision is not None and not 0 <= precision < 1:
-            raise FenleiError(Message("project.bad_precision", precision=precision))
         changes = checked(settings)
         delivery = delivered("add", examples, pool, machine_labels)
         cleared = (clear_pool, clear_machine_labels)
-        additions = Additions(delivery, *cleared, rules, changes, precision, fall_back)
+        additions = Additions(
+            delivery, *cleared, rules, changes, precision, fall_back, estimated_precision
+        )
         with acting_as(by):
             summary = train_project(self.path, self._answering, additions, progress)
         announce(summary.stored, delivery)
@@ -340,6 +357,44 @@ class Project:
         """
         return quality.measure_quality(self.path, self._answering, progress)
 
+    def drift(self, texts: Iterable[str | Document], *, day: date | str | None = None) -> "Drift":
+        """As `fenlei.drift`. With a `day`, the project keeps the figures as that day's."""
+        from fenlei.advice.drift import drift
+
+        kept_as = None if day is None else days.as_date(day)
+        found = drift(self.model, texts)
+        if kept_as:
+            with self._writing() as project:
+                days.keep_day(project, kept_as, found)
+        return found
+
+    def days(self) -> list[Day]:
+        """The figures that `drift` has kept, oldest first."""
+        with self._reading() as project:
+            return days.read_days(project)
+
+    def moved(
+        self, texts: Iterable[str | Document] | None = None, *, output: PathLike | None = None
+    ) -> Movement:
+        """What the last training changed for these texts, or for the project's own.
+
+        `output` names a sheet to write the moves to.
+        """
+        from fenlei.project.moves import moved
+
+        return moved(self.path, self._answering, None if texts is None else _many(texts), output)
+
+    def boilerplate(self, texts: Iterable[str | Document] | None = None) -> "list[Boilerplate]":
+        """The phrases that recur in these texts or the project's own, and those ignored already."""
+        return phrases.boilerplate(*self._contents(), texts)
+
+    def ignore_phrases(
+        self, add: Iterable[str] = (), *, remove: Iterable[str] = ()
+    ) -> Change | None:
+        """Change the phrases that the model doesn't read, from the next `train` on."""
+        with self._writing() as project:
+            return phrases.edit_phrases(project, add, remove)
+
     def next_review(
         self,
         *,
@@ -369,7 +424,8 @@ class Project:
         If someone else has labelled it, that label stays and this one is kept beside it.
         """
         with acting_as(by), self._writing() as project:
-            taught = answers.answer(project, _key(key), _many(labels), audit, client)
+            drawn = self._review.drawn_with(project, _key(key)) if audit else []
+            taught = answers.answer(project, _key(key), _many(labels), audit, client, drawn)
             Leases(project, client).release([_key(key)])
         announce(taught.stored)
         return taught

@@ -10,9 +10,11 @@ from fenlei.evaluation import Evaluation
 from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.project.answering import ModelRecord, tree_over
+from fenlei.project.audit import stored_trust
 from fenlei.project.contents import (
     AUDIT,
     CORRECTION,
+    ESTIMATED,
     EXAMPLE,
     FALL_BACK,
     FIELDS,
@@ -59,9 +61,12 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         for name in sorted(tree.parents or names)
     )
     leaves = [category for category in categories if category.is_leaf]
-    target = {"precision": contents.get(PRECISION), "fall_back": bool(contents.get(FALL_BACK))}
+    target = {"precision": None, "estimated_precision": None}
+    target["estimated_precision" if contents.get(ESTIMATED) else "precision"] = contents.get(
+        PRECISION
+    )
     stale = record.knowledge != contents.digest() if record else bool(categories)
-    trust = Trust(**record.trust) if record and record.trust else None
+    trust = stored_trust(record.trust, record.names(contents)) if record and record.trust else None
     quality = known_quality(project, model) if model else None
     evaluation = quality.evaluation if quality else None
     return ProjectStatus(
@@ -73,7 +78,7 @@ def read_status(project: Transaction, model: Model | None) -> ProjectStatus:
         corrections=len(facts[CORRECTION]),
         audit=len(facts[AUDIT]),
         rechecks=len(facts[RECHECK]),
-        settings=asdict(contents.settings) | target,
+        settings=asdict(contents.settings) | target | {"fall_back": bool(contents.get(FALL_BACK))},
         has_model=model is not None,
         stale=stale,
         trust=trust,
@@ -114,7 +119,7 @@ def _next_step(
     if stale:
         return Step("train", Message("steps.train"), "train PROJECT")
     thinnest = min(categories, key=lambda category: category.examples)
-    if trust and trust.target and not trust.met:
+    if trust and trust.target and trust.cut is None:
         if not unlabelled:
             return Step("start", Message("steps.pool_for_audit"), add_pool)
         if trust.more_labels:

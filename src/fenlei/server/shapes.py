@@ -200,6 +200,9 @@ class TrainingRequest(Body):
     precision: float | None = Field(
         None, ge=0, lt=1, description="File only what the audit shows to meet this; 0 unsets it."
     )
+    estimated_precision: float | None = Field(
+        None, ge=0, lt=1, description="In place of `precision`: file at once, by an estimate."
+    )
     fall_back: bool | None = Field(None, description="Meet the precision with parents if need be.")
     path_separator: str | None = Field(None, max_length=10, description=PATH_SEPARATOR)
     evidence_columns: list[str] | None = Field(

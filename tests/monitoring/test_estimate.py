@@ -1,0 +1,45 @@
+import pytest
+
+from fenlei import FenleiError, FenleiWarning, Project
+from fenlei.project.exporting import export
+from tests.monitoring.samples import feed, filed, project_in
+
+NEW = feed(3000, 2)
+
+
+@pytest.mark.parametrize("target", [0.9, 0.95])
+def test_an_estimate_files_at_once_and_near_its_target(tmp_path, target):
+    project = project_in(tmp_path, estimated_precision=target)
+    trust, (precision, share) = project.status().trust, filed(project, NEW)
+    assert (trust.estimated, trust.met, trust.audited) == (True, False, 0)
+    assert trust.low < target <= trust.precision < trust.high
+    assert precision >= target - 0.03 and 0.3 < share < 1
+    assert share == pytest.approx(trust.filed_share, abs=0.1)
+    assert {each.category for each in trust.categories} == set("甲乙丙丁")
+    assert project.status().next_step.kind != "audit"
+
+
+def test_one_kind_of_target_replaces_the_other(tmp_path):
+    project = project_in(tmp_path, pool=100, estimated_precision=0.9)
+    settings = project.status().settings
+    assert (settings["precision"], settings["estimated_precision"]) == (None, 0.9)
+    assert not project.train(precision=0.9).trust.estimated
+    assert filed(project, NEW[:100])[1] == 0
+    project.undo()
+    assert project.train().trust.estimated
+    assert project.train(precision=0).trust is None
+    for given in ({"precision": 0.9, "estimated_precision": 0.9}, {"estimated_precision": 90}):
+        with pytest.raises(FenleiError):
+            project.train(**given)
+
+
+def test_a_handful_of_examples_goes_by_the_model_s_own_word(tmp_path):
+    trust = Project(tmp_path / "few.fenlei").train(feed(8), estimated_precision=0.9).trust
+    assert (trust.cut, trust.precision, trust.checked) == (0.9, None, 0)
+
+
+def test_pruning_a_model_file_warns_that_its_cut_is_unchecked(tmp_path):
+    whole = tmp_path / "whole.model"
+    size = project_in(tmp_path, estimated_precision=0.9).export(whole).size
+    with pytest.warns(FenleiWarning, match="may miss its precision"):
+        export(whole, tmp_path / "small.model", False, (size - 2000) / 1e6, [])
