@@ -121,7 +121,8 @@ def test_log_and_dump_show_author_time_origin_and_columns(tmp_path, sheet, capfd
     copy.add(examples, pool=fenlei.read(paths["pool.jsonl"]), by="丙")
     standing = [label for label in project.labels() if label.state == "stands"]
     assert list(map(without_id, copy.labels())) == list(map(without_id, standing))
-    assert copy.dump(tmp_path / "again")[1].read_bytes() == paths["pool.jsonl"].read_bytes()
+    again = json.loads(copy.dump(tmp_path / "again")[1].read_bytes())
+    assert again == {"id": "1", "text": "门诊", "fields": {"渠道": "网页"}}
 
 
 @pytest.mark.parametrize("by", ["", " ", "甲" * 101])

@@ -57,7 +57,8 @@ def test_requests_that_share_a_batch_get_their_own_answers(project):
     asked = [(TEXTS[start : start + start % 3], 1 + start % 2) for start in range(len(TEXTS))]
 
     async def together():
-        return await asyncio.gather(*(batcher.classify(texts, False, top) for texts, top in asked))
+        calls = (batcher.classify(texts, False, top, None) for texts, top in asked)
+        return [decisions for decisions, _ in await asyncio.gather(*calls)]
 
     assert asyncio.run(together()) == [project.classify(texts, top=top) for texts, top in asked]
 

@@ -38,7 +38,7 @@ def document(text: str, fields: Fields | None, labels: list[str] | None = None) 
 class _Asking(Body):
     why: bool = Field(False, description=WHY)
     top: int = Field(5, ge=1, le=MOST_SCORES, description=TOP)
-    fall_back: float | None = Field(None, ge=0, le=1, description=FALL_BACK)
+    fall_back: float | None = Field(None, ge=0, le=1, description=FALL_BACK, examples=[0.8])
 
 
 class Texts(_Asking):
