@@ -1,9 +1,12 @@
 """Files that appear whole or not at all."""
 
+import glob
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from fenlei.errors import StorageError
 from fenlei.messages import Message
@@ -17,16 +20,43 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise StorageError(Message("common.not_a_file", path=path))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    start = f".{target.name[:50]}."
+    draft = target.with_name(f"{start}{os.urandom(4).hex()}.part")
     try:
-        draft.touch()
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
+        _clear_abandoned(target.parent, start)
+        with draft.open("xb") as held:
+            _lock(held)
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            if sys.platform == "win32":
+                held.close()  # or it can't be renamed
+            draft.replace(target)
     except OSError as error:
         raise StorageError(
             Message("common.cant_write", path=path, cause=error.strerror or error)
         ) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _clear_abandoned(folder: Path, start: str) -> None:
+    """The drafts of writers that were killed. A live writer holds its own."""
+    for draft in folder.glob(f"{glob.escape(start)}{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError):
+            with draft.open("rb+") as file:
+                free = _lock(file)
+            if free:
+                draft.unlink()
+
+
+def _lock(file: IO[bytes]) -> bool:
+    """On Windows, an open file can't be deleted anyway."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return False
+    return True

@@ -66,7 +66,7 @@ def test_loopback_is_the_default_and_the_token_may_be_a_variable(capfd, started,
 
 def test_a_token_guards_all_that_is_the_users(project):
     with in_process(project.path, Access("192.0.2.1", TOKEN, ("fenlei.example",))) as client:
-        for path in ("/v1/status", "/v1/rules", "/private/overview", "/v1/health/"):
+        for path in ("/v1/status", "/v1/rules", "/private/overview", "/v1/status/"):
             for wrong in ("", TOKEN, f"Bearer {TOKEN}x", "Bearer é".encode()):
                 assert client.get(path, headers={"Authorization": wrong}).status_code == 401
         assert "“令牌”" in client.get("/private/pulse").json()["error"]["zh"]

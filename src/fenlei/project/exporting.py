@@ -17,6 +17,11 @@ from fenlei.records import Decision, Document
 from fenlei.writers import refuse_input
 
 _MOST_COMPARED = 5_000  # examples, and as many of the pool
+_OTHER_FORMATS = frozenset(
+    {"onnx", "ort", "pmml", "gguf", "tflite", "pb", "h5", "keras", "pt", "pth", "ckpt", "mlmodel"}
+    | {"pkl", "pickle", "joblib", "skops", "npy", "npz", "ftz", "vec", "zip", "gz", "tar"}
+    | {"csv", "tsv", "json", "jsonl", "xls", "xlsx", "parquet", "txt", "html", "xml", "yaml"}
+)
 
 
 def export(
@@ -25,6 +30,11 @@ def export(
     """`source` is a project or a model file. `max_size` is in MB."""
     if max_size is not None and not 0 <= max_size < 1e9:
         raise FenleiError(f"The size limit is {max_size}. Give megabytes, such as 10.")
+    if path.suffix.lower()[1:] in _OTHER_FORMATS:
+        raise FenleiError(
+            f"{path} names another format. fenlei exports only its own model file, which "
+            f"`fenlei classify` and `fenlei.load` open. Give a name such as {path.stem}.model."
+        )
     refuse_input(path, [source])
     whole = load(source)
     if not quantize and max_size is None:

@@ -7,20 +7,22 @@ old models are dropped. `memos` and `vectors` only save work, or hold leases: th
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from fenlei.errors import StorageError
+from fenlei.errors import StorageError, warn
 from fenlei.messages import Message, from_record, to_record
 from fenlei.project.authors import author
 from fenlei.project.migrations import FORMAT, migrate
 
 SQLITE_START = b"SQLite format 3\0"
 _APPLICATION_ID = int.from_bytes(b"fnli")
-_WAIT_SECONDS = 120
+_WAIT_SECONDS, _QUIET_SECONDS, _TRY_SECONDS = 120, 1.0, 0.01
+_Result = TypeVar("_Result")
 # Format 1. A new file goes through the migrations too, so that it equals an old one.
 _SCHEMA = (
     """CREATE TABLE facts (
@@ -237,7 +239,7 @@ def transaction(
             if write and not keep_format:
                 migrate(connection)
             yield Transaction(connection)
-            connection.commit()
+            _patiently(path, connection.commit)
     except sqlite3.Error as error:
         raise StorageError(_explained(path, error)) from error
 
@@ -246,10 +248,11 @@ def _connect(path: Path, write: bool) -> sqlite3.Connection:
     stored = write or path.exists()
     # An absolute path, so that SQLite reads no name as its own ":memory:".
     place = path.absolute() if stored else ":memory:"
-    connection = sqlite3.connect(place, timeout=_WAIT_SECONDS, isolation_level=None)
+    connection = sqlite3.connect(place, timeout=0, isolation_level=None)
     try:
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        if connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+        _patiently(path, lambda: connection.execute("BEGIN IMMEDIATE" if write else "BEGIN"))
+        tables = _patiently(path, lambda: connection.execute("SELECT count(*) FROM sqlite_master"))
+        if tables.fetchone()[0]:
             _check_format(connection, path)
             return connection
     except BaseException:
@@ -262,6 +265,21 @@ def _connect(path: Path, write: bool) -> sqlite3.Connection:
         connection.execute(statement)
     migrate(connection)
     return connection
+
+
+def _patiently(path: Path, step: Callable[[], _Result]) -> _Result:
+    """Wait for a lock here, since SQLite hears no Ctrl-C while it waits itself."""
+    start, said = time.monotonic(), False
+    while True:
+        try:
+            return step()
+        except sqlite3.OperationalError as error:
+            waited = time.monotonic() - start
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited >= _WAIT_SECONDS:
+                raise
+        time.sleep(_TRY_SECONDS)
+        if not said and (said := waited >= _QUIET_SECONDS):
+            warn(Message("labels.waiting", path=path, seconds=_WAIT_SECONDS))
 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:

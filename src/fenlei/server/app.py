@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -56,6 +56,7 @@ def routed_app(served: Served) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
         lifespan=lifespan,
+        redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
     for kind in (HTTPException, RequestValidationError, FenleiError, ClientDisconnect, Exception):
@@ -73,6 +74,10 @@ def routed_app(served: Served) -> FastAPI:
     @app.get("/docs", include_in_schema=False)
     async def api_page() -> FileResponse:
         return FileResponse(_STATIC / "docs.html")
+
+    @app.get("/docs/", include_in_schema=False)
+    async def to_api_page() -> RedirectResponse:
+        return RedirectResponse("../docs")
 
     # Windows' registry may call it text/plain, and browsers then refuse the modules.
     mimetypes.add_type("text/javascript", ".js")

@@ -26,7 +26,7 @@ _HEADERS = [
     (b"cache-control", b"no-store"),
 ]
 # These hold nothing of the user's.
-_OPEN_PATHS = ("/", "/docs", "/openapi.json", "/v1/health")
+_OPEN_PATHS = ("/", "/docs", "/docs/", "/openapi.json", "/v1/health")
 
 
 class Guard:
@@ -39,6 +39,7 @@ class Guard:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        scope = _as_routed(scope)
         limit = UPLOAD_BYTES if scope["path"].startswith("/private/files/") else BODY_BYTES
         received = 0
 
@@ -71,6 +72,16 @@ class Guard:
         if int(headers.get(b"content-length", 0)) > limit:
             return reply({"error": _too_large(limit)}, 413)
         return None
+
+
+def _as_routed(scope: Scope) -> Scope:
+    """HEAD is GET, whose body the server drops. A closing slash is dropped too, as a redirect
+    from behind a proxy would name the wrong scheme."""
+    if scope["method"] == "HEAD":
+        scope = {**scope, "method": "GET"}
+    if scope["path"].startswith("/v1/") and scope["path"].endswith("/"):
+        scope = {**scope, "path": scope["path"].rstrip("/")}
+    return scope
 
 
 def _too_large(limit: int) -> str:
