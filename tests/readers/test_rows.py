@@ -267,14 +267,11 @@ def test_the_gate_needs_a_label(tmp_path):
         labelled(examples(write(tmp_path / "a.csv", "text,kind\na,b\n")), "a.csv")
 
 
-@pytest.mark.parametrize(
-    ("cell", "kept", "message"),
-    [("", 1, "1 document without"), ("sport ", 2, "only by case"), ("Sport;News", 2, "separator")],
-)
-def test_the_gate_warns_of_doubtful_labels(tmp_path, cell, kept, message):
-    path = write(tmp_path / "a.csv", f"text,label\na,Sport\nb,{cell}\n")
+@pytest.mark.parametrize(("row", "message"), [("b,", "1 document without"), (",x", "empty text")])
+def test_the_gate_names_what_it_leaves_out(tmp_path, row, message):
+    path = write(tmp_path / "a.csv", f"text,label\na,Sport\n{row}\n")
     with pytest.warns(FenleiWarning, match=message):
-        assert len(labelled(examples(path), "a.csv")) == kept
+        assert len(labelled(examples(path), "a.csv")) == 1
 
 
 def test_importing_loads_no_format_library():

@@ -1,7 +1,11 @@
 """The flags and steps shared by every command that reads documents."""
 
+import glob
 import inspect
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,6 +31,11 @@ By = Annotated[
 ]
 
 
+class Direction(StrEnum):
+    row = "row"
+    column = "column"
+
+
 def existing(path: Path) -> "Project":
     """Only `train` makes a project, so that a mistyped name loses no work."""
     from fenlei.project import Project
@@ -43,12 +52,21 @@ def _flag(name: str, metavar: str, description: str, kind: Any = str) -> Any:
 _FLAGS = {
     "encoding": _flag("--encoding", "NAME", "The files' encoding, if it is detected wrongly."),
     "input_format": _flag("--input-format", "NAME", "Such as csv, jsonl, html or lines."),
-    "text_columns": _flag("--text-column", "NAME", "A column of text; repeat to join.", list[str]),
-    "label_column": _flag("--label-column", "NAME", "The column of labels."),
+    "text_columns": _flag(
+        "--text-column", "NAME", "A column of text, or a dotted path; repeat to join.", list[str]
+    ),
+    "label_column": _flag(
+        "--label-column", "NAME", "The column of labels, a dotted path, or several as A,B."
+    ),
     "id_column": _flag("--id-column", "NAME", "The column of ids."),
     "label_separator": _flag("--label-separator", "TEXT", "What parts several labels in a cell."),
+    "missing_labels": _flag(
+        "--missing-label", "TEXT", "A label that stands for a blank; repeatable.", list[str]
+    ),
     "sheet": _flag("--sheet", "NAME", "The workbook's sheet."),
 }
+_TABLES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".ods", ".json", ".jsonl")
+_INPUTS = ("examples", "inputs", "machine_labels", "pool", "tests")
 
 
 def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
@@ -58,6 +76,10 @@ def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
     def with_flags(**arguments: Any) -> None:
         from fenlei.readers import ReadOptions
 
+        if sys.platform == "win32":
+            arguments |= {
+                name: _matching(arguments[name]) for name in _INPUTS if arguments.get(name)
+            }
         flags = {name: arguments.pop(name) for name in _FLAGS}
         reading = ReadOptions(**{name: value for name, value in flags.items() if value is not None})
         command(**arguments, reading=reading)
@@ -70,6 +92,48 @@ def reads_documents(command: Callable[..., None]) -> Callable[..., None]:
     with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_flags.__annotations__ = {p.name: p.annotation for p in parameters}
     return with_flags
+
+
+def _matching(inputs: Sequence[str]) -> list[str]:
+    """Windows' shells leave patterns to the program. Only inputs are patterns; no text is."""
+    names = []
+    for given in inputs:
+        found = [] if os.path.lexists(given) else glob.glob(given, recursive=True)  # noqa: PTH207
+        names += sorted(found) or [given]
+    return names
+
+
+def command_line() -> list[str]:
+    """They leave the home folder to it too."""
+    home = ("~/", "~\\") if sys.platform == "win32" else ()
+    return [
+        str(Path(word).expanduser()) if word.startswith(home) else word for word in sys.argv[1:]
+    ]
+
+
+def refuse_file_name(names: str) -> None:
+    suffix = Path(names.strip()).suffix.lower()
+    if suffix in _TABLES or (suffix and os.path.isfile(names)):  # noqa: PTH113 (Path's raises)
+        raise typer.BadParameter(
+            f"--categories takes names, and {names} looks like a file. Give it as --taxonomy."
+        )
+
+
+def rules_at(
+    path: Path,
+    reading: "ReadOptions",
+    by: Direction | None,
+    project: "Project",
+    examples: Sequence["Document"],
+) -> str:
+    """The categories that are known tell which way a table of keywords runs."""
+    from fenlei.project.labelling import categories_at
+    from fenlei.readers import read_rules
+
+    known = categories_at(project.path) | {name for e in examples for name in e.labels or ()}
+    return read_rules(
+        path, reading.encoding, sheet=reading.sheet, by=by.value if by else None, known=known
+    )
 
 
 def examples_in(

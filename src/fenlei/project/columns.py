@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fenlei.readers.columns import column_key, spelling
+from fenlei.readers.cells import spelling
+from fenlei.readers.names import column_key
 from fenlei.records import Document
 
 LONGEST_CELL = 2000
@@ -17,7 +18,7 @@ def other_columns(document: Document) -> dict[str, Any]:
     cells, origin = document.fields or {}, document.origin
     if dumped_label(document) or (cells.keys() - {"id", "title", "url"} == {"text", "fields"}):
         cells, origin = cells.get("fields") or {}, None
-    used = {*origin.texts, *origin[2:]} if origin else ()
+    used = {*origin.texts, *origin[2:], *(origin.label or "").split(",")} if origin else ()
     kept = (
         (str(name), _json_value(cell))
         for name, cell in (cells.items() if isinstance(cells, Mapping) else ())

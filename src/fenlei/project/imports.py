@@ -37,6 +37,8 @@ from fenlei.project.labels import (
 from fenlei.project.results import Counts, Replacement, Stored
 from fenlei.project.store import now
 from fenlei.project.wording import named_author, named_labels, quoted
+from fenlei.readers.answers import opinions
+from fenlei.readers.examples import InOnlyFolder, without_wrapping
 from fenlei.records import Document
 from fenlei.training.knowledge import (
     Example,
@@ -47,12 +49,11 @@ from fenlei.training.knowledge import (
     is_multi_label,
     split_by_weight,
 )
+from fenlei.training.label_checks import Findings, check_labels
 from fenlei.training.taxonomy import placed, unlisted
-from fenlei.training.twins import find_twins
 from fenlei.tree import FLAT
 
 Door = Literal["add", "teach", "audit"]
-_TWINS_NAMED = 10
 
 
 class Row(NamedTuple):
@@ -127,6 +128,7 @@ class Import:
         self._correction, self._overwrite, self._answer = correction, overwrite, answer
         self._by, self._time = author(), now()
         self._tree = FLAT
+        self._today: Mapping[str, str] = {}
         self._tally: Counter[str] = Counter()
         self._replaced: list[Replacement] = []
         self._outdated: list[Document] = []
@@ -134,6 +136,7 @@ class Import:
         self.stored: list[Document] = []  # the examples that it changed something for
 
     def take(self, delivery: Delivery) -> Stored:
+        delivery = self._unwrapped(delivery)
         rows, draft = delivery.rows, self._draft
         if self._door != "add" and any(not row.document.content.strip() for row in rows):
             raise TrainingError(Message("project.empty_text"))
@@ -147,10 +150,13 @@ class Import:
         fresh = {key: self._fresh(key, own) for key, own in texts.items()}
         labelled = [*(row.document for row in rows), *machine]
         self._tree = tree_in(draft) if labelled else FLAT
-        names, twins = self._names([row for own in fresh.values() for row in own], machine)
-        tree = self._tree
+        said = {id(row) for own in fresh.values() for row in own}
+        names, findings = self._names([row for row in rows if id(row) in said], machine)
+        self._today, tree = names, self._tree
         if tree.parents or tree.separator:
-            tree = tree.grown(names.get(n, n) for each in labelled for n in each.labels or ())
+            tree = self._tree = tree.grown(
+                names.get(n, n) for each in labelled for n in each.labels or ()
+            )
         chosen = [
             placed(_renamed(row.document, names), tree) for own in fresh.values() for row in own
         ]
@@ -172,8 +178,22 @@ class Import:
         new, changed = self._tally["new"], self._tally["changed"]
         unchanged = len(texts) - new - changed - self._tally["examples"]
         counts = Counts(new, changed, unchanged, len(rows) - len(texts))
-        held = (tuple(self._replaced), len(self._outdated), twins)
-        return Stored(counts, pool, by_machine, *held, notes=tuple(self._all_notes()))
+        held = (tuple(self._replaced), len(self._outdated), findings.twins)
+        stored = Stored(counts, pool, by_machine, *held, notes=tuple(self._all_notes()))
+        used = {(d.key, n) for d in labelled for n in _renamed(d, names).labels or ()}
+        found = Counter(tree.meant(name) for _, name in used)
+        ranked = dict(sorted(found.items(), key=lambda each: (-each[1], each[0])))
+        return replace(stored, categories=ranked, missing=tuple(findings.missing))
+
+    def _unwrapped(self, delivery: Delivery) -> Delivery:
+        """An archive's only folder may be no category, and its files then join the pool."""
+        rows = delivery.rows
+        if self._door != "add" or not any(isinstance(r.document, InOnlyFolder) for r in rows):
+            return delivery
+        documents = without_wrapping([row.document for row in rows], categories_in(self._draft))
+        kept = [row for row, each in zip(rows, documents, strict=True) if each.labels is not None]
+        pool = distinct_pool([*delivery.pool, *(each for each in documents if each.labels is None)])
+        return replace(delivery, rows=kept, pool=list(pool.values()))
 
     def _fresh(self, key: bytes, rows: Sequence[Row]) -> list[Row]:
         """Those rows of a text that say something new."""
@@ -219,31 +239,35 @@ class Import:
 
     def _names(
         self, rows: Sequence[Row], machine: Sequence[Document]
-    ) -> tuple[dict[str, str], dict[str, str]]:
-        """Today's name for each former one among the labels, and the likely twin of a new one."""
+    ) -> tuple[dict[str, str], Findings]:
+        """Today's name for each former one among the labels, and what looks wrong with the rest."""
         documents = [*(row.document for row in rows), *machine]
         used = Counter(self._tree.meant(n) for each in documents for n in each.labels or ())
         record = ModelRecord.read(self._draft)
-        if not used.keys() - set(record.names(self._draft).values() if record else ()):
-            return {}, {}
-        known = categories_in(self._draft)
+        known = set(record.names(self._draft).values() if record else ())
+        if used.keys() - known:  # only then, as it reads every label
+            known = categories_in(self._draft)
         ended = {name: self._former[name] for name in used.keys() - known if name in self._former}
         # One who types an ended name may mean it; a file or an open page only lags behind.
         typed = {n for row in rows if row.file is None for n in row.document.labels or ()}
         meant = {old: ended.pop(old) for old in typed & ended.keys() if self._answer is None}
         for old, new in sorted(ended.items()):
             self._notes.append(Message("labels.former_name", old=old, new=new))
-        twins = find_twins((name for name, _ in used.most_common() if name not in ended), known)
-        twins |= meant
-        others = used.keys() - known - ended.keys() - twins.keys() - typed
-        self._notes += filter(None, [unlisted(others, self._draft.settings)])
-        for name, twin in list(twins.items())[:_TWINS_NAMED]:
-            # The reader of a file has named those in it that differ by case or spaces.
-            in_a_file = name not in typed and twin in used and twin not in known
-            if not (in_a_file and name.strip().casefold() == twin.strip().casefold()):
-                code = "labels.former_twin" if name in meant else "labels.twin"
-                self._notes.append(Message(code, name=name, twin=twin))
-        return ended, twins
+        for name, twin in sorted(meant.items()):
+            self._notes.append(Message("labels.former_twin", name=name, twin=twin))
+        found = check_labels(
+            [_renamed(each, ended | meant) for each in documents],
+            known | {*ended.values(), *meant.values()},
+            self._tree,
+            expects_none=self._draft.settings.other or self._door != "add",
+            in_project=True,
+        )
+        found.twins |= meant
+        others = used.keys() - known - ended.keys() - found.twins.keys() - typed
+        self._notes += filter(None, [unlisted(others, self._draft.settings), *found.notes])
+        if found.misread:
+            self._notes.append(Message("checks.stored"))
+        return ended, found
 
     def _label(self, key: bytes, examples: Sequence[Document], row: Row) -> None:
         draft = self._draft
@@ -273,7 +297,7 @@ class Import:
             origin: Any = "file" if row.file else "typed"
             new = Given(labels, self._by, self._time, origin, row.file or None)
             new = replace(new, **dumped_label(row.document), **(self._answer or {}))
-            write_given(draft, key, [*given, new])
+            write_given(draft, key, [*given, *self._by_annotators(new, row.document)])
         if differs:
             self._tally["changed" if old else "new"] += 1
         lost = next((each for each in old.labels if each not in labels), None) if old else None
@@ -281,6 +305,17 @@ class Import:
             self._replaced.append(Replacement(examples[0], tuple(lost), old.by))
         if differs or len(draft.edits) > edits:
             self.stored.append(examples[0])
+
+    def _by_annotators(self, given: Given, document: Document) -> list[Given]:
+        """An export's own authors. The others' answers are second ones, as in Review."""
+        if not (answers := opinions(document)):
+            return [given]
+        others = []
+        for answer in answers[1:]:
+            said = placed(_renamed(Document("", labels=answer.labels), self._today), self._tree)
+            labels = [sorted(said.labels or ())]
+            others.append(replace(given, labels=labels, by=answer.by, second=True))
+        return [replace(given, by=answers[0].by), *others]
 
     def _take_pool(self, delivery: Delivery) -> Counts:
         draft, new = self._draft, 0

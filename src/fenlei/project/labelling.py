@@ -8,7 +8,7 @@ from typing import Any
 from fenlei.errors import warn
 from fenlei.messages import Message
 from fenlei.project.answering import Answering, ModelRecord, tree_over
-from fenlei.project.categories import former_names
+from fenlei.project.categories import categories_in, former_names
 from fenlei.project.contents import Draft
 from fenlei.project.history import stored
 from fenlei.project.imports import Delivery, Door, Import, delivered
@@ -72,10 +72,22 @@ def label(
     report = merge.take(replace(delivery, rows=delivery.rows + (edits.rows if edits else [])))
     if edits:
         report = replace(report, unedited=edits.unedited, notes=(*edits.notes, *report.notes))
+    report = unstored(report) if choices.dry else report
     summary = _summary(door, merge.stored, report)
     change = None if choices.dry else stored(draft, project, door, summary)
     new = _new_categories(merge.stored, draft)
     return Taught(len(merge.stored), report.unedited, new, change, report)
+
+
+def categories_at(path: Path) -> set[str]:
+    with transaction(path) as project:
+        return categories_in(Draft(project))
+
+
+def unstored(report: Stored) -> Stored:
+    """The report of a dry run, after which there is nothing to undo."""
+    undo = Message("checks.stored")
+    return replace(report, notes=tuple(note for note in report.notes if note != undo))
 
 
 def announce(report: Stored, delivery: Delivery | None = None) -> None:

@@ -17,7 +17,8 @@ from fenlei.project.imports import Row
 from fenlei.project.labels import standing_rows
 from fenlei.project.store import Transaction
 from fenlei.project.unstamped_sheets import changed_rows
-from fenlei.readers.columns import column_key, spelling
+from fenlei.readers.cells import spelling
+from fenlei.readers.names import column_key
 from fenlei.readers.results import RESULT_LABELS, RESULT_SEPARATOR, Stamp
 from fenlei.records import Document
 from fenlei.training.knowledge import checked_examples

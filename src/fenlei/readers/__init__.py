@@ -42,15 +42,19 @@ def read(
     id_column: str | None = None,
     label_separator: str | None = None,
     sheet: str | None = None,
+    missing_labels: Sequence[str] = (),
 ) -> Iterator[Document]:
     """Stream the documents of a file, folder, archive or URL, or of standard input for `-`.
 
     A document that can't be read has an `error`, and reading goes on. A fault of the whole
     source, such as a wrong path or ambiguous columns, raises `InputError` when it is reached.
     """
-    columns = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
+    columns, missing = (
+        (names,) if isinstance(names, str) else tuple(names)
+        for names in (text_columns, missing_labels)
+    )
     options = ReadOptions(
-        encoding, input_format, columns, label_column, id_column, label_separator, sheet
+        encoding, input_format, columns, label_column, id_column, label_separator, sheet, missing
     )
     return read_pool(source, options)
 
@@ -67,7 +71,9 @@ def read_raw(source: PathLike, options: ReadOptions) -> Iterator[Found]:
 
 def read_examples(source: PathLike, options: ReadOptions) -> Iterator[Document]:
     """`read_pool`, but a folder or an archive holds a folder for each category."""
-    return _examples(find_files(source, options, as_examples=True), os.fspath(source))
+    name = os.fspath(source)
+    packed = not os.path.isdir(name)  # noqa: PTH112 (Path's raises on some names)
+    return _examples(find_files(source, options, as_examples=True), name, options, packed)
 
 
 def read_stream(
@@ -75,15 +81,22 @@ def read_stream(
 ) -> Iterator[Document]:
     """The documents of an open file that has a name but no path, such as an upload."""
     files = find_uploaded(binary_file, name, options, as_examples)
-    return _examples(files, name) if as_examples else _from(name, _documents(_flat(files)))
+    return (
+        _examples(files, name, options, True)
+        if as_examples
+        else _from(name, _documents(_flat(files)))
+    )
 
 
 def _flat(files: Iterable[FoundFile]) -> Iterator[Found]:
     return chain.from_iterable(found for _, found in files)
 
 
-def _examples(files: Iterable[FoundFile], name: str) -> Iterator[Document]:
-    return _from(name, by_folder(((folders, _documents(found)) for folders, found in files), name))
+def _examples(
+    files: Iterable[FoundFile], name: str, options: ReadOptions, packed: bool
+) -> Iterator[Document]:
+    documents = ((folders, _documents(found)) for folders, found in files)
+    return _from(name, by_folder(documents, name, options, packed))
 
 
 def _from(name: str, documents: Iterable[Document]) -> Iterator[Document]:

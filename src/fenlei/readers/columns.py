@@ -1,7 +1,6 @@
 """Which columns hold the text and the labels, and a row as a Document."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -9,31 +8,31 @@ from typing import Any
 
 from fenlei.errors import InputError, warn
 from fenlei.messages import Message, message_of, some
-from fenlei.readers.options import ReadOptions
+from fenlei.readers.answers import Answer, annotated
+from fenlei.readers.cells import Labels, labels_in, spelling
+from fenlei.readers.marks import marked_labels
+from fenlei.readers.names import (
+    ANNOTATOR,
+    BODY,
+    ID,
+    KEYWORDS,
+    LABEL,
+    LIKE_BODY,
+    LIKE_LABEL,
+    LIKE_TITLE,
+    TITLE,
+    URL,
+    column_key,
+    is_like,
+)
 from fenlei.readers.results import RESULT_LABELS, RESULT_SEPARATOR, STAMP, Stamp, unguarded
 from fenlei.readers.streams import Source
 from fenlei.records import Document, Origin
 
-
-def names(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-# A role's second set counts only where no column has a name from its first.
-BODY = (
-    names("text content body 正文 内容 文本 內容 內文"),
-    names(
-        "texts contents sentence review comment message description abstract question query "
-        "句子 评论 評論 摘要 描述 问题 問題"
-    ),
-)
-TITLE = (names("title 标题 標題"), names("headline 题目 題目"))
-LABEL = (
-    names("label labels category categories 类别 分类 标签 類別 分類 標籤"),
-    names("class topic topics tag tags intent 类目 类型 主题"),
-)
-ID = (names("id"), names("_id 编号 編號 序号 序號"))
-URL = (names("url 网址 網址"), names("link 链接"))
+_LONGEST_AUTHOR = 100
+_ROW_NUMBERS = re.compile(r"column 1|unnamed: 0(\.\d)?|index|__index_level_0__")  # pandas'
+_NUMBERED_LABEL = re.compile(r"(?:label|tag|标签|標籤)[ _]?\d+")
+_DUMMY_PREFIX = re.compile(rf"(?:{'|'.join(LABEL[0] | LABEL[1])})_(?=.)", re.IGNORECASE)
 
 
 class UnclearColumns(InputError):
@@ -44,48 +43,17 @@ class NoTextColumn(UnclearColumns):
     """No column is known to hold the text."""
 
 
-def column_key(name: object) -> str:
-    """A column's name without case, width, outer spaces or the number of a repeat."""
-    folded = unicodedata.normalize("NFKC", str(name)[:200]).strip().casefold()
-    return re.sub(r" \(\d+\)$", "", folded)
-
-
-def known_names(options: ReadOptions) -> frozenset[str]:
-    """The keys that mark a row as a header."""
-    given = (*options.text_columns, options.label_column, options.id_column)
-    named = frozenset(column_key(name) for name in given if name and not name.isdecimal())
-    return named.union(*BODY, *TITLE, *LABEL, *ID, *URL, ("fenlei_labels", "fenlei_row"))
+class KeywordTable(UnclearColumns):
+    """It lists the categories' keywords, and no documents."""
 
 
 def listing(values: Iterable[object], most: int = 20) -> Message:
     return some([repr(str(value)[:40]) for value in values], most)
 
 
-def spelling(value: Any) -> str:
-    """A single value as its owner would write it."""
-    if isinstance(value, str):
-        return value
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    if isinstance(value, list | dict):
-        raise TypeError(Message("readers.list_or_object"))
-    return str(value)
-
-
-def _listed(cell: str) -> Any:
-    """A list that JSON or pandas wrote into a cell, or else the cell."""
-    import ast
-
-    try:
-        return ast.literal_eval(cell) if len(cell) < 10_000 else cell
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return cell
+def author_in(cell: Any) -> str | None:
+    name = "" if isinstance(cell, list | dict) else spelling(cell)
+    return "".join(filter(str.isprintable, name)).strip()[:_LONGEST_AUTHOR] or None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +66,9 @@ class Columns:
     cells: bool
     results: bool  # whether `classify` wrote this sheet
     stamp: str | None  # the column of such a sheet that says which ones hold the text
+    labels: tuple[str, ...] = ()  # the columns that name categories
+    marks: Mapping[str, str] = field(default_factory=dict)  # or the category that each stands for
+    annotator: str | None = None
     _stamped: list[Origin] = field(default_factory=list)  # by the latest row that said so
 
     def document(self, row: Mapping[str, Any], number: int, unit: str, place: int) -> Document:
@@ -124,15 +95,19 @@ class Columns:
             fault = Message("readers.bad_text", kind=message_of(error))
             return bad_row(self.source, identity, unit, place, fault, row)
         try:
-            labels = self._labels(row[roles.label]) if roles.label else None
-        except TypeError:
+            labels = self._labels(row) if self.labels or self.marks else None
+        except TypeError as error:
             labels = None
             if self.source.as_examples:
-                fault = Message("readers.bad_label", column=roles.label)
+                fault = Message("readers.bad_label", column=",".join(self.labels))
+                fault = Message("readers.bad_mark", column=error) if self.marks else fault
                 return bad_row(self.source, identity, unit, place, fault, row)
         url = row[roles.url] if roles.url else None
         url = url if url and type(url) is str else None
-        return Document(text, identity, labels, title, url, row, None, (), None, roles)
+        document = Document(text, identity, labels, title, url, row, None, (), None, roles)
+        if self.annotator and labels is not None and (by := author_in(row[self.annotator])):
+            return annotated(document, [Answer(labels, by)])
+        return document
 
     def _as_classified(self, row: Mapping[str, Any]) -> Origin:
         """A row that was added by hand goes by the one above it."""
@@ -146,22 +121,21 @@ class Columns:
             raise TypeError(Message("readers.null"))
         return "\n".join(filter(None, map(spelling, values)))
 
-    def _labels(self, value: Any) -> tuple[str, ...] | None:
-        if self.cells and type(value) is str and value[:1] == "[" and value[-1] == "]":
-            value = _listed(value)
-        if type(value) is list:
-            if len(value) == 1 and type(value[0]) is str and value[0].strip():
-                return (value[0],)
-            found = [name for name in map(spelling, value) if name.strip()]
-            return tuple(dict.fromkeys(found)) if found or not value else None
-        cell = spelling(value)
-        if separator := self.source.options.label_separator:
-            parts = cell.split(separator)
-        elif self.results and RESULT_LABELS.fullmatch(column_key(self.roles.label)):
-            parts = RESULT_SEPARATOR.split(cell)
-        else:
-            return (cell,) if cell.strip() else None
-        return tuple(dict.fromkeys(filter(None, map(str.strip, parts)))) or None
+    def _labels(self, row: Mapping[str, Any]) -> Labels:
+        options, survey = self.source.options, self.source.survey
+        if self.marks:
+            return marked_labels(row, self.marks, survey, options)
+        if len(self.labels) > 1:
+            found = [labels_in(row[name], options) for name in self.labels]
+            joined = tuple(dict.fromkeys(name for own in found for name in own or ()))
+            return joined or (() if () in found else None)
+        value = row[column := self.labels[0]]
+        if self.results and not options.label_separator and type(value) is str:
+            is_list = value[:1] + value[-1:] == "[]" and labels_in(value, options) != (value,)
+            if RESULT_LABELS.fullmatch(column_key(column)) and not is_list:
+                parts = map(str.strip, RESULT_SEPARATOR.split(value))
+                return tuple(dict.fromkeys(filter(None, parts))) or None
+        return labels_in(value, options, column in survey.vectors)
 
 
 def bad_row(
@@ -176,70 +150,137 @@ def bad_row(
     return Document("", identity, fields=row, error=error)
 
 
-def find_columns(header: Sequence[str], source: Source, *, table: bool) -> Columns:
-    """The roles by the options and the usual names. In a `table`, every row has this header."""
-    options = source.options
-    free = {name: column_key(name) for name in header}
-    among = listing(header)
+def no_text_column(header: Sequence[str], source: Source) -> NoTextColumn:
+    wanted = (
+        listing(options)
+        if (options := source.options.text_columns)
+        else Message("readers.usual_names")
+    )
+    fault = Message("readers.no_text_column", wanted=wanted, columns=listing(header))
+    return NoTextColumn(fault.at(source.name))
 
-    def named(wanted: str | None, flag: str) -> str | None:
-        if wanted is None:
-            return None
+
+class _Free:
+    """The columns that have no role yet."""
+
+    def __init__(self, header: Sequence[str], source: Source, table: bool) -> None:
+        self.keys = {name: column_key(name) for name in header}
+        self._header, self._source, self._table = header, source, table
+
+    def find(self, wanted: str) -> str | None:
+        """By its name or, in a table, its number."""
+        header = self._header
         found = [name for name in header if name == wanted] or [
             name for name in header if column_key(name) == column_key(wanted)
         ]
-        if not found and table and wanted.isdecimal() and 0 < int(wanted) <= len(header):
-            found = [header[int(wanted) - 1]]
-        if not found and table:
-            raise UnclearColumns(
-                Message(
-                    "readers.no_column", name=source.name, wanted=wanted, columns=among, flag=flag
-                )
-            )
-        if found:
-            free.pop(found[0], None)
-        return found[0] if found else None
+        if not found and self._table and wanted.isdecimal() and 0 < int(wanted) <= len(header):
+            return header[int(wanted) - 1]
+        return next(iter(found), None)
 
-    def usual(*tiers: frozenset[str]) -> list[str]:
-        found = ([name for name, key in free.items() if key in tier] for tier in tiers)
+    def take(self, wanted: Iterable[str | None], flag: str) -> list[str]:
+        taken = []
+        for name in filter(None, wanted):
+            if found := self.find(name):
+                self.keys.pop(found, None)
+                taken.append(found)
+            elif self._table:
+                about = {"name": self._source.name, "columns": listing(self._header)}
+                raise UnclearColumns(Message("readers.no_column", **about, wanted=name, flag=flag))
+        return taken
+
+    def usual(self, *tiers: frozenset[str]) -> list[str]:
+        found = ([name for name, key in self.keys.items() if key in tier] for tier in tiers)
         return next(filter(None, found), [])
 
-    texts = [found for name in options.text_columns if (found := named(name, "--text-column"))]
-    label = named(options.label_column, "--label-column")
-    identity = named(options.id_column, "--id-column")
-    if options.id_column is None:
-        identity = next(iter(usual(*ID)), None)
-    url = next(iter(usual(*URL)), None)
+
+def find_columns(
+    header: Sequence[str], source: Source, *, table: bool, labelled: bool = True, bare: bool = False
+) -> Columns:
+    """The roles by the options and the usual names. In a `table`, every row has this header.
+
+    Unless `labelled`, no column holds labels. In a `bare` row, as in a table, the only column
+    left is the text.
+    """
+    options, free = source.options, _Free(header, source, table)
+    texts = free.take(options.text_columns, "--text-column")
+    wanted = options.label_column if labelled else None
+    several = wanted and not free.find(wanted) and any(map(free.find, wanted.split(",")))
+    labels = free.take(wanted.split(",") if wanted and several else [wanted], "--label-column")
+    ids = free.take([options.id_column], "--id-column") if options.id_column else free.usual(*ID)
+    identity, url = (next(iter(found), None) for found in (ids, free.usual(*URL)))
+    annotator = next(iter(free.usual(ANNOTATOR)), None) if labelled else None
     decided = [name for name in header if RESULT_LABELS.fullmatch(column_key(name))][-1:]
     stamps = [name for name in header if decided and STAMP.fullmatch(column_key(name))]
     stamp = stamps[-1] if stamps and not options.text_columns else None
-    labels = [] if options.label_column else usual(*LABEL) + decided
+    unnamed = labelled and not wanted
+    rivals = free.usual(*LABEL) + decided if unnamed else []
+    others = [name for name in free.keys if name not in (identity, url, annotator, *rivals)]
+    others = [name for name in others if not (decided and name.startswith("fenlei_"))]
 
     title = None
     if not options.text_columns:
-        titles, texts = usual(*TITLE), usual(*BODY)
-        for rivals in (titles, texts):
-            if len(rivals) > 1 and not stamp:
-                doubt = Message("readers.rival_texts", rivals=listing(rivals), columns=among)
-                raise UnclearColumns(doubt.at(source.name))
-        title = next(iter(titles), None)
-        others = [name for name in free if name not in (identity, url, *labels)]
-        others = [name for name in others if not (decided and name.startswith("fenlei_"))]
-        texts = texts or titles or (others if table and len(others) == 1 else [])
+        title, texts = _text_columns(free, [] if stamp else header, others, source, table or bare)
     elif len(texts) > 1 and column_key(texts[0]) in TITLE[0]:
         title = texts.pop(0)
     if not (texts or stamp):
-        wanted = listing(options.text_columns) or Message("readers.usual_names")
-        raise NoTextColumn(
-            Message("readers.no_text_column", wanted=wanted, columns=among).at(source.name)
-        )
+        raise no_text_column(header, source)
 
-    if len(labels) > 1:
-        doubt = Message("readers.rival_labels", rivals=listing(labels), columns=among)
+    guessed = unnamed and not rivals
+    if guessed:
+        labels, rivals = _guessed_labels([n for n in others if n not in (title, *texts)], source)
+    if len(rivals) > 1:
+        doubt = Message("readers.rival_labels", rivals=listing(rivals), columns=listing(header))
         if source.as_examples:
             raise UnclearColumns(doubt.at(source.name))
-        warn(Message("readers.only_for_examples", doubt=doubt.at(source.name)))
-    elif labels:
-        label = labels[0]
+        if not guessed:
+            warn(Message("readers.only_for_examples", doubt=doubt.at(source.name)))
+    elif rivals:
+        labels = rivals
+    survey, marks = source.survey, {}
+    if len(labels) > 1 and all(name in survey.marked | survey.blank for name in labels):
+        dummies = all(map(_DUMMY_PREFIX.match, labels))  # as pandas' get_dummies names them
+        marks = {name: name.partition("_")[2] if dummies else name for name in labels}
+    # A guessed column of a pool stays one of the row's own, which may be evidence.
+    label = ",".join(labels) or None if source.as_examples or not guessed else None
     origin = Origin(PurePath(source.name).name, tuple(texts), title, label, identity, url)
-    return Columns(source, origin, source.row_prefix, table, bool(decided), stamp)
+    about = (source, origin, source.row_prefix, table, bool(decided), stamp)
+    return Columns(*about, tuple(labels), marks, None if decided else annotator)
+
+
+def _text_columns(
+    free: _Free, header: Sequence[str], others: Sequence[str], source: Source, lone: bool
+) -> tuple[str | None, list[str]]:
+    """The title and the text. Rivals are a fault unless `header` is empty."""
+    titles, texts = free.usual(*TITLE), free.usual(*BODY)
+    if not (titles or texts):
+        marked = source.survey.marked if len(source.survey.marked & {*others}) > 1 else ()
+        left = [n for n in others if n not in marked and not is_like(_ROW_NUMBERS, n)]
+        left = list(others) if len(others) == 1 else left
+        if len(left) > 1:
+            titles, texts = ([n for n in left if is_like(p, n)] for p in (LIKE_TITLE, LIKE_BODY))
+            left = [name for name in left if not is_like(LIKE_LABEL, name)]
+        elif not lone:
+            texts = [n for n in left if is_like(LIKE_BODY, n) or is_like(LIKE_TITLE, n)]
+        if not (titles or texts) and lone and len(left) == 1:
+            texts = left
+        elif (
+            not (titles or texts) and source.as_examples and any(is_like(KEYWORDS, n) for n in left)
+        ):
+            raise KeywordTable(Message("readers.keyword_table").at(source.name))
+    for rivals in (titles, texts):
+        if len(rivals) > 1 and header:
+            doubt = Message("readers.rival_texts", rivals=listing(rivals), columns=listing(header))
+            raise UnclearColumns(doubt.at(source.name))
+    return next(iter(titles), None), texts or titles
+
+
+def _guessed_labels(others: Sequence[str], source: Source) -> tuple[list[str], list[str]]:
+    """The columns that together hold the labels, or else those of which any one may."""
+    survey = source.survey
+    others = [name for name in others if not is_like(_ROW_NUMBERS, name)]
+    marked = [name for name in others if name in survey.marked]
+    alike = [name for name in others if is_like(LIKE_LABEL, name)]
+    if len(marked) > 1 and {*alike} <= {*marked}:
+        return [name for name in others if name in survey.marked | survey.blank], []
+    numbered = [name for name in alike if is_like(_NUMBERED_LABEL, name)]
+    return (numbered, []) if len(numbered) > 1 else ([], alike)

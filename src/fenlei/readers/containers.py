@@ -1,11 +1,13 @@
 """What holds files: folders, zip and tar archives, and compression."""
 
+import io
 import os
 import re
 import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,7 @@ from fenlei.readers.streams import (
     Packing,
     Source,
     Unreadable,
+    buffered_file,
     damaged,
     failing,
     raw_file,
@@ -31,8 +34,11 @@ _PACKED_SUFFIXES = ("gz", "xz", "bz2", "zst", "zstd")
 _SYSTEM_NAMES = frozenset(
     {"__macosx", "__pycache__", "$recycle.bin", "@eadir", "desktop.ini", "ehthumbs.db"}
     | {"icon\r", "lost+found", "system volume information", "thumbs.db"}
+    | {"dataset_dict.json"}
 )
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+# A .warc.zst may open with a skippable frame that holds its dictionary, packed or not.
+_WARC_DICTIONARY, _ZSTD_FRAME = b"\x5d\x2a\x4d\x18", b"\x28\xb5\x2f\xfd"
 _ZIP_ENCRYPTED, _ZIP_UTF8_NAME = 0x1, 0x800
 
 
@@ -88,7 +94,17 @@ def decompressed(source: Source, kind: str) -> Source:
         else:
             from backports import zstd
 
-        file = zstd.open(raw_file(source.blocks))
+        stream, dictionary = buffered_file(source.blocks), None
+        try:
+            if stream.peek(4).startswith(_WARC_DICTIONARY):
+                size = int.from_bytes(stream.read(8)[4:], "little")
+                content = stream.read(min(size, limits.DOCUMENT_BYTES))
+                if content.startswith(_ZSTD_FRAME):
+                    content = zstd.open(io.BytesIO(content)).read(limits.DOCUMENT_BYTES)
+                dictionary = zstd.ZstdDict(content)
+        except (zstd.ZstdError, EOFError, ValueError) as error:
+            raise damaged(source.name) from error
+        file = zstd.open(raw_file(iter(stream.read1, b"")), zstd_dict=dictionary)
     packed = source.suffix in _PACKED_SUFFIXES
     return replace(
         source,
@@ -150,14 +166,21 @@ def tar_members(source: Source) -> Iterator[Source]:
 def zip_members(archive: "ZipFile", source: Source) -> Iterator[Source]:
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
     # Without the UTF-8 flag, zipfile reads names as cp437; they are in their maker's encoding.
-    for entry in entries:
-        path = entry.filename
-        if not entry.flag_bits & _ZIP_UTF8_NAME:
-            path = entry.orig_filename.encode("cp437").decode(errors="surrogateescape")
-        path = readable_name(path, source.options)
-        blocks = _zipped_blocks(archive, entry, f"{source.name}/{path}", source.packing)
-        if member := _member(source, path, blocks):
-            yield member
+    paths = [
+        readable_name(
+            entry.filename
+            if entry.flag_bits & _ZIP_UTF8_NAME
+            else entry.orig_filename.encode("cp437").decode(errors="surrogateescape"),
+            source.options,
+        )
+        for entry in entries
+    ]
+    beside = _companions(paths)
+    for entry, path in zip(entries, paths, strict=True):
+        if beside.isdisjoint(accumulate(path.split("/"), "{}/{}".format)):
+            blocks = _zipped_blocks(archive, entry, f"{source.name}/{path}", source.packing)
+            if member := _member(source, path, blocks):
+                yield member
 
 
 def _zipped_blocks(
@@ -210,11 +233,11 @@ def _walk(root: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
         except OSError:
             yield folder, parts or (folder.name,)  # Opening it says what is wrong.
             continue
-        assets = _asset_folders([entry.name for entry in entries])
+        beside = _companions([entry.name for entry in entries])
         below = []
         for entry in entries:
             path = folder / entry.name
-            if _hidden(entry.name) or entry.name in assets:
+            if _hidden(entry.name) or entry.name in beside:
                 continue
             if os.path.isdir(path):  # noqa: PTH112 (Path's would raise without permission)
                 below.append((path, (*parts, entry.name), (*above, real)))
@@ -223,7 +246,11 @@ def _walk(root: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
         pending.extend(reversed(below))
 
 
-def _asset_folders(names: Sequence[str]) -> set[str]:
-    """Where a browser puts the pictures and scripts of the pages that it saves."""
-    pages = (name.rpartition(".")[0] for name in names if name.endswith((".htm", ".html")))
-    return {f"{page}{end}" for page in pages for end in ("_files", ".files")}
+def _companions(paths: Sequence[str]) -> set[str]:
+    """A saved page's pictures and scripts, and the notes that `datasets` saves by its rows."""
+    pages = (path.rpartition(".")[0] for path in paths if path.endswith((".htm", ".html")))
+    saved = {path[: path.rfind("/") + 1] for path in paths if path.endswith(".arrow")}
+    return {
+        *(f"{page}{end}" for page in pages for end in ("_files", ".files")),
+        *(f"{folder}{name}" for folder in saved for name in ("dataset_info.json", "state.json")),
+    }

@@ -4,8 +4,9 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import AnyStr
 
 from fenlei.errors import InputError, warn
@@ -14,7 +15,13 @@ from fenlei.readers import limits
 from fenlei.readers.streams import Source, buffered_file
 
 _ASCII = bytes(range(128))
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 # Files that go by these names use the characters that Windows added.
 _SUPERSETS = {
     "ascii": "utf-8",
@@ -26,8 +33,19 @@ _SUPERSETS = {
     "shift_jis": "cp932",
     "utf-8-sig": "utf-8",
 }
-_FOUR_BYTE_CHARACTER = re.compile(rb"\xf0[\x90-\xbf][\x80-\xbf]{2}(?:\xf3\xa0[\x80-\xbf]{2})*")
-_EVIDENCE_BYTES = 64
+_FEW_BYTES = 64  # outside ASCII
+_CJK = ("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004")
+_ALPHABETS = (*(f"cp{n}" for n in range(1250, 1258)), "cp874", "iso8859-2", "koi8-r")
+# The detector sees only the words that are not ASCII, or English would drown a few Chinese labels.
+_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][0-9@-~\x80-\xff]*")
+_WORDS, _SAMPLE_BYTES = 1000, 8000
+_BYTES_FOR_A_FLAW = 20
+_CHINESE_ODDS = 2  # a few Chinese words are valid Korean and Japanese too
+_FEW_LETTERS = 4  # a © or an é tells no alphabet from another
+_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL)
+# A text may rightly hold U+FFFD, so stray bytes are first read as this noncharacter.
+_STRAY = "\ufdd0"
+codecs.register_error("fenlei.stray", lambda error: (_STRAY, getattr(error, "end", 0)))
 
 
 def codec(name: str) -> str:
@@ -40,33 +58,80 @@ def codec(name: str) -> str:
 
 
 def has_bom(data: bytes) -> bool:
-    return data.startswith(_BOMS)
+    return data.startswith(tuple(_BOMS))
 
 
 def encoding_of(data: bytes, given: str | None = None, name: str | None = None) -> str:
-    """The given encoding, unless a byte-order mark says otherwise; or the detected one.
+    """By a byte-order mark, or as given, or as detected.
 
     With the file's `name`, a guess that rests on too little is warned of.
     """
-    if given and not has_bom(data):
+    if has_bom(data):
+        return next(encoding for bom, encoding in _BOMS.items() if data.startswith(bom))
+    if given:
         known = codec(given)
         return f"{known}-le" if known in ("utf-16", "utf-32") else known  # as Windows writes
-    # The detector takes UTF-8's four-byte characters, such as emoji, for faults.
-    if data.isascii() or (data := _FOUR_BYTE_CHARACTER.sub(b"", data)).isascii():
+    if data.isascii() or _is_utf8(data):
         return "utf-8"
-    from resiliparse.parse.encoding import detect_encoding
-
-    # The detector disregards a few characters, so a text with few is shown to it many times.
-    evidence = len(data.translate(None, _ASCII))
-    sample = data * (1 + min(_EVIDENCE_BYTES // evidence, 4 * limits.MB // len(data)))
-    encoding = codec(detect_encoding(sample, max_len=0, html5_compatible=False) or "cp1252")
-    if name and evidence < _EVIDENCE_BYTES and not encoding.startswith(("utf", "gb")):
+    sample = b" ".join(each[0] for each in islice(_WORD.finditer(data), _WORDS))[:_SAMPLE_BYTES]
+    encoding, evidence = _detected(sample), sample.translate(None, _ASCII)
+    if encoding not in _CJK:
+        alphabet = encoding if len(set(evidence)) > _FEW_LETTERS else "cp1252"
+        encoding = next((each for each in _CJK if _fits_but_for_flaws(sample, each)), alphabet)
+    if name and encoding != "gb18030" and len(evidence) < _FEW_BYTES:
         warn(Message("readers.unsure_encoding", name=name, encoding=encoding))
     return encoding
 
 
+def _detected(sample: bytes) -> str:
+    import chardet
+
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=(*_CJK, *_ALPHABETS), compat_names=False
+    )
+    odds = {each["encoding"] or "cp1252": each["confidence"] for each in found}
+    if (best := next(iter(odds))) in _CJK and odds.get("gb18030", 0) * _CHINESE_ODDS >= odds[best]:
+        return "gb18030"
+    return best
+
+
+def _fits_but_for_flaws(sample: bytes, encoding: str) -> bool:
+    """A detector rules an encoding out for one broken character, which real files often have."""
+    whole = sample.decode(encoding, "ignore").encode(encoding, "ignore")
+    lost = len(sample) - len(whole)
+    return 0 < lost * _BYTES_FOR_A_FLAW <= len(sample) and _detected(whole) == encoding
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Whether most of what is not ASCII reads so, which no other encoding does by chance."""
+    text, _ = codecs.utf_8_decode(data, "replace", False)
+    faults = text.count("\ufffd") - data.count("\ufffd".encode()) if "\ufffd" in text else 0
+    return len(text) - len(text.encode("ascii", "ignore")) > 3 * faults
+
+
+def decode_page(data: bytes, encoding: str | None = None, content_type: str | None = None) -> str:
+    """By the charset that the server or the page declares, unless what it shows is UTF-8."""
+    from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
+    if encoding or has_bom(data):
+        return decode(data, encoding)
+    with suppress(UnicodeError):
+        return _cleaned(data.decode(), data)
+    shown = _COMMENT.sub(b"", data)
+    if _is_utf8(shown):
+        return decode(data, "utf-8")
+    declared = (http_content_type_encoding(content_type), html_body_declared_encoding(data))
+    # Servers and editors declare UTF-8 and Latin-1 by default, whatever the page holds.
+    meant = (name for name in declared if name and not name.startswith(("utf", "cp1252")))
+    return decode(data, encoding_of(shown, next(meant, None)))
+
+
 def decode(data: bytes, encoding: str | None = None, name: str | None = None) -> str:
-    text = data.decode(encoding_of(data, encoding, name), "replace").removeprefix("\ufeff")
+    return _cleaned(data.decode(encoding_of(data, encoding, name), "replace"), data)
+
+
+def _cleaned(text: str, data: bytes) -> str:
+    text = text.removeprefix("\ufeff")
     return text.replace("\0", "") if b"\0" in data else text  # bytes are far quicker to search
 
 
@@ -74,7 +139,7 @@ def plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def utf8_blocks(source: Source) -> Iterator[bytes]:
+def utf8_blocks(source: Source, errors: str = "replace") -> Iterator[bytes]:
     """A stream as UTF-8. Its encoding is settled by the first block that is not ASCII."""
     given = source.options.encoding
     for block in source.blocks:
@@ -91,7 +156,7 @@ def utf8_blocks(source: Source) -> Iterator[bytes]:
         yield block.removeprefix(codecs.BOM_UTF8)
         yield from source.blocks
         return
-    texts = codecs.iterdecode(chain([block], source.blocks), encoding, "replace")
+    texts = codecs.iterdecode(chain([block], source.blocks), encoding, errors)
     yield next(texts, "").removeprefix("\ufeff").encode()
     yield from map(str.encode, texts)
 
@@ -110,11 +175,14 @@ def _bounded(readline: Callable[[int], AnyStr], end: AnyStr) -> Iterator[AnyStr 
 
 def text_lines(source: Source) -> Iterator[str | None]:
     """The lines, ending in a line feed, with None for each that is over the limit."""
-    file = io.TextIOWrapper(buffered_file(utf8_blocks(source)), "utf-8", "replace")
+    file = io.TextIOWrapper(
+        buffered_file(utf8_blocks(source, "fenlei.stray")), "utf-8", "fenlei.stray"
+    )
     warned = False
     for number, line in enumerate(_bounded(file.readline, "\n"), 1):
-        if line and not warned and "\ufffd" in line:
-            warned = True
-            warn(Message("readers.stray_bytes", name=source.name, line=number))
+        if line and _STRAY in line:
+            if not warned:
+                warn(Message("readers.stray_bytes", name=source.name, line=number))
+            line, warned = line.replace(_STRAY, "\ufffd"), True
         # Joined files leave their byte-order marks at the starts of lines.
         yield line and line.removeprefix("\ufeff").replace("\0", "")

@@ -3,13 +3,13 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain, islice
 
 from fenlei.messages import Message
 from fenlei.readers import limits
-from fenlei.readers.columns import known_names
 from fenlei.readers.decoding import decode, plain_newlines, text_lines
+from fenlei.readers.names import known_names
 from fenlei.readers.streams import Source
 from fenlei.readers.tables import Row, find_header, non_empty, read_table
 from fenlei.records import Document
@@ -24,7 +24,7 @@ def read_delimited(source: Source) -> Iterator[Document]:
     return read_table(rows, source, "readers.line", tabs=separator == "\t")
 
 
-def delimited_rows(source: Source, known: frozenset[str]) -> tuple[Iterator[Row], str]:
+def delimited_rows(source: Source, known: Container[str]) -> tuple[Iterator[Row], str]:
     """The rows, by the separator that gives a header of `known` names or an even table."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     head = plain_newlines(decode(source.head(), source.options.encoding))
@@ -45,7 +45,7 @@ def sample_rows(head: str, separator: str) -> list[Row]:
     return list(islice(non_empty(_rows(lines, separator, padded=False)), _SAMPLE_ROWS))
 
 
-def _fit(head: str, separator: str, known: frozenset[str]) -> tuple[int, ...]:
+def _fit(head: str, separator: str, known: Container[str]) -> tuple[int, ...]:
     rows = sample_rows(head, separator)
     score, index = find_header(rows, known)
     if score:

@@ -1,22 +1,34 @@
-"""Categories from folders, and the checks that examples pass before they are used."""
+"""Categories from folders, and which documents are examples."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from fenlei.errors import InputError, warn
 from fenlei.messages import Message
-from fenlei.readers.columns import column_key, listing, spelling
+from fenlei.readers.answers import Annotated, joined
+from fenlei.readers.cells import labels_in, paths_in, spelling
+from fenlei.readers.columns import listing
+from fenlei.readers.names import column_key
+from fenlei.readers.options import ReadOptions
 from fenlei.readers.streams import BadFile
 from fenlei.records import Document
 
 _SPLITS = {"train", "test", "dev", "val", "valid", "validation", "训练集", "测试集", "验证集"}
 _WEIGHT = {"weight", "权重", "權重"}
-_LABEL_SEPARATOR = re.compile("[,;|，；、]")
+
+
+class InOnlyFolder(Document):
+    """Labelled by the one folder of an archive, which may be a category or only its wrapping."""
+
+    __slots__ = ()
 
 
 def by_folder(
-    files: Iterable[tuple[tuple[str, ...] | None, Iterable[Document]]], source_name: str
+    files: Iterable[tuple[tuple[str, ...] | None, Iterable[Document]]],
+    source_name: str,
+    options: ReadOptions,
+    packed: bool,
 ) -> Iterator[Document]:
     """Give each file without labels of its own the category of its top folder."""
     # A tar can't be listed ahead, so its wrapping folders are known only at its end.
@@ -39,25 +51,49 @@ def by_folder(
         raise InputError(
             Message("readers.data_set_parts", name=source_name, folders=listing(sorted(tops)))
         )
+    if len(parts := {folders[0].lower() for folders, _ in held if folders} & _SPLITS) > 1:
+        warn(Message("readers.parts_joined", name=source_name, folders=listing(sorted(parts))))
+    only = packed and len(tops) == 1 and all(folders in paths for folders, _ in held)
     for folders, found in held:
         if len(folders) > depth and all(each.labels is None for each in found):
+            labels = labels_in([folders[depth]], options)
             for each in found:
-                each.labels = (folders[depth],)
+                each.labels = labels
+            found = [_in_only_folder(each) for each in found] if only else found
         yield from found
     yield from damage
 
 
+def _in_only_folder(document: Document) -> Document:
+    fields = {name: getattr(document, name) for name in Document.__slots__}
+    return document if document.error else InOnlyFolder(**fields)
+
+
+def without_wrapping(documents: Sequence[Document], known: Collection[str]) -> list[Document]:
+    """An archive's one folder is a category only if it is `known`, or comes with another's."""
+    only = [each for each in documents if isinstance(each, InOnlyFolder) and each.labels]
+    folders = {name for each in only for name in each.labels or ()}
+    if len(folders) != 1 or (folder := folders.pop()) in known:
+        return list(documents)
+    note = Message("checks.only_folder", folder=folder, count=len(only))
+    warn(note.at(only[0].origin.file) if only[0].origin else note)
+    return [replace(d, labels=None) if isinstance(d, InOnlyFolder) else d for d in documents]
+
+
 def labelled(documents: Iterable[Document], source_name: str) -> list[Document]:
-    """The documents that have labels. Bad rows are refused, and doubtful labels warned of."""
+    """The documents that have labels and a text. Bad rows are refused, and the others named."""
     examples: list[Document] = []
     unlabelled: list[Document] = []
+    blank: list[Document] = []
     bad_rows: list[str] = []
     bad_files: list[str] = []
-    for document in documents:
+    for document in joined(documents):
         if document.error is not None:
             (bad_files if isinstance(document, BadFile) else bad_rows).append(document.error)
+        elif document.labels is None:
+            unlabelled.append(document)
         else:
-            (unlabelled if document.labels is None else examples).append(document)
+            (examples if document.content.strip() else blank).append(document)
     if faults := bad_rows or ([] if examples or unlabelled else bad_files):
         several = Message("readers.more_faults", first=faults[0], more=len(faults) - 1)
         raise InputError(several if len(faults) > 1 else faults[0])
@@ -65,16 +101,15 @@ def labelled(documents: Iterable[Document], source_name: str) -> list[Document]:
         raise InputError(_no_labels(unlabelled, source_name))
     if bad_files:
         warn(Message("readers.files_left_out", count=len(bad_files), first=bad_files[0]))
-    if unlabelled:
-        warn(
-            Message(
-                "readers.unlabelled_left_out",
-                name=source_name,
-                count=len(unlabelled),
-                ids=listing((document.id for document in unlabelled), most=3),
+    for code, left in (
+        ("readers.unlabelled_left_out", unlabelled),
+        ("readers.blank_left_out", blank),
+    ):
+        if left:
+            ids = listing((document.id for document in left), most=3)
+            warn(
+                Message(code, name=source_name, count=len(left), ids=ids, text=left[0].content[:40])
             )
-        )
-    _check_spelling({label for each in examples for label in each.labels or ()}, source_name)
     return examples
 
 
@@ -105,20 +140,10 @@ def read_weights(examples: Sequence[Document], expected: bool) -> None:
 def _no_labels(documents: list[Document], source_name: str) -> str:
     if not documents:
         return Message("readers.no_documents", name=source_name)
+    if isinstance(documents[0], Annotated):
+        return Message("readers.no_answers", name=source_name)
     if columns := documents[0].fields:
-        return Message("readers.no_label_column", name=source_name, columns=listing(columns))
+        return Message(
+            "readers.no_label_column", name=source_name, columns=listing(paths_in(columns))
+        )
     return Message("readers.no_labels", name=source_name)
-
-
-def _check_spelling(labels: set[str], source_name: str) -> None:
-    spellings: dict[str, list[str]] = {}
-    for label in sorted(labels):
-        spellings.setdefault(label.strip().casefold(), []).append(label)
-    for alike in spellings.values():
-        if len(alike) > 1:
-            warn(Message("readers.labels_alike", name=source_name, labels=listing(alike)))
-    for label in sorted(labels):
-        mark = _LABEL_SEPARATOR.search(label)
-        if mark and any(part.strip() in labels for part in label.split(mark[0])):
-            warn(Message("readers.label_of_several", name=source_name, label=label, mark=mark[0]))
-            break

@@ -3,14 +3,15 @@
 import re
 
 from fenlei.messages import Message
-from fenlei.readers.columns import known_names
+from fenlei.readers.cells import FASTTEXT_PREFIX
 from fenlei.readers.decoding import decode, has_bom, plain_newlines
+from fenlei.readers.names import known_names
 from fenlei.readers.plain import FASTTEXT_LABEL
 from fenlei.readers.streams import HEAD_BYTES, Source
 
 INPUT_FORMATS = (
-    *("csv", "fasttext", "html", "json", "jsonl", "lines", "mhtml", "parquet", "reuters"),
-    *("text", "tsv", "warc", "xlsx"),
+    *("arrow", "csv", "fasttext", "html", "json", "jsonl", "lines", "mhtml", "parquet", "reuters"),
+    *("spacy", "text", "tsv", "warc", "xlsx"),
 )
 
 _SIGNATURES = {
@@ -21,6 +22,7 @@ _SIGNATURES = {
     "zip": rb"PK(?:\x03\x04|\x05\x06)",
     "tar": rb".{257}ustar(?:\x00|  \x00)",
     "parquet": rb"PAR1\x15",
+    "arrow": rb"ARROW1\x00\x00|\xff\xff\xff\xff...\x00[\x04-\x40]\x00\x00\x00",
     "xlsx": rb"\xd0\xcf\x11\xe0",
     "warc": rb"WARC/\d\.\d+\r?\n",
 }
@@ -94,7 +96,9 @@ def format_of_text(head: bytes, source: Source) -> str:
         return "jsonl"
     if _JSON_ARRAY.match(text):
         return "json"
-    if FASTTEXT_LABEL.search(text.partition("\n")[0]):
+    # doccano writes unlabelled lines among the others.
+    lines = text.count(f"\n{FASTTEXT_PREFIX}") if source.layers or source.folders is None else 0
+    if FASTTEXT_LABEL.search(text.partition("\n")[0]) or lines * 10 > text.count("\n"):
         return "fasttext"
     if source.live:
         return "lines"

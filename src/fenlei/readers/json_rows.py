@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
 from fenlei.errors import InputError
 from fenlei.messages import Message
 from fenlei.readers import limits
-from fenlei.readers.columns import NoTextColumn, find_columns, listing
+from fenlei.readers.columns import Columns, NoTextColumn, listing
 from fenlei.readers.decoding import utf8_blocks
+from fenlei.readers.exports.spacy import rows_in
 from fenlei.readers.json_lines import Lines, read_json_lines
-from fenlei.readers.json_values import RowReader, value_or_fault
+from fenlei.readers.json_values import RowReader, json_fault, loads, value_or_fault
+from fenlei.readers.rows import reader_for
 from fenlei.readers.streams import Source
+from fenlei.readers.tables import Row, read_table
 from fenlei.records import Document
 
 
@@ -26,20 +27,18 @@ def read_json(source: Source) -> Iterator[Document | Lines]:
         return read_json_lines(source)
     data = source.whole(limits.WHOLE_FILE_BYTES)
     try:
-        value = orjson.loads(data) if data.strip() else []
-    except orjson.JSONDecodeError as error:
+        value = loads(data) if data.strip() else []
+    except (ValueError, RecursionError) as error:
         if isinstance(value_or_fault(data.partition(b"\n")[0]), dict):
             return read_json_lines(replace(source, blocks=iter([data])))
-        raise InputError(
-            Message(
-                "readers.bad_json",
-                name=source.name,
-                line=error.lineno,
-                cause=error.msg,
-                column=error.colno,
-            )
-        ) from None
-    rows, reader = _rows(value, source), RowReader(source, "readers.item")
+        cause, line, column = json_fault(error)
+        fault = Message("readers.bad_json", name=source.name, line=line, cause=cause, column=column)
+        raise InputError(fault) from None
+    rows = [row for item in _rows(value, source) for row in rows_in(item)]
+    if rows and all(isinstance(row, list) for row in rows):
+        table = (Row(number, cells) for number, cells in enumerate(rows, 1))
+        return read_table(table, source, "readers.item", tabs=True)
+    reader = RowReader(source, "readers.item")
     reader.check(rows)
     return reader.documents(enumerate(rows, 1))
 
@@ -47,11 +46,13 @@ def read_json(source: Source) -> Iterator[Document | Lines]:
 def _rows(value: Any, source: Source) -> list[Any]:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    if (rows := _frame(value, source)) is not None:
+        return rows
     lists = [k for k, v in value.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
     try:
-        columns = find_columns(list(value), source, table=False)
+        columns = reader_for(value, source, table=False)
         # A wrapper may have a title or a message of its own, but not labels.
-        if not lists or (columns.roles.label and columns.roles.label not in lists):
+        if not (lists and isinstance(columns, Columns)) or {*columns.labels} - {*lists}:
             return [value]
     except NoTextColumn:
         pass
@@ -63,9 +64,30 @@ def _rows(value: Any, source: Source) -> list[Any]:
     return [value]
 
 
+def _frame(value: dict[str, Any], source: Source) -> list[Any] | None:
+    """The rows of a table as pandas writes one: split, by column, or by index."""
+    match value:
+        case {"columns": [*header], "data": [[*_], *_] as rows}:
+            return [
+                dict(zip(map(str, header), row, strict=False)) if isinstance(row, list) else row
+                for row in rows
+            ]
+    parts = list(value.values())
+    if parts and all(isinstance(part, dict) for part in parts):
+        if all(_has_text(part, source) for part in parts[:2]) and not _has_text(value, source):
+            return parts
+        if all(part.keys() == parts[0].keys() for part in parts):
+            return [{name: part[index] for name, part in value.items()} for index in parts[0]]
+    elif all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        nested = any(part and isinstance(part[0], dict) for part in parts)
+        if _has_text(value, source) and not nested:
+            return [dict(zip(value, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    return None
+
+
 def _has_text(row: dict[str, Any], source: Source) -> bool:
     try:
-        find_columns(list(row), source, table=False)
+        reader_for(row, source, table=False)
     except NoTextColumn:
         return False
     return True

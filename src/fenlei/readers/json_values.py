@@ -1,15 +1,18 @@
 """JSON values as Documents, whatever the file that held them."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-import orjson
+import msgspec
 
 from fenlei.errors import InputError
 from fenlei.messages import Message, message_of, without_place
-from fenlei.readers.columns import Columns, NoTextColumn, bad_row, find_columns
+from fenlei.readers.columns import Columns, NoTextColumn, bad_row
+from fenlei.readers.exports.spacy import rows_in
+from fenlei.readers.rows import Reshaped, reader_for, surveyed
 from fenlei.readers.streams import Packing, Source
 from fenlei.records import Document
 
@@ -23,13 +26,29 @@ class Fault:
     cause: Message
 
 
+def loads(data: bytes) -> Any:
+    """JSON, or what Python's `json` writes beyond it: NaN, Infinity and halves of characters."""
+    try:
+        return msgspec.json.decode(data)  # unlike orjson, it rounds no long integer
+    except msgspec.DecodeError:
+        return json.loads(data.decode(), strict=False)
+
+
 def value_or_fault(line: bytes) -> Any:
     try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError as error:
-        if "UTF-8" in error.msg:
-            return Fault(Message("readers.line_encoding"))
-        return Fault(Message("readers.bad_json_line", cause=error.msg, column=error.colno))
+        return loads(line)
+    except UnicodeError:
+        return Fault(Message("readers.line_encoding"))
+    except (ValueError, RecursionError) as error:
+        cause, _, column = json_fault(error)
+        return Fault(Message("readers.bad_json_line", cause=cause, column=column))
+
+
+def json_fault(error: Exception) -> tuple[str, int, int]:
+    """Its cause, line and column."""
+    if isinstance(error, json.JSONDecodeError):
+        return error.msg.removesuffix(" at").removesuffix(" starting"), error.lineno, error.colno
+    return str(error).partition(";")[0], 1, 1
 
 
 class RowReader:
@@ -39,7 +58,7 @@ class RowReader:
         """`unit` is the code that words the place of a row."""
         self._source = replace(source, blocks=iter(()), file=None, packing=Packing())
         self._unit = unit
-        self._shapes: dict[tuple[str, ...], Columns] = {}
+        self._shapes: dict[tuple[str, ...], Columns | Reshaped] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowReader, (self._source, self._unit)
@@ -47,14 +66,15 @@ class RowReader:
     def check(self, rows: Iterable[Any]) -> None:
         """Raise what is wrong with the whole file, as its first rows show."""
         no_text = None
-        for row in islice(rows, TRIAL_ROWS):
-            if isinstance(row, dict):
-                try:
-                    self._columns(row)
-                except NoTextColumn as error:
-                    no_text = no_text or error
-                else:
-                    return
+        first = [row for row in islice(rows, TRIAL_ROWS) if isinstance(row, dict)]
+        self._source = surveyed(self._source, first)
+        for row in first:
+            try:
+                self._columns(row)
+            except NoTextColumn as error:
+                no_text = no_text or error
+            else:
+                return
         if no_text and not self._source.live:
             raise no_text
 
@@ -67,10 +87,10 @@ class RowReader:
             else:
                 yield self._unfamiliar(row, number, place)
 
-    def _columns(self, row: dict[str, Any]) -> Columns:
+    def _columns(self, row: dict[str, Any]) -> Columns | Reshaped:
         if len(self._shapes) >= _REMEMBERED_SHAPES:
             self._shapes.clear()
-        columns = self._shapes[tuple(row)] = find_columns(list(row), self._source, table=False)
+        columns = self._shapes[tuple(row)] = reader_for(row, self._source, table=False)
         return columns
 
     def _unfamiliar(self, row: Any, number: int, place: int) -> Document:
@@ -78,6 +98,8 @@ class RowReader:
         identity = f"{source.row_prefix}{number}"
         if isinstance(row, str):
             return Document(row, identity)
+        if isinstance(row, list):
+            row = next(rows_in(row))
         if not isinstance(row, dict):
             cause = row.cause if isinstance(row, Fault) else Message("readers.not_an_object")
             return bad_row(source, identity, unit, place, cause)

@@ -8,6 +8,9 @@ DOCUMENT_BYTES = 50 * MB
 # A JSON array or a workbook can't stream: it is held in memory.
 WHOLE_FILE_BYTES = 1000 * MB
 SHEET_CELLS = 100_000_000
+# Empty cells take as much room as full ones, so a sheet may reach far only if it is full.
+SPARSE_CELLS = 5_000_000
+CELLS_FOR_A_VALUE = 50
 DOWNLOAD_BYTES = 100 * MB
 DOWNLOAD_SECONDS = 60.0
 # Compressed data may grow to this size freely, and beyond it by this factor.

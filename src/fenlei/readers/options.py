@@ -15,3 +15,15 @@ class ReadOptions:
     id_column: str | None = None
     label_separator: str | None = None
     sheet: str | None = None
+    missing_labels: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """What the first rows of a file show, and no single row can."""
+
+    marked: frozenset[str] = frozenset()  # the columns that hold only yes and no
+    blank: frozenset[str] = frozenset()
+    x_is_no: bool = False  # as it is beside ticks
+    vectors: frozenset[str] = frozenset()  # the columns of equally long lists of 0 and 1
+    questions: tuple[str, ...] = ()  # that an annotation tool asked

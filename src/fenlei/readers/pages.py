@@ -7,7 +7,7 @@ from typing import Any
 
 from fenlei.messages import Message
 from fenlei.readers import limits
-from fenlei.readers.decoding import decode
+from fenlei.readers.decoding import decode_page
 from fenlei.readers.formats import binary_fault
 from fenlei.readers.streams import BadFile, Source, damaged
 from fenlei.records import Document
@@ -41,14 +41,18 @@ class RawPage:
     id: str | None = None
     url: str | None = None
     encoding: str | None = None
+    content_type: str | None = None
 
     def document(self) -> Document:
-        return read_html(self.data, url=self.url, id=self.id, encoding=self.encoding)
+        declared = self.content_type
+        return read_html(
+            self.data, url=self.url, id=self.id, encoding=self.encoding, content_type=declared
+        )
 
 
 def find_page(source: Source) -> Iterator[RawPage]:
     data = source.whole(limits.DOCUMENT_BYTES)
-    yield RawPage(data, source.id, source.url, encoding=source.options.encoding)
+    yield RawPage(data, source.id, source.url, source.options.encoding, source.content_type)
 
 
 def find_mhtml_page(source: Source) -> Iterator[RawPage]:
@@ -59,13 +63,19 @@ def find_mhtml_page(source: Source) -> Iterator[RawPage]:
         data = part.get_payload(decode=True)
         if part.get_content_type() == "text/html" and isinstance(data, bytes):
             url = str(part.get("Content-Location", "")) or None
-            yield RawPage(data, source.id, url, encoding=source.options.encoding)
+            declared = str(part["Content-Type"])
+            yield RawPage(data, source.id, url, source.options.encoding, declared)
             return
     raise damaged(source.name)
 
 
 def read_html(
-    data: bytes | str, *, url: str | None = None, id: str | None = None, encoding: str | None = None
+    data: bytes | str,
+    *,
+    url: str | None = None,
+    id: str | None = None,
+    encoding: str | None = None,
+    content_type: str | None = None,
 ) -> Document:
     """A page as a document. One that is too large, or binary, has an `error` instead."""
     fault = binary_fault(data, encoding) if isinstance(data, bytes) else None
@@ -74,7 +84,7 @@ def read_html(
     if fault:
         return BadFile("", id, url=url, error=fault.at(id or url or Message("readers.page")))
     html = (
-        decode(data, encoding)
+        decode_page(data, encoding, content_type)
         if isinstance(data, bytes)
         else data.encode(errors="replace").decode()
     )

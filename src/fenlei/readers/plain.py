@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from fenlei.errors import warn
 from fenlei.messages import Message
 from fenlei.readers import limits
+from fenlei.readers.cells import labels_in
 from fenlei.readers.columns import bad_row
 from fenlei.readers.decoding import decode, plain_newlines, text_lines
 from fenlei.readers.streams import Source
 from fenlei.records import Document
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+FASTTEXT_LABEL = re.compile(r"(?<![^\s,，;；])__label__((?:(?!__label__)\S)+)[ \t]*")
+_DOCCANO_COMMENT = " __comment__"
 _MANY_LINES = 50
 
 
@@ -37,6 +39,7 @@ def read_lines(source: Source) -> Iterator[Document]:
 
 def read_fasttext(source: Source) -> Iterator[Document]:
     for document in read_lines(source):
-        document.labels = tuple(dict.fromkeys(FASTTEXT_LABEL.findall(document.text))) or None
-        document.text = FASTTEXT_LABEL.sub("", document.text).strip()
+        names = [name.rstrip(",，;；") for name in FASTTEXT_LABEL.findall(document.text)]
+        document.labels = labels_in(names, source.options) if names else None
+        document.text = FASTTEXT_LABEL.sub("", document.text).partition(_DOCCANO_COMMENT)[0].strip()
         yield document

@@ -34,6 +34,7 @@ FoundFile = tuple[tuple[str, ...] | None, Iterable[Found]]
 
 # A module is imported only when its format is met.
 _READERS = {
+    "arrow": "arrow.read_arrow",
     "csv": "delimited.read_delimited",
     "fasttext": "plain.read_fasttext",
     "html": "pages.find_page",
@@ -41,8 +42,9 @@ _READERS = {
     "jsonl": "json_lines.read_json_lines",
     "lines": "plain.read_lines",
     "mhtml": "pages.find_mhtml_page",
-    "parquet": "parquet.read_parquet",
+    "parquet": "arrow.read_parquet",
     "reuters": "reuters.read_sgml",
+    "spacy": "docbins.read_docbin",
     "text": "plain.read_text",
     "tsv": "delimited.read_delimited",
     "warc": "warc.read_warc",
@@ -122,6 +124,8 @@ def _files(source: Source) -> Iterator[FoundFile]:
     try:
         while (kind := format_by_signature(head := source.head())) in containers.COMPRESSIONS:
             source = containers.decompressed(source, str(kind))
+        if "spacy" in (source.suffix, source.options.input_format):
+            kind = "spacy"
         fault = binary_fault(b"" if kind else head, source.options.encoding, source.suffix)
         if fault:
             kind = None

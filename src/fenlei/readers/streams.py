@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any
 
 from fenlei.errors import InputError
 from fenlei.messages import Message
 from fenlei.readers import limits
-from fenlei.readers.options import ReadOptions
+from fenlei.readers.options import ReadOptions, Survey
 from fenlei.records import Document
 
 BLOCK_BYTES = 1 << 18
@@ -86,6 +87,8 @@ class Source:
     file: IO[bytes] | None = None
     packing: Packing = field(default_factory=Packing)
     layers: int = 0
+    survey: Survey = field(default_factory=Survey)
+    content_type: str | None = None  # as a server gave it
 
     @property
     def suffix(self) -> str:
@@ -117,9 +120,13 @@ class Source:
         return head[:HEAD_BYTES]
 
     def whole(self, limit: int) -> bytes:
-        data = io.BytesIO()
-        self._copy(data, limit)
-        return data.getvalue()
+        """What is over the limit is refused by its size or, lacking one, before it is held."""
+        if self.file is not None and self.packing.packed > limit:
+            raise Unreadable(limits.too_large(limit).at(self.name))
+        with SpooledTemporaryFile(limits.DOCUMENT_BYTES) as data:
+            self._copy(data, limit)
+            data.seek(0)
+            return data.read()
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -128,9 +135,7 @@ class Source:
             self.file.seek(0)
             yield self.file
             return
-        import tempfile
-
-        with tempfile.TemporaryFile() as copy:
+        with TemporaryFile() as copy:
             self._copy(copy, limits.WHOLE_FILE_BYTES)
             copy.seek(0)
             yield copy

@@ -1,27 +1,31 @@
 """Rows of cells to Documents: finding the header, or doing without one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from fenlei.messages import Message
-from fenlei.readers.columns import (
+from fenlei.readers.cells import spelling
+from fenlei.readers.columns import Columns, UnclearColumns, bad_row, listing
+from fenlei.readers.marks import is_mark
+from fenlei.readers.names import (
+    KEYWORDS,
     LABEL,
-    Columns,
-    UnclearColumns,
-    bad_row,
+    LIKE_BODY,
+    LIKE_LABEL,
+    LIKE_TITLE,
     column_key,
-    find_columns,
+    is_like,
     known_names,
-    listing,
-    spelling,
 )
+from fenlei.readers.rows import Reshaped, reader_for, surveyed
 from fenlei.readers.streams import Source, Unreadable, failing
-from fenlei.records import Document
+from fenlei.records import Document, Origin
 
 SAMPLE_ROWS = 200
 _HEADER_ROWS = 30
+_PADDLE_PATH = "##"  # PaddleNLP joins a path so, and several labels with commas
 
 
 class Row(NamedTuple):
@@ -40,7 +44,7 @@ def non_empty(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if row.fault or any(map(filled, row.cells)))
 
 
-def find_header(rows: Sequence[Row], known: frozenset[str]) -> tuple[int, int]:
+def find_header(rows: Sequence[Row], known: Container[str]) -> tuple[int, int]:
     """How many known names the header has (0 without one), and its index below any title."""
     best, widest_above = (0, 0), 0
     for index, row in enumerate(rows[:_HEADER_ROWS]):
@@ -63,6 +67,8 @@ def read_table(rows: Iterable[Row], source: Source, unit: str, tabs: bool) -> It
     score, index = find_header(sample, known)
     if score == 1 and tabs and _is_a_label(sample[index], sample[index + 1 :], known):
         score = 0
+    if not score and (unusual := _unusual_header(sample, source)) is not None:
+        score, index = 1, unusual
     header = list(sample[index].cells) if score else []
     if score:
         sample = sample[index + 1 :]
@@ -77,7 +83,10 @@ def read_table(rows: Iterable[Row], source: Source, unit: str, tabs: bool) -> It
         or filled(header[position])
         or any(any(map(filled, row.cells[position : position + 1])) for row in sample)
     ]
-    columns = find_columns([names[position] for position in used], source, table=True)
+    whole = [row for row in sample if not row.fault and row.cells != header] or [Row(0, ())]
+    padded = ([*row.cells, *[""] * width] for row in whole)
+    first = [{names[at]: cells[at] for at in used} for cells in padded]
+    columns = reader_for(first[0], surveyed(source, first), table=True)
     unused = [name for position, name in enumerate(names) if position not in set(used)]
     body = (row for row in chain(sample, rest) if row.fault or row.cells != header)
     for number, row in enumerate(body, 1):
@@ -94,6 +103,27 @@ def _sample(rows: Iterator[Row], size: int) -> tuple[list[Row], Iterator[Row]]:
     return sample, rows
 
 
+def _unusual_header(sample: Sequence[Row], source: Source) -> int | None:
+    """The first row of several cells, if its names are like a header's or stand above marks."""
+    index = next((at for at, row in enumerate(sample) if sum(map(filled, row.cells)) > 1), None)
+    if index is None or any(name.isdecimal() for name in source.options.text_columns):
+        return None
+    cells, below = sample[index].cells, sample[index + 1 :]
+    columns = [
+        [c for row in below for c in row.cells[at:][:1] if filled(c)] for at in range(len(cells))
+    ]
+    unique = [cell for cell, own in zip(cells, columns, strict=True) if cell not in own]
+    texts = any(
+        is_like(like, cell) for cell in unique for like in (LIKE_BODY, LIKE_TITLE, KEYWORDS)
+    )
+    marked = sum(
+        bool(own and filled(cell)) and not is_mark(cell) and all(map(is_mark, own))
+        for cell, own in zip(cells, columns, strict=True)
+    )
+    named = texts and any(is_like(LIKE_LABEL, cell) for cell in unique)
+    return index if named or marked > 1 else None
+
+
 def _is_a_label(row: Row, below: Sequence[Row], known: frozenset[str]) -> bool:
     """Whether the row's known name, such as `question`, is a category that others have too."""
     return any(
@@ -104,22 +134,28 @@ def _is_a_label(row: Row, below: Sequence[Row], known: frozenset[str]) -> bool:
 
 
 def _document(
-    row: Row, number: int, names: list[str], unused: list[str], columns: Columns, unit: str
+    row: Row,
+    number: int,
+    names: list[str],
+    unused: list[str],
+    columns: Columns | Reshaped,
+    unit: str,
 ) -> Document:
     fields = dict(zip(names, chain(row.cells, [""] * len(names)), strict=False))
     for name in unused:
         if not filled(fields[name]):
             del fields[name]
-    fault = row.fault
+    fault, source = row.fault, columns.source
+    roles = columns.roles if isinstance(columns, Columns) else Origin(source.name, (names[0],))
     if not fault and len(row.cells) != len(names):
         counts = Message("readers.row_width", columns=len(names), cells=len(row.cells))
         if any(map(filled, row.cells[len(names) :])):
             fault = Message("readers.row_too_wide", counts=counts)
-        elif all(name in names[len(row.cells) :] for name in columns.roles.texts):
+        elif all(name in names[len(row.cells) :] for name in roles.texts):
             fault = Message("readers.row_too_narrow", counts=counts)
     if fault:
-        identity = spelling(fields.get(columns.roles.id or "")) or f"{columns.prefix}{number}"
-        return bad_row(columns.source, identity, unit, row.line, fault, fields)
+        identity = spelling(fields.get(roles.id or "")) or f"{source.row_prefix}{number}"
+        return bad_row(source, identity, unit, row.line, fault, fields)
     return columns.document(fields, number, unit, row.line)
 
 
@@ -139,7 +175,7 @@ def _without_header(sample: list[Row], source: Source, tabs: bool) -> Source:
     pairs = [row.cells for row in sample if _is_a_pair(row.cells)]
     if tabs and not options.text_columns and len(pairs) * 2 > len(sample):
         # Labels repeat more than texts do or, failing that, are shorter.
-        sides = [[pair[side] for pair in pairs] for side in (0, 1)]
+        sides = [[str(pair[side]) for pair in pairs] for side in (0, 1)]
         sizes = [sum(map(len, side)) for side in sides]
         label = min((1, 0), key=lambda side: (len(set(sides[side])), sizes[side]))
         labels, texts = sides[label], sides[1 - label]
@@ -147,6 +183,8 @@ def _without_header(sample: list[Row], source: Source, tabs: bool) -> Source:
         heading = repeats and labels.count(labels[0]) == 1 and _is_short(texts[0], texts[1:])
         if not heading:
             numbered = replace(options, text_columns=[str(2 - label)], label_column=str(label + 1))
+            if not options.label_separator and any(_PADDLE_PATH in cell for cell in labels):
+                numbered = replace(numbered, label_separator=",")
             return replace(source, options=numbered)
     first = max(sample[:_HEADER_ROWS], key=lambda row: min(sum(map(filled, row.cells)), 2))
     wanted = listing(options.text_columns) or Message("readers.usual_names")

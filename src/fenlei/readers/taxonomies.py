@@ -10,12 +10,13 @@ from fenlei.errors import InputError, warn
 from fenlei.files import PathLike
 from fenlei.messages import Message, some
 from fenlei.readers import limits
-from fenlei.readers.columns import LABEL, column_key, names, spelling
+from fenlei.readers.cells import spelling
 from fenlei.readers.decoding import decode, plain_newlines
 from fenlei.readers.delimited import delimited_rows
 from fenlei.readers.formats import binary_fault, format_by_signature
+from fenlei.readers.keyword_tables import names_keywords, split_keywords
+from fenlei.readers.names import LABEL, column_key, names
 from fenlei.readers.options import ReadOptions
-from fenlei.readers.rule_files import KEYWORDS, split_keywords
 from fenlei.readers.sources import opened
 from fenlei.readers.streams import Source
 from fenlei.readers.tables import Row, find_header, non_empty
@@ -39,7 +40,8 @@ _LEVELS = {
     )
 }
 _RANKS = names("大类 中类 小类 子类 大類 中類 小類 subcategory sub-category") | {"sub category"}
-_KNOWN = _CATEGORY | _PARENT | _DESCRIPTION | KEYWORDS | _RANKS | frozenset(_LEVELS)
+_KEYWORDS = names("keyword keywords terms words 关键词 关键字 關鍵詞 關鍵字 词语 关键词列表")
+_KNOWN = _CATEGORY | _PARENT | _DESCRIPTION | _KEYWORDS | _RANKS | frozenset(_LEVELS)
 _NO_PARENT = names("- — / none null n/a 无 無 0 root")
 _LINE = re.compile(r"([\s│├└─]*)(?:[-*+•]\s+)?(.*)")
 _NAMES_SHOWN = 5
@@ -104,7 +106,7 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> list[_Item]:
     score, index = find_header(rows, _KNOWN)
     header = [column_key(cell) for cell in rows[index].cells] if score else []
     width = max((len(row.cells) for row in rows), default=0)
-    keywords = [at for at, key in enumerate(header) if key.rstrip(" 0123456789") in KEYWORDS]
+    keywords = [at for at, key in enumerate(header) if names_keywords(key)]
     described = [at for at, key in enumerate(header) if key in _DESCRIPTION]
     items, table = [], []
     for row in rows[index + 1 :] if score else rows:
@@ -129,6 +131,8 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> list[_Item]:
         coded = [at for at in others if header[at] in _CODE]
         if not named:
             raise InputError(Message("taxonomy.no_category_column", name=name))
+        if unused := [header[at] for at in others if at not in (named[0], *coded)]:
+            warn(Message("taxonomy.unused_columns", name=name, columns=unused))
         columns = (named[0], parent_at[0], (coded or named)[0])
         paths = _by_parents([[cells[at] for at in columns] for cells in table], places)
     else:

@@ -1,9 +1,13 @@
 """WARC and WET."""
 
+import io
+import sys
 from collections.abc import Iterator
 from typing import Any
 
+import brotli
 from warcio.archiveiterator import WARCIterator
+from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 
 from fenlei.messages import Message
@@ -13,6 +17,11 @@ from fenlei.readers.formats import binary_fault, not_text
 from fenlei.readers.pages import RawPage
 from fenlei.readers.streams import BLOCK_BYTES, BadFile, Source, damaged, raw_file
 from fenlei.records import Document
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _PAGE_TYPES = ("", "text/html", "application/xhtml+xml")
 
@@ -59,24 +68,47 @@ def _content(record: Any, loader: Any, source: Source, number: int) -> Document 
         error = fault.at(Message("readers.record", name=source.name, number=number))
         return BadFile("", identity, url=url or None, error=error)
 
-    media = record.content_type
+    declared = record.content_type
     http = loader.load_http_headers(record.rec_type, url, record.raw_stream, record.length)
     if http:
         record.http_headers = http
-        media = http.get_header("Content-Type")
+        declared = http.get_header("Content-Type")
         status = http.get_statuscode()
         if status.startswith("3"):
             return None
         if status.startswith(("4", "5")):
             return bad(Message("readers.crawl_failed", status=http.statusline))
-    media = (media or "").partition(";")[0].strip().lower()
+    media = (declared or "").partition(";")[0].strip().lower()
     if media not in (*_PAGE_TYPES, "text/plain"):
         return bad(not_text(media))
-    data = record.content_stream().read(limits.DOCUMENT_BYTES + 1)
+    if (data := _body(record, limits.DOCUMENT_BYTES + 1)) is None:
+        return bad(Message("readers.damaged"))
     if len(data) > limits.DOCUMENT_BYTES:
         return bad(limits.too_large(limits.DOCUMENT_BYTES))
     encoding = source.options.encoding
     if fault := binary_fault(data, encoding):
         return bad(fault)
     raw = RawPage if media in _PAGE_TYPES else _RawText
-    return raw(data, identity, url or None, encoding=encoding)
+    return raw(data, identity, url or None, encoding, declared)
+
+
+def _body(record: Any, most: int) -> bytes | None:
+    """None if it can't be unpacked. warcio itself unpacks only gzip and deflate."""
+    header = record.http_headers.get_header if record.http_headers else lambda _: None
+    packing = (header("Content-Encoding") or "").strip().lower()
+    if packing not in ("br", "zstd"):
+        return bytes(record.content_stream().read(most))
+    chunked = (header("Transfer-Encoding") or "").lower() == "chunked"
+    data: bytes = (ChunkedDataReader(record.raw_stream) if chunked else record.raw_stream).read(
+        most
+    )
+    try:
+        if packing == "zstd":
+            return zstd.open(io.BytesIO(data)).read(most)
+        unpacker = brotli.Decompressor()
+        page: bytes = unpacker.process(data, output_buffer_limit=most)
+    except EOFError:
+        return None
+    except (brotli.error, zstd.ZstdError):
+        return data  # Some crawlers store the page unpacked, under its old header.
+    return page if unpacker.is_finished() or len(page) >= most else None

@@ -3,6 +3,7 @@
 import http.client
 import time
 import urllib.request
+from dataclasses import replace
 from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
 
@@ -16,7 +17,7 @@ _SUFFIXES = {"text/html": ".html", "application/xhtml+xml": ".html", "text/csv":
 
 def download(url: str, options: ReadOptions, as_examples: bool) -> Source:
     try:
-        data, media = _fetch(url)
+        data, headers = _fetch(url)
     except HTTPError as error:
         error.close()
         reason = str(error.reason).partition("\n")[0]
@@ -28,12 +29,13 @@ def download(url: str, options: ReadOptions, as_examples: bool) -> Source:
         raise InputError(
             f"Can't download {url}: {cause}. Check the address, or save it and give the file."
         ) from error
-    filename = unquote(urlsplit(url).path).rpartition("/")[2] + _SUFFIXES.get(media, "")
-    packing = Packing(len(data))
-    return Source(url, url, filename, iter([data]), options, as_examples, url=url, packing=packing)
+    suffix = _SUFFIXES.get(headers.get_content_type(), "")
+    filename = unquote(urlsplit(url).path).rpartition("/")[2] + suffix
+    source = Source(url, url, filename, iter([data]), options, as_examples, url=url)
+    return replace(source, packing=Packing(len(data)), content_type=headers["Content-Type"])
 
 
-def _fetch(url: str) -> tuple[bytes, str]:
+def _fetch(url: str) -> tuple[bytes, http.client.HTTPMessage]:
     # Only these handlers, so that a redirect can't lead out of HTTP.
     opener = urllib.request.OpenerDirector()
     for handler in (
@@ -61,4 +63,4 @@ def _fetch(url: str) -> tuple[bytes, str]:
                 raise TimeoutError
         if response.length:
             raise OSError("the connection closed before the end")
-        return bytes(data), response.headers.get_content_type()
+        return bytes(data), response.headers

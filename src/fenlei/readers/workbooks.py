@@ -1,22 +1,24 @@
 """Excel and OpenDocument workbooks."""
 
-import re
+import io
 import zipfile
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Container, Iterator
+from functools import cache
+from itertools import count, islice
 from typing import IO, Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from fenlei.errors import InputError
 from fenlei.messages import Message
-from fenlei.readers import limits
-from fenlei.readers.columns import column_key, known_names, listing
+from fenlei.readers.columns import listing
+from fenlei.readers.names import column_key, known_names
+from fenlei.readers.sheet_sizes import check_size
 from fenlei.readers.streams import Source, Unreadable
 from fenlei.readers.tables import SAMPLE_ROWS, Row, find_header, non_empty, read_table
 from fenlei.records import Document
 
-_LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_Rows = Callable[[CalamineSheet], Iterator[Row]]
 
 
 def read_workbook(source: Source) -> Iterator[Document]:
@@ -25,51 +27,28 @@ def read_workbook(source: Source) -> Iterator[Document]:
     )
 
 
-def sheet_rows(source: Source, known: frozenset[str]) -> Iterator[Row]:
+def sheet_rows(source: Source, known: Container[str]) -> Iterator[Row]:
     """The rows of the sheet that was named, or of the only one with `known` column names."""
     try:
         with source.seekable() as file:
             if zipfile.is_zipfile(file):
-                _check_size(file, source)
+                check_size(file, source)
             file.seek(0)
+            unformatted = cache(lambda name: _unformatted(file, name))
+
+            def rows(sheet: CalamineSheet) -> Iterator[Row]:
+                return _rows(sheet, _values(sheet, unformatted))
+
             with CalamineWorkbook.from_filelike(file) as book:
-                sheet = _choose(book, source, known)
+                sheet = _choose(book, source, known, rows)
+            yield from () if sheet is None else rows(sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Unreadable(Message("readers.bad_workbook", name=source.name, cause=error)) from error
-    return iter(()) if sheet is None else _rows(sheet)
 
 
-def _check_size(file: IO[bytes], source: Source) -> None:
-    """A sheet is loaded whole, with room for every cell up to its last."""
-    with zipfile.ZipFile(file) as parts:
-        size = sum(part.file_size for part in parts.infolist())
-        if size > limits.WHOLE_FILE_BYTES:
-            raise Unreadable(
-                Message(
-                    "readers.unpacked",
-                    name=source.name,
-                    limit=limits.too_large(limits.WHOLE_FILE_BYTES),
-                )
-            )
-        source.packing.grow(size, source.name)
-        for name in parts.namelist():
-            with parts.open(name) as part:
-                last = _LAST_CELL.search(part.read(4096))
-            if last is None:
-                continue
-            width = sum((letter - 64) * 26**power for power, letter in enumerate(last[1][::-1]))
-            if width * int(last[2]) > limits.SHEET_CELLS:
-                raise Unreadable(
-                    Message(
-                        "readers.sheet_too_large",
-                        name=source.name,
-                        cell=(last[1] + last[2]).decode(),
-                        limit=limits.SHEET_CELLS,
-                    )
-                )
-
-
-def _choose(book: CalamineWorkbook, source: Source, known: frozenset[str]) -> CalamineSheet | None:
+def _choose(
+    book: CalamineWorkbook, source: Source, known: Container[str], rows: _Rows
+) -> CalamineSheet | None:
     if (wanted := source.options.sheet) is not None:
         for name in sorted(book.sheet_names, key=lambda name: name != wanted):
             if column_key(name) == column_key(wanted):
@@ -87,7 +66,7 @@ def _choose(book: CalamineWorkbook, source: Source, known: frozenset[str]) -> Ca
     tables = [
         sheet
         for sheet in sheets
-        if find_header(list(islice(non_empty(_rows(sheet)), SAMPLE_ROWS)), known)[0]
+        if find_header(list(islice(non_empty(rows(sheet)), SAMPLE_ROWS)), known)[0]
     ] or sheets
     if len(tables) > 1:
         raise InputError(
@@ -100,7 +79,35 @@ def _choose(book: CalamineWorkbook, source: Source, known: frozenset[str]) -> Ca
     return tables[0] if tables else None
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _values(sheet: CalamineSheet, unformatted: Callable[[str], list[Any]]) -> Iterator[list[Any]]:
+    """A row with a date or a duration that Python can't hold comes as plain numbers."""
+    rows = sheet.iter_rows()
+    for index in count():
+        try:
+            values = next(rows, None)
+        except BaseException as error:
+            if type(error).__name__ not in ("OverflowError", "ValueError", "PanicException"):
+                raise
+            values = unformatted(sheet.name)[index]
+        if values is None:
+            return
+        yield values
+
+
+def _unformatted(file: IO[bytes], name: str) -> list[Any]:
+    """Without the workbook's styles, no number is a date."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(file) as parts, zipfile.ZipFile(copy, "w") as kept:
+        styles = {"xl/styles.xml", "xl/styles.bin"}
+        if styles.isdisjoint(parts.namelist()):
+            raise CalamineError("a date is out of range")
+        for part in set(parts.namelist()) - styles:
+            kept.writestr(part, parts.read(part))
+    copy.seek(0)
+    return list(CalamineWorkbook.from_filelike(copy).get_sheet_by_name(name).iter_rows())
+
+
+def _rows(sheet: CalamineSheet, rows: Iterator[list[Any]]) -> Iterator[Row]:
     if sheet.start is None:
         return
     left = sheet.start[1]
@@ -110,7 +117,9 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
         if bottom > top and 0 <= column - left < sheet.width:
             merged.setdefault(top, []).append((column - left, bottom))
     carried: dict[int, tuple[Any, int]] = {}
-    for index, values in enumerate(sheet.iter_rows()):
+    for index, values in enumerate(rows):
+        if index not in merged and values.count("") == len(values):
+            continue
         cells: list[Any] = [int(v) if type(v) is float and v.is_integer() else v for v in values]
         if any(cell != "" for cell in cells):
             for position, (value, bottom) in carried.items():

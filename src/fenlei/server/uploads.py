@@ -13,15 +13,20 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fenlei.batch import classify_stream
-from fenlei.errors import InputError, TrainingError
-from fenlei.messages import message_of
+from fenlei.errors import InputError, RuleError, TrainingError
+from fenlei.messages import Message, message_of
 from fenlei.model.model import falling_back, model_digest, tree_of
-from fenlei.project.labelling import Choices, take_in
+from fenlei.project.editing import checked_rules
+from fenlei.project.labelling import Choices, categories_at, take_in
 from fenlei.project.results import Stored
 from fenlei.project.sheets import is_result
-from fenlei.readers import ReadOptions, labelled, read_stream
-from fenlei.readers.columns import UnclearColumns, spelling
+from fenlei.project.store import transaction
+from fenlei.readers import ReadOptions, read_stream
+from fenlei.readers.answers import joined
+from fenlei.readers.cells import spelling
+from fenlei.readers.columns import KeywordTable, UnclearColumns
 from fenlei.readers.limits import MB
+from fenlei.readers.rule_files import rules_in
 from fenlei.readers.sources import piped
 from fenlei.readers.streams import Unreadable
 from fenlei.readers.taxonomies import taxonomy_in
@@ -30,6 +35,7 @@ from fenlei.server import notices
 from fenlei.server.replies import Worded
 from fenlei.server.served import Served
 from fenlei.server.tree import edited
+from fenlei.training.label_checks import is_keyword_table
 from fenlei.writers import Layout
 from fenlei.writers.display import shortened
 
@@ -37,6 +43,9 @@ _SAMPLES, _SHOWN_ERRORS, _SHOWN_CATEGORIES, _HEADER_ROWS = 5, 3, 30, 30
 _PIECE_ROWS, _SHOWN_REPLACED = 1000, 30
 _MOST_TOP = 5  # as many scores as a decision has
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+# Keywords may be by `row` or by `column`; with `keywords`, the table must show which.
+Holds = Literal["documents", "keywords", "row", "column"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,15 @@ class Upload:
     machine: bool
     overwrite: bool
     join_twins: bool
+    holds: Holds | None
+
+    def rules(self, path: Path) -> str:
+        self.file.seek(0)
+        by = self.holds if self.holds in ("row", "column") else None
+        text = rules_in(piped(self.file, self.name, self.options, False), by, categories_at(path))
+        if not text.strip():
+            raise InputError(Message("keywords.none", name=self.name))
+        return text
 
     def read(self) -> Iterator[Document]:
         self.file.seek(0)
@@ -71,8 +89,6 @@ class Upload:
                 return take_in(path, "teach", documents, choices).stored
             return take_in(path, "add", examples, choices, pool).stored
 
-        if examples and not self.holds_results(documents):
-            labelled(examples, self.name)  # warns of doubtful labels
         if self.join_twins:
             with notices.collected():
                 choices = replace(choices, names=run(choices).twins)
@@ -96,6 +112,8 @@ async def _received(
     machine: bool = False,
     overwrite: bool = False,
     join_twins: bool = False,
+    missing: Annotated[list[str] | None, Query()] = None,
+    holds: Holds | None = None,
 ) -> AsyncIterator[Upload]:
     options = ReadOptions(
         encoding,
@@ -104,11 +122,12 @@ async def _received(
         label_column=label or None,
         label_separator=separator or None,
         sheet=sheet or None,
+        missing_labels=missing or (),
     )
     with SpooledTemporaryFile(10 * MB) as file:
         async for block in request.stream():
             file.write(block)
-        yield Upload(file, name, options, labels, machine, overwrite, join_twins)
+        yield Upload(file, name, options, labels, machine, overwrite, join_twins, holds)
 
 
 Received = Annotated[Upload, Depends(_received)]
@@ -123,7 +142,7 @@ def routes(served: Served) -> APIRouter:
         with notices.collected() as warnings:
             try:
                 found = _inspected(upload, served)
-            except (InputError, TrainingError) as error:
+            except (InputError, RuleError, TrainingError) as error:
                 fault = message_of(error)
                 choices = {
                     "unclear": isinstance(error, UnclearColumns),
@@ -133,16 +152,22 @@ def routes(served: Served) -> APIRouter:
                 }
                 return Worded({"fault": fault, **choices})
         # A workbook that was refused for its size is not opened again.
-        sheets = _sheets(upload) if found["samples"] or not found["unreadable"] else []
+        sheets = [] if found.get("unreadable") and not found["samples"] else _sheets(upload)
         return Worded(found | {"fault": None, "sheets": sheets, "warnings": warnings})
 
     @router.post("/add")
     def add(upload: Received) -> Worded:
         with notices.collected() as reading:
-            documents = [d for d in upload.read() if d.error is None and d.content.strip()]
+            documents = joined(d for d in upload.read() if d.error is None and d.content.strip())
         with served.changing() as (project, warnings):
             stored = upload.take_in(project.path, documents, dry=False)
         return Worded({"stored": _shown(stored), "warnings": reading + warnings})
+
+    @router.post("/keywords")
+    def add_keywords(upload: Received) -> Worded:
+        with served.changing() as (project, warnings):
+            change = project.edit_rules(add=upload.rules(project.path))
+        return Worded(edited(change, warnings))
 
     @router.post("/taxonomy")
     def set_taxonomy(upload: Received) -> Worded:
@@ -193,11 +218,25 @@ class _Tally:
 
 
 def _inspected(upload: Upload, served: Served) -> dict[str, Any]:
+    """Unless the user has said what the file holds, what looks like keywords is taken so."""
+    if upload.holds in (None, "documents"):
+        try:
+            return _inspected_documents(upload, served)
+        except KeywordTable:
+            if upload.holds:
+                raise
+    text = upload.rules(served.project.path)
+    with transaction(served.project.path) as project:
+        rules = [rule.text for rule in checked_rules(project, text)]
+    return {"rules": rules[:_SHOWN_CATEGORIES], "rule_count": len(rules), "columns": []}
+
+
+def _inspected_documents(upload: Upload, served: Served) -> dict[str, Any]:
     documents: list[Document] = []
     errors: list[str] = []
     counts = {"labelled": 0, "unlabelled": 0, "unreadable": 0, "blank": 0}
     categories: Counter[str] = Counter()
-    for document in upload.read():
+    for document in joined(upload.read()) if upload.labels else upload.read():
         if document.error is not None:
             counts["unreadable"] += 1
             errors += [document.error] * (len(errors) < _SHOWN_ERRORS)
@@ -208,6 +247,8 @@ def _inspected(upload: Upload, served: Served) -> dict[str, Any]:
             categories.update(document.labels or ())
             documents += [document] * (upload.labels or len(documents) < _SAMPLES)
     samples = documents[:_SAMPLES]
+    if not (upload.holds or upload.options.text_columns) and is_keyword_table(documents):
+        raise KeywordTable
     stored = upload.take_in(served.project.path, documents, dry=True) if upload.labels else None
     return counts | {
         "stored": stored and _shown(stored),

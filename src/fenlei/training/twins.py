@@ -9,6 +9,9 @@ from fenlei.text.words import HAN_RUN
 
 _MOST_PAIRS = 1_000_000  # that are compared for a slip of the keyboard
 _SHORTEST_LATIN = 5  # "bus" and "tax" are one letter from other words
+# Punctuation at the ends, and what a spreadsheet does to a number: 1.0, 01.
+_LEFT_OVER = re.compile(r"""^['"‘“【]+|['"’”】,;:.。、]+$|(?<=\d)\.0+$|^0+(?=\d+$)""")
+_SIGNED = re.compile(r"[-\d]+")  # -1 is not 1, nor is 1-11 11-1
 
 
 def find_twins(new: Iterable[str], known: Collection[str]) -> dict[str, str]:
@@ -16,7 +19,12 @@ def find_twins(new: Iterable[str], known: Collection[str]) -> dict[str, str]:
     fold, twins = Folding.default().fold, {}
 
     def bare(name: str) -> str:
-        return re.sub(r"[\s_-]+", "", fold(name)) or name
+        form = _LEFT_OVER.sub("", fold(name).strip())
+        return (
+            re.sub(r"[\s_\u200b\ufeff-]+", "", form) or name
+            if not _SIGNED.fullmatch(form)
+            else form
+        )
 
     new = [name for name in dict.fromkeys(new) if name not in known]
     forms = {bare(name): name for name in sorted(known)} if new else {}

@@ -11,7 +11,7 @@ const MOST_BYTES = 500e6;
 
 /**
  * `purpose` outlives the view, and so do its `files`, a set. It also has `labels` (whether they
- * matter), `verb(found)` for the button, `work(send)` and, if that leaves something to show,
+ * matter), `verb(found)` for the button, `work(send, found)` and, if that leaves something to show,
  * `show(outcome, file)`.
  */
 export function dropZone(title, purpose) {
@@ -79,18 +79,22 @@ class ChosenFile {
   #choiceBoxes({ stored, labelled, results }) {
     const twins = Object.entries(stored.twins).map((pair) => pair.join(" → "));
     if (twins.length) this.twins = twins.join(t("separator"));
+    const blanks = [...(this.choices.missing || []), ...stored.missing];
+    const hints = { join_twins: this.twins, missing: blanks.join(t("separator")) };
     const causes = {
+      missing: stored.missing.length > 0,
       join_twins: twins.length > 0,
       overwrite: stored.outdated > 0,
       machine: labelled > 0 && !results,
     };
     const box = (name) => {
       const set = ({ target }) => {
-        this.choices[name] = target.checked;
+        this.choices[name] = target.checked && (name !== "missing" || blanks);
         this.#inspectAgain();
       };
-      const hint = name === "join_twins" ? this.twins : null;
-      return checkbox(t(`file.${name}`), this.choices[name], hint, set).element;
+      // Once some are taken for blanks, others may come to look so.
+      const ticked = Boolean(this.choices[name]) && !(name === "missing" && causes.missing);
+      return checkbox(t(`file.${name}`), ticked, hints[name], set).element;
     };
     return Object.keys(causes)
       .filter((name) => causes[name] || this.choices[name])
@@ -107,22 +111,24 @@ class ChosenFile {
   #render(found) {
     const { reading, adjusting, purpose } = this;
     reading.learn(found);
-    const total = found.fault ? 0 : found.labelled + found.unlabelled;
+    this.shown = found;
+    const total = found.fault ? 0 : (found.rule_count ?? found.labelled + found.unlabelled);
     fill(this.go, purpose.verb(found)).hidden = !total;
     // A single document may well be a list of them, and another sheet may be the one meant.
-    this.open ||= total <= 1 || reading.sheets.length > 1;
+    this.open ||= total <= 1 || reading.keywords || reading.sheets.length > 1;
     Object.assign(adjusting, { hidden: false, open: this.open });
     // The controls stay while they can, since one of them may be being typed in.
     if (this.shape !== reading.shape())
       fill(adjusting, h("summary", t("file.adjust")), reading.controls());
     this.shape = reading.shape();
     if (found.unclear && reading.columns.length > 0) return note("warning", t("file.whichColumns"));
+    if (found.rules) return rulesSummary(found);
     if (!found.fault) return [summary(found, purpose), found.stored && this.#choiceBoxes(found)];
     return note(found.needs_sheet ? "warning" : "error", say(found.fault));
   }
 
   async #work() {
-    const outcome = await this.purpose.work(this.#send);
+    const outcome = await this.purpose.work(this.#send, this.shown);
     if (this.purpose.show) {
       this.outcome = outcome;
       this.element.replaceWith(this.card());
@@ -142,6 +148,22 @@ function countMessage({ results, labelled, unlabelled }, purpose) {
   if (results) return "file.results";
   if (!labelled) return "file.unlabelled";
   return unlabelled ? "file.mixed" : "file.labelled";
+}
+
+function rulesSummary({ rules, rule_count, warnings }) {
+  const more = rule_count - rules.length;
+  return [
+    h("p", t("file.rules", { n: rule_count })),
+    h(
+      "table.list",
+      h(
+        "tbody",
+        rules.map((rule) => h("tr", h("td", h("code", rule)))),
+      ),
+    ),
+    more > 0 && h("p.hint", t("andMore", { n: more })),
+    warnings.map((warning) => note("warning", say(warning))),
+  ];
 }
 
 function summary(found, purpose) {

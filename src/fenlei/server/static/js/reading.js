@@ -5,6 +5,7 @@ import { t } from "./wording.js";
 
 const TYPING_MILLISECONDS = 300;
 const NO_LABELS = "\n";
+const HOLDS = ["documents", "row", "column"];
 const ENCODINGS = ["utf-8", "gb18030", "cp950", "cp932", "cp949", "cp1252"];
 
 export class Reading {
@@ -13,6 +14,7 @@ export class Reading {
     Object.assign(this, { labels, onchange });
     // A column is chosen by its place in `columns` or, where those are unknown, typed by name.
     this.chosen = {
+      holds: "",
       text: "",
       label: "",
       header: true,
@@ -25,10 +27,12 @@ export class Reading {
     this.sheets = [];
     this.typed = false;
     this.needsSheet = false;
+    this.keywords = false;
   }
 
   /** Take in what the server found. Once a column is chosen, the list stays as it was. */
-  learn({ columns, sheets, needs_sheet = false, unclear = false }) {
+  learn({ columns, sheets, rules, needs_sheet = false, unclear = false }) {
+    this.keywords = Boolean(rules) || ["row", "column"].includes(this.chosen.holds);
     if (sheets.length) this.sheets = sheets;
     this.needsSheet ||= needs_sheet;
     const { text, label } = this.chosen;
@@ -42,7 +46,7 @@ export class Reading {
     const { sheet, encoding, lines } = this.chosen;
     const listed = this.columns.map(({ name, first }) => name ?? first);
     const sheets = [this.sheets, this.needsSheet, this.sheets.length > 0 && sheet];
-    return JSON.stringify([listed, this.typed, sheets, encoding, lines]);
+    return JSON.stringify([listed, this.typed, this.keywords, sheets, encoding, lines]);
   }
 
   query() {
@@ -56,12 +60,13 @@ export class Reading {
   }
 
   controls() {
-    const { chosen, columns, labels } = this;
+    const { chosen, columns, keywords } = this;
+    const labels = this.labels && !keywords;
     const set =
       (name) =>
       ({ target }) => {
         chosen[name] = target.type === "checkbox" ? target.checked : target.value;
-        if (["sheet", "encoding", "lines"].includes(name)) chosen.text = chosen.label = "";
+        if (["holds", "sheet", "encoding", "lines"].includes(name)) chosen.text = chosen.label = "";
         clearTimeout(this.timer);
         this.timer = setTimeout(this.onchange, target.type === "text" ? TYPING_MILLISECONDS : 0);
       };
@@ -79,11 +84,16 @@ export class Reading {
     ]);
     const column = (name, options) =>
       this.typed ? input(name, "file.sheetHint") : choice(name, options);
-    const tabular = this.typed || listed.length > 0;
+    const tabular = !keywords && (this.typed || listed.length > 0);
     const workbook = this.sheets.length > 0 || this.needsSheet;
     const sheets = this.sheets.map((name) => [name, name]);
     return h(
       "div.fields",
+      this.labels &&
+        choice(
+          "holds",
+          HOLDS.map((name) => [name, t(`file.holds.${name}`)]),
+        ),
       sheets.length > 1 &&
         choice("sheet", sheets, this.needsSheet ? t("file.choose") : undefined),
       // The sheets of a workbook inside an archive are not listed.
@@ -96,8 +106,8 @@ export class Reading {
           "encoding",
           ENCODINGS.map((name) => [name, t(`encoding.${name}`)]),
         ),
-      columns.some(({ name }) => name === null) && tick("header"),
-      !workbook && tick("lines"),
+      tabular && columns.some(({ name }) => name === null) && tick("header"),
+      !workbook && !keywords && tick("lines"),
     );
   }
 }

@@ -17,14 +17,22 @@ import { vectorsField } from "./vectors.js";
 const ADDING = {
   files: new Set(),
   labels: true,
-  verb: (found) => t(found.results ? "start.teach" : "start.add"),
-  async work(send) {
+  verb: ({ results, rules }) => t(rules ? "start.addRules" : results ? "start.teach" : "start.add"),
+  async work(send, { rules }) {
+    if (rules) return addRules(send);
     const added = await (await send("add")).json();
     await refresh();
     toast(storedLines(added.stored).join(" "));
     return added;
   },
 };
+
+async function addRules(send) {
+  const added = await (await send("keywords")).json();
+  await refresh();
+  toast(t(added.changed ? "start.addedRules" : "stored.nothing"));
+  return added;
+}
 
 export default function start(signal) {
   const step = (place, name, ...children) => {

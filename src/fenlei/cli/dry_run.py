@@ -1,0 +1,100 @@
+"""How `train` read its files: the categories that it found and, in a dry run, the rest."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fenlei.cli.listing import named, opening, print_lines, stored_lines
+from fenlei.messages import plural
+
+if TYPE_CHECKING:
+    from fenlei.project.results import TrainingSummary
+    from fenlei.records import Document, Origin
+    from fenlei.tree import Taxonomy
+
+_COMMONEST, _RAREST = 20, 10  # a misread label is most often a rare one
+_ROWS_SHOWN = 3
+
+
+def category_lines(counts: Mapping[str, int], whole: bool = False) -> Iterator[str]:
+    """`counts` come largest first."""
+    shown = [f"{_visible(name)} ({count:,})" for name, count in counts.items()]
+    if not whole and len(shown) > _COMMONEST + _RAREST + 1:
+        shown[_COMMONEST:-_RAREST] = [f"… {len(shown) - _COMMONEST - _RAREST:,} more …"]
+    if shown:
+        yield f"Categories found: {', '.join(shown)}."
+
+
+def _visible(name: str) -> str:
+    plain = name == name.strip() and name.isprintable() and "," not in name
+    return name if plain else repr(name)
+
+
+def shown_as_read(
+    examples: Iterable["Document"],
+    machine_labels: Iterable["Document"],
+    pool: Iterable["Document"],
+    rules: str | None,
+    taxonomy: "Taxonomy | None",
+) -> Iterator["Document"]:
+    """Gives the pool again, which can be read only once."""
+    pool = list(pool)
+    print_lines(_document_lines(examples, "example"))
+    print_lines(_document_lines(machine_labels, "machine label"))
+    print_lines(_document_lines(pool, "pool document"))
+    print_lines(_knowledge_lines(rules, taxonomy))
+    return iter(pool)
+
+
+def _document_lines(documents: Iterable["Document"], noun: str) -> Iterator[str]:
+    """For each input, the columns' roles and the first documents."""
+    counts: Counter[Origin | None] = Counter()
+    firsts: dict[Origin | None, list[Document]] = {}
+    for document in documents:
+        counts[document.origin] += 1
+        if counts[document.origin] <= _ROWS_SHOWN:
+            firsts.setdefault(document.origin, []).append(document)
+    is_pool = noun == "pool document"
+    for origin, rows in firsts.items():
+        roles = _roles(origin, is_pool) if origin else ""
+        yield f"{origin.file if origin else '-'}: {plural(counts[origin], noun)}{roles}."
+        for row in rows:
+            yield f"  {opening(row)}" + ("" if is_pool else f" → {named(row.labels)}")
+
+
+def _roles(origin: "Origin", is_pool: bool) -> str:
+    columns = {
+        "title": [origin.title],
+        "text": origin.texts,
+        "labels": [] if is_pool else [origin.label],
+        "id": [origin.id],
+    }
+    quoted = {role: [repr(name) for name in own if name] for role, own in columns.items()}
+    return "".join(f"; {role} from {', '.join(own)}" for role, own in quoted.items() if own)
+
+
+def _knowledge_lines(rules: str | None, taxonomy: "Taxonomy | None") -> Iterator[str]:
+    from fenlei.tree import Tree
+
+    if rules:
+        yield "Rules:"
+        yield from (f"  {line}" for line in rules.split("\n") if line.strip())
+    if taxonomy:
+        yield "Taxonomy:"
+        tree = Tree.of(taxonomy, None)
+        for name, entry in taxonomy.items():
+            said: Sequence[str] = [entry["description"], ", ".join(entry["keywords"])]
+            yield f"  {' | '.join([tree.shown(name), *filter(None, said)])}"
+
+
+def summary_lines(project: Path, summary: "TrainingSummary") -> Iterator[str]:
+    yield from stored_lines(summary.stored)
+    yield from category_lines(summary.stored.categories, whole=True)
+    yield from (f"Would drop the rule: {rule}" for rule in summary.dropped_rules)
+    yield (
+        f"Nothing was stored. {project} would hold "
+        f"{plural(len(summary.categories), 'category', 'categories')}, "
+        f"{plural(summary.examples, 'example')}, {plural(summary.rules, 'rule')} and "
+        f"{plural(summary.pool, 'pool document')}."
+    )

@@ -1,0 +1,86 @@
+"""What people call their columns."""
+
+import re
+import unicodedata
+
+from fenlei.readers.options import ReadOptions
+
+
+def names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# A role's second set counts only where no column has a name from its first.
+BODY = (
+    names("text content body 正文 内容 文本 內容 內文"),
+    names(
+        "texts contents sentence review comment message description abstract question query "
+        "句子 评论 評論 摘要 描述 问题 問題"
+    ),
+)
+TITLE = (names("title 标题 標題"), names("headline 题目 題目"))
+LABEL = (
+    names("label labels category categories 类别 分类 标签 類別 分類 標籤"),
+    names("class topic topics tag tags intent 类目 类型 主题"),
+)
+ID = (names("id"), names("_id 编号 編號 序号 序號"))
+URL = (names("url 网址 網址"), names("link 链接"))
+ANNOTATOR = names("annotator labeler labeller labeled_by labelled_by 标注人 标注员 标注者 標註者")
+
+
+def _ending(latin: str, others: str) -> re.Pattern[str]:
+    """A name that ends in one of these, as 新闻标题 and `news_title` do, perhaps with a note."""
+    either = "|".join
+    return re.compile(
+        rf"(?:(?:[a-z]+[ _-]?){{0,2}}?(?<![a-z])(?:{either(latin.split())})"
+        rf"|[^\W\d]{{0,6}} ?(?:{either(others.split())}))"
+        r"(?:[ _]?(?:names?|名称|名|\d))?\*? ?(?:\(.*\))?"
+    )
+
+
+# These count only where the names above find no column.
+LIKE_BODY = _ending(
+    "text content body sentence message description utterance tweet",
+    "正文 内容 內容 文本 描述 摘要 评论 本文 テキスト 본문 내용 텍스트 문장",
+)
+LIKE_TITLE = _ending("title headline subject", "标题 標題 题目 タイトル 見出し 제목")
+LIKE_LABEL = _ending(
+    "labels? category categories class tags? intent sentiment",
+    "类别 類別 分类 分類 标签 標籤 类目 意图 カテゴリー? ラベル 분류 라벨 레이블 카테고리",
+)
+KEYWORDS = re.compile(
+    r"(?:(?:\w+[ _])?key ?words?|(?:(?:search|seed|trigger|include)[ _])?(?:terms|words))"
+    r"(?:[ _]?(?:list|\d+))?(?: ?\(.*\))?"
+    r"|\w{0,6}(?:关键[词字]|關鍵[詞字]|词语|触发词|特征词|包含词|キーワード|키워드)"
+    r"(?:列表|清单|示例|组| ?\d+)?\*?(?: ?\(.*\))?"
+)
+TOTAL = re.compile(
+    r"(?:[合总小總共] ?[计計]|汇总|总数|합계|(?:grand |sub)?totals?|sum)\s*[:：]?[\s\d,]*[条篇行]?"
+    r"|共\s*\d+\s*[条篇行]\w{0,2}",
+    re.IGNORECASE,
+)
+
+
+def column_key(name: object) -> str:
+    """A column's name without case, width, outer spaces or the number of a repeat."""
+    folded = unicodedata.normalize("NFKC", str(name)[:200]).strip().casefold()
+    return re.sub(r" \(\d+\)$", "", folded)
+
+
+def is_like(pattern: re.Pattern[str], name: object) -> bool:
+    return len(key := column_key(name)) <= 40 and pattern.fullmatch(key) is not None
+
+
+def names_no_labels(name: str) -> bool:
+    """Whether the column is a text's, a title's, an id's or an address's."""
+    usual = any(column_key(name) in tier for tier in (*BODY, *TITLE, *ID, *URL))
+    return usual or is_like(LIKE_BODY, name) or is_like(LIKE_TITLE, name)
+
+
+def known_names(options: ReadOptions) -> frozenset[str]:
+    """The keys that mark a row as a header."""
+    label = options.label_column or ""
+    given = (*options.text_columns, label, *label.split(","), options.id_column)
+    named = frozenset(column_key(name) for name in given if name and not name.isdecimal())
+    tools = ("fenlei_labels", "fenlei_row", "annotation_id", "messages", "completion")
+    return named.union(*BODY, *TITLE, *LABEL, *ID, *URL, tools)

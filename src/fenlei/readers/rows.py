@@ -1,0 +1,176 @@
+"""The reader for a file's rows: by their columns, by dotted paths, or as a tool's export."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fenlei.errors import InputError, warn
+from fenlei.messages import Message, message_of, without_place
+from fenlei.readers.answers import Answer, annotated
+from fenlei.readers.cells import at_path, is_vector, labels_in, parsed, paths_in
+from fenlei.readers.columns import (
+    Columns,
+    NoTextColumn,
+    UnclearColumns,
+    author_in,
+    bad_row,
+    find_columns,
+    listing,
+    no_text_column,
+)
+from fenlei.readers.exports import SHAPES, Shape
+from fenlei.readers.exports.exported import Exported
+from fenlei.readers.marks import TICKS, is_mark, mark_of
+from fenlei.readers.names import LABEL, LIKE_LABEL, column_key, is_like
+from fenlei.readers.options import Survey
+from fenlei.readers.results import RESULT_LABELS
+from fenlei.readers.streams import Source
+from fenlei.records import Document
+
+Cells = Mapping[str, Any]
+_REMEMBERED_HEADERS = 1000
+
+
+def surveyed(source: Source, rows: Sequence[Cells]) -> Source:
+    """The source with what these first rows show. Rival questions are a fault of the file."""
+    columns: dict[str, list[Any]] = {}
+    questions: dict[str, None] = {}
+    shapes = {header: _shapes(header) for header in {tuple(row) for row in rows}}
+    for row in rows:
+        for name, cell in row.items():
+            columns.setdefault(name, []).extend([cell] if mark_of(cell) else [])
+        if exported := _exported(row, shapes[tuple(row)], source):
+            questions |= dict.fromkeys(each.question for each in exported.responses)
+    marked = [name for name, own in columns.items() if own and all(map(is_mark, own))]
+    survey = Survey(
+        frozenset(marked),
+        frozenset(name for name, own in columns.items() if not own),
+        any(mark_of(cell) in TICKS for name in marked for cell in columns[name]),
+        frozenset(name for name, own in columns.items() if _are_vectors(own)),
+        tuple(name for name in questions if name not in source.options.text_columns),
+    )
+    try:
+        _question(survey.questions, source)
+    except UnclearColumns as doubt:
+        if source.as_examples:
+            raise
+        warn(Message("readers.only_for_examples", doubt=message_of(doubt)))
+    return replace(source, survey=survey)
+
+
+def _are_vectors(cells: Sequence[Any]) -> bool:
+    width = len(first) if cells and is_vector(first := parsed(cells[0])) else 0
+    return bool(width) and all(
+        is_vector(each) and len(each) == width for each in map(parsed, cells)
+    )
+
+
+def reader_for(row: Cells, source: Source, *, table: bool) -> "Columns | Reshaped":
+    """For all rows with this one's columns. In a `table`, every row has them."""
+    options = source.options
+    named = (*options.text_columns, options.label_column, options.id_column)
+    paths = [name for name in named if name and "." in name and name not in row]
+    paths = [path for path in paths if any(path.startswith(f"{name}.") for name in row)]
+    try:
+        if not ((shapes := _shapes(row)) or paths):
+            return find_columns(list(row), source, table=table)
+        reader = Reshaped(source, shapes, paths, table)
+        reader.opened(row)
+    except NoTextColumn:
+        raise no_text_column(list(paths_in(row)), source) from None
+    return reader
+
+
+def _shapes(header: Collection[str]) -> list[Shape]:
+    """A sheet of results is no export any more, whatever columns it kept."""
+    fitting = [shape for shape in SHAPES if shape.fits(header)]
+    is_result = fitting and any(RESULT_LABELS.fullmatch(column_key(name)) for name in header)
+    return [] if is_result else fitting
+
+
+def _exported(row: Cells, shapes: Sequence[Shape], source: Source) -> Exported | None:
+    return next(filter(None, (shape.read(row, source) for shape in shapes)), None)
+
+
+def _question(asked: Collection[str], source: Source) -> str | None:
+    """The one whose answers are the labels; None if the user names some other column."""
+    if wanted := source.options.label_column:
+        return next((name for name in asked if column_key(name) == column_key(wanted)), None)
+    tiers = [[name for name in asked if column_key(name) in tier] for tier in LABEL]
+    alike = [name for name in asked if is_like(LIKE_LABEL, name)]
+    rivals = next(filter(None, (*tiers, alike)), list(asked))
+    if len(rivals) > 1:
+        doubt = Message("readers.rival_questions", rivals=listing(rivals))
+        raise UnclearColumns(doubt.at(source.name))
+    return next(iter(rivals), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Reshaped:
+    """Reads rows that must be flattened before their columns have roles."""
+
+    source: Source
+    shapes: Sequence[Shape]
+    paths: Sequence[str]
+    table: bool
+    _columns: dict[tuple[bool, tuple[str, ...]], Columns] = field(default_factory=dict)
+
+    def opened(self, row: Cells) -> tuple[Columns, Cells, Exported | None]:
+        """The export is None where the labels come from a column."""
+        source = self.source
+        exported = _exported(row, self.shapes, source)
+        cells = dict(exported.cells if exported else row)
+        is_bare = len(cells.keys() - {"id"}) == 1
+        for path in self.paths:
+            value = at_path(row, path)
+            if path in source.options.text_columns and isinstance(value, list):
+                value = "\n".join(each for each in value if isinstance(each, str))
+            cells[path] = value
+        if (
+            exported
+            and source.options.label_column
+            and not _question(self._asked(exported), source)
+        ):
+            exported = None
+        if (key := (exported is None, tuple(cells))) not in self._columns:
+            if len(self._columns) >= _REMEMBERED_HEADERS:
+                self._columns.clear()
+            self._columns[key] = find_columns(
+                list(cells), source, table=self.table, labelled=exported is None, bare=is_bare
+            )
+        return self._columns[key], cells, exported
+
+    def _asked(self, exported: Exported) -> Collection[str]:
+        return self.source.survey.questions or {each.question: 0 for each in exported.responses}
+
+    def document(self, row: Cells, number: int, unit: str, place: int) -> Document:
+        """As `Columns.document`."""
+        source = self.source
+        identity = f"{source.row_prefix}{number}"
+        try:
+            columns, cells, exported = self.opened(row)
+        except InputError as error:
+            return bad_row(source, identity, unit, place, without_place(message_of(error)), row)
+        document = columns.document(cells, number, unit, place)
+        if exported is None or document.error is not None:
+            return document
+        question = None
+        try:
+            question = _question(self._asked(exported), source)
+            document.origin = document.origin and document.origin._replace(label=question)
+            return annotated(document, self._answers(exported, question))
+        except (TypeError, UnclearColumns) as error:
+            if not source.as_examples:
+                return document
+            fault = Message("readers.bad_label", column=question)
+            fault = fault if question else without_place(message_of(error))
+            return bad_row(source, document.id or identity, unit, place, fault, cells)
+
+    def _answers(self, exported: Exported, question: str | None) -> list[Answer]:
+        options, vector = self.source.options, question in self.source.survey.vectors
+        return [
+            Answer(labels, author_in(said.by), said.whole, said.rejects)
+            for said in exported.responses
+            if said.question == question
+            and (labels := labels_in(said.value, options, vector)) is not None
+        ]
