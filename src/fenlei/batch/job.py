@@ -13,7 +13,9 @@ from fenlei.errors import FenleiError
 from fenlei.files import PathLike
 from fenlei.progress import Progress, quiet
 from fenlei.readers import Lines, RawPage
-from fenlei.readers.columns import ID, column_key, listing, spelling
+from fenlei.readers.cells import spelling
+from fenlei.readers.columns import listing
+from fenlei.readers.names import ID, column_key
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
 from fenlei.writers import Layout, split

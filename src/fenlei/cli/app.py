@@ -31,6 +31,7 @@ from fenlei.cli import (
     train,
     tree,
 )
+from fenlei.cli.reading import command_line
 from fenlei.errors import FenleiError, FenleiWarning
 
 
@@ -118,7 +119,7 @@ def main() -> None:
         show_once = cache(console.show_warning)
         warnings.showwarning = lambda message, *_, **__: show_once(str(message))
         try:
-            app(prog_name="fenlei")
+            app(command_line(), prog_name="fenlei", windows_expand_args=False)
         except FenleiError as error:
             console.say(f"Error: {error}")
             sys.exit(1)

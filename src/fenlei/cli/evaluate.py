@@ -43,6 +43,7 @@ def evaluate(
     from fenlei.project.overlap import trained_on
     from fenlei.project.store import transaction
     from fenlei.training.knowledge import people_labels
+    from fenlei.training.label_checks import warn_of_labels
     from fenlei.writers import refuse_input
 
     if report:
@@ -55,6 +56,7 @@ def evaluate(
         decisions = [decision for _, decision in results]
     truths = [tree.place(document.labels or ()) for document in documents]
     known = {*loaded.categories, *tree.inner}
+    warn_of_labels(documents, known, tree, expects_none=True)
     if unknown := sorted({label for labels in truths for label in labels} - known):
         warn(f"The model lacks {len(unknown)} of the test's categories: {', '.join(unknown[:10])}.")
     with model.open("rb") as file:

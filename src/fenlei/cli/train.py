@@ -9,10 +9,20 @@ from typer import Option
 from typer.core import TyperCommand
 
 from fenlei.cli.console import progress_bar, say
+from fenlei.cli.dry_run import category_lines, shown_as_read, summary_lines
 from fenlei.cli.learning import learning_lines
-from fenlei.cli.listing import stored_lines
+from fenlei.cli.listing import print_lines, stored_lines
 from fenlei.cli.monitoring import movement_lines
-from fenlei.cli.reading import By, ProjectPath, examples_in, pool_in, reads_documents
+from fenlei.cli.reading import (
+    By,
+    Direction,
+    ProjectPath,
+    examples_in,
+    pool_in,
+    reads_documents,
+    refuse_file_name,
+    rules_at,
+)
 from fenlei.cli.status import trust_lines
 from fenlei.errors import RuleError
 from fenlei.messages import plural
@@ -52,6 +62,9 @@ def train(
         list[str] | None, typer.Argument(metavar="EXAMPLES", help="Labelled documents to add.")
     ] = None,
     rules: Annotated[Path | None, Option(metavar="FILE", help="Replace the rules.")] = None,
+    keywords_by: Annotated[
+        Direction | None, Option(help="Whether a table of keywords has a category a row or column.")
+    ] = None,
     no_rules: Annotated[bool, Option("--no-rules", help="Drop all the rules.")] = False,
     pool: Annotated[
         list[str] | None, Option(metavar="INPUT", help="Unlabelled documents to add; repeatable.")
@@ -161,13 +174,15 @@ def train(
         int | None, Option(min=0, metavar="N", help="The random seed; 0 at first.")
     ] = None,
     by: By = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show how the files would be read, and store nothing.")
+    ] = False,
     *,
     reading: "ReadOptions",
 ) -> None:
     """Make a project or add to it, and train its model. Settings are remembered."""
     from fenlei.classic.methods.options import split_setting
     from fenlei.project import Project
-    from fenlei.readers import read_rules
     from fenlei.readers.taxonomies import read_taxonomy
 
     if rules and no_rules:
@@ -189,14 +204,21 @@ def train(
     tree = read_taxonomy(taxonomy, reading.encoding) if taxonomy else {} if no_taxonomy else None
     try:
         with progress_bar() as progress:
+            given = examples_in(examples or (), reading, progress)
+            text = rules_at(rules, reading, keywords_by, opened, given) if rules else None
+            by_machine = examples_in(machine_labels or (), reading, progress)
+            unlabelled = pool_in(pool or (), reading, progress)
+            if dry_run:
+                unlabelled = shown_as_read(given, by_machine, unlabelled, text, tree)
             summary = opened.train(
-                examples_in(examples or (), reading, progress),
-                rules=read_rules(rules, reading.encoding) if rules else "" if no_rules else None,
-                pool=pool_in(pool or (), reading, progress),
+                given,
+                rules="" if no_rules else text,
+                pool=unlabelled,
                 clear_pool=clear_pool,
-                machine_labels=examples_in(machine_labels or (), reading, progress),
+                machine_labels=by_machine,
                 clear_machine_labels=clear_machine_labels,
                 by=by,
+                dry_run=dry_run,
                 categories=_categories(categories) if categories else None,
                 taxonomy=tree,
                 path_separator=path_separator,
@@ -217,7 +239,10 @@ def train(
             )
     except RuleError as error:
         raise RuleError(f"{rules or 'The rules'}, {error}", error.line, error.column) from error
-    for line in stored_lines(summary.stored):
+    if dry_run:
+        print_lines(summary_lines(project, summary))
+        return
+    for line in [*stored_lines(summary.stored), *category_lines(summary.stored.categories)]:
         say(line)
     if summary.categories:
         report(project, summary, opened.model)
@@ -233,6 +258,7 @@ def _categories(values: list[str]) -> dict[str, str]:
     described: dict[str, str] = {}
     for value in values:
         listed, *sentence = re.split("[=＝]", value, maxsplit=1)
+        refuse_file_name(listed)
         names = [name.strip() for name in re.split("[,，、]", listed) if name.strip()]
         described |= dict.fromkeys(names, "") | dict(zip(names[-1:], sentence, strict=False))
     return described

@@ -56,7 +56,7 @@ def split(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the parts.")] = False,
 ) -> None:
     """Split a category in two, by keywords or clusters. Without --into, propose the parts."""
-    from fenlei.readers.rule_files import split_keywords
+    from fenlei.readers.keyword_tables import split_keywords
 
     named = [re.split("[=＝]", part, maxsplit=1) for part in into or ()]
     parts = {name.strip(): split_keywords(words) for name, *words in named}

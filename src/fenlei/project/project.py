@@ -68,6 +68,7 @@ from fenlei.records import Decision, Document
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import quote
 from fenlei.training.knowledge import Example, distinct_examples, people_labels
+from fenlei.training.label_checks import warn_of_labels
 from fenlei.training.settings import Changes, TaxonomyGiven, checked
 
 if TYPE_CHECKING:
@@ -124,6 +125,7 @@ class Project:
         estimated_precision: float | None = None,
         fall_back: bool | None = None,
         by: str | None = None,
+        dry_run: bool = False,
         progress: Progress = quiet,
         **settings: Unpack[Changes],
     ) -> TrainingSummary:
@@ -133,8 +135,10 @@ class Project:
         `encoder`, `taxonomy`, `evidence_columns` or option, or a `precision` of 0, unsets it. With
         `fall_back`, the precision may be met by categories above the leaves. A pool alone makes no
         model. `precision` files only what an audit shows to meet it; `estimated_precision` takes
-        its place, and files at once by an estimate that promises nothing.
+        its place, and files at once by an estimate that promises nothing. A `dry_run` only reports
+        what was read, and neither trains nor stores.
         """
+        from fenlei.project.dry_run import rehearse
         from fenlei.project.training import Additions, train_project
 
         changes = checked(settings)
@@ -144,7 +148,10 @@ class Project:
             delivery, *cleared, rules, changes, precision, fall_back, estimated_precision
         )
         with acting_as(by):
-            summary = train_project(self.path, self._answering, additions, progress)
+            if dry_run:
+                summary = rehearse(self.path, additions)
+            else:
+                summary = train_project(self.path, self._answering, additions, progress)
         announce(summary.stored, delivery)
         return summary
 
@@ -163,6 +170,7 @@ class Project:
         """Measure the answers on labelled documents, and apart on those not trained on."""
         documents = people_labels(examples)
         model = self.model
+        warn_of_labels(documents, model.categories, tree_of(model), expects_none=True)
         decisions = model.classify(documents)
         with self._reading() as project:
             learned = overlap.trained_on(project, documents, decisions)

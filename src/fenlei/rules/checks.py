@@ -7,6 +7,7 @@ from itertools import chain, product
 
 from fenlei.errors import RuleError
 from fenlei.messages import Message
+from fenlei.rules.joined_keywords import joined_keywords
 from fenlei.rules.normal_form import Conjunction, conjunctions
 from fenlei.rules.syntax import And, ColumnTest, Condition, Keyword, Not, Or, Rule, Target, literals
 from fenlei.tree import FLAT, Tree
@@ -70,7 +71,7 @@ def check_rules(
                     rules=[_listed(first), _listed(second)],
                 ),
             )
-    return [warnings[lines] for lines in sorted(warnings)]
+    return [*(warnings[lines] for lines in sorted(warnings)), *joined_keywords(rules)]
 
 
 def _listed(rule: Rule, width: int = 100) -> str:

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from fenlei.readers.columns import ID, TITLE, URL, column_key, spelling
+from fenlei.readers.cells import spelling
+from fenlei.readers.names import ID, TITLE, URL, column_key
 from fenlei.records import Document
 from fenlei.text.folding import Folding
 

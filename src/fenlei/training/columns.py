@@ -19,7 +19,8 @@ from fenlei.messages import Message
 from fenlei.model.classifying import score
 from fenlei.model.columns import ColumnWeights
 from fenlei.model.parts import Parts
-from fenlei.readers.columns import column_key, listing
+from fenlei.readers.columns import listing
+from fenlei.readers.names import column_key
 from fenlei.records import Document
 from fenlei.rules.syntax import literals
 from fenlei.text.cells import HOST, Values, column_values

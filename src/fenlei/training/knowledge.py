@@ -12,6 +12,7 @@ from fenlei.errors import TrainingError, warn
 from fenlei.messages import Message
 from fenlei.model.branches import Binding
 from fenlei.model.scorer import as_document
+from fenlei.readers.answers import answered
 from fenlei.readers.examples import read_weights
 from fenlei.records import Document
 from fenlei.rules.checks import check_rules
@@ -159,7 +160,7 @@ def _without_coarse(
 
 def checked_examples(examples: Iterable[Example], weights_expected: bool = False) -> list[Document]:
     """Copies with sorted labels, and with the weights in their file's column for that."""
-    documents = [_as_example(given, number) for number, given in enumerate(examples, 1)]
+    documents = [_as_example(given, number) for number, given in enumerate(answered(examples), 1)]
     read_weights(documents, weights_expected)
     return documents
 

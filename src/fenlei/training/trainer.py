@@ -27,7 +27,8 @@ from fenlei.training.encoder.fitting import fit_with_encoder
 from fenlei.training.fitted import Fitted, HeldOut, widened
 from fenlei.training.hints import weigh_hints
 from fenlei.training.ignoring import without_phrases
-from fenlei.training.knowledge import Example, Knowledge, gather
+from fenlei.training.knowledge import Example, Knowledge, checked_examples, gather
+from fenlei.training.label_checks import warn_of_labels
 from fenlei.training.learner import fit_linear
 from fenlei.training.parameters import Parameters
 from fenlei.training.profiling import profile_of
@@ -35,8 +36,8 @@ from fenlei.training.report import Learning, starved_message
 from fenlei.training.settings import Changes, Settings
 from fenlei.training.starvation import starved_categories
 from fenlei.training.taxonomy import described_leaves, warn_of_unlisted
-from fenlei.training.twins import find_twins
 from fenlei.training.unseen import Unseen, unseen_examples, unseen_pool
+from fenlei.tree import Tree
 
 _KEYWORDS_SHOWN = 10
 _USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
@@ -71,12 +72,13 @@ def train(
     ['财经']
     """
     chosen = Settings().changed(**settings)
+    examples, machine_labels = checked_examples(examples), checked_examples(machine_labels, True)
+    tree = Tree.of(chosen.taxonomy, chosen.path_separator)
+    warn_of_labels([*examples, *machine_labels], chosen.categories, tree, expects_none=chosen.other)
     knowledge = gather(examples, rules or "", pool, chosen, machine_labels)
     check_columns(knowledge, chosen.evidence_columns)
     trained = learn(knowledge, chosen, progress)
     warn_of_unlisted(trained.model.categories, chosen)
-    for name, twin in find_twins(trained.model.categories, ()).items():
-        warn(Message("labels.twins", name=name, twin=twin))
     if trained.learning.starved:
         warn(starved_message(trained.learning.starved))
     return trained.model

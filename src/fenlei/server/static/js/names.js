@@ -59,7 +59,7 @@ export const twinOf = (name) =>
   );
 
 // Chinese has no spaces within a keyword, so people separate keywords with them.
-const BETWEEN_KEYWORDS = /[,;，；、\t]|(?<=\p{Script=Han})\s|\s(?=\p{Script=Han})/u;
+const BETWEEN_KEYWORDS = /[,;|，；、｜\t]|(?<=\p{Script=Han})\s|\s(?=\p{Script=Han})/u;
 
 export const keywordsIn = (text) =>
   [...new Set(text.split(BETWEEN_KEYWORDS).map((each) => each.trim()))].filter(Boolean);

@@ -106,7 +106,7 @@ export default {
   "starved.hint":
     "Click “Add keywords” under Start, or give examples under Review, and train again. Ignore this if such documents really are rare.",
 
-  "file.formats": "Excel, CSV, JSON Lines, text, web pages, or a zip of them",
+  "file.formats": "Excel, CSV, JSON, text, web pages, or a zip of them",
   "file.reading": "Reading…",
   "file.large": "The file is larger than the limit of {n} MB. Split it, or use the command line.",
   "file.whichColumns":
@@ -114,6 +114,12 @@ export default {
   "file.adjust": "Change how it is read",
   "file.choose": "Choose…",
   "file.automatic": "Automatic",
+  "file.holds": "The file holds",
+  "file.holds.documents": "Documents",
+  "file.holds.row": "Keywords, a row for each category",
+  "file.holds.column": "Keywords, a column for each category",
+  "file.rules": "A table of keywords. It makes {n:rule/rules}, added to those that you have.",
+  "file.missing": "Take these labels for blanks",
   "file.text": "Text column",
   "file.label": "Category column",
   "file.noLabels": "No categories",
@@ -150,6 +156,8 @@ export default {
     "Some hundreds or thousands, like those you want sorted. They need no categories.",
   "start.drop": "Drop files here, or click to choose",
   "start.add": "Add to the project",
+  "start.addRules": "Add the keywords",
+  "start.addedRules": "The keywords were added as rules.",
   "start.teach": "Teach the corrections",
   "start.topics": "Name the topics",
   "start.topicsHint": "Found in the pool. Name those you care about; several may share a name.",
