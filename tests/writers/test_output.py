@@ -142,7 +142,7 @@ def test_memory_does_not_follow_the_input(tmp_path, monkeypatch, format):
         return most
 
     peak(1)
-    assert peak(300) < peak(60) + 600_000
+    assert peak(400) < peak(150) + 600_000
 
 
 def test_importing_is_light():

@@ -94,7 +94,7 @@ def is_pipe(source: str) -> bool:
 
 def size_of(found: Document | RawPage | Lines) -> int:
     if isinstance(found, Lines):
-        return found.size + _DOCUMENT_BYTES * len(found.lines)
+        return len(found.data) + _DOCUMENT_BYTES * len(found.starts)
     return _DOCUMENT_BYTES + (
         len(found.data) if isinstance(found, RawPage) else 3 * len(found.text)
     )

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import compress, groupby
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from fenlei.batch.inputs import Batch
+from fenlei.batch.inputs import Batch, size_of
 from fenlei.batch.options import Options, Summary
+from fenlei.batch.selection import Selection
 from fenlei.errors import FenleiError
 from fenlei.files import PathLike
 from fenlei.progress import Progress, quiet
@@ -21,7 +22,13 @@ from fenlei.tree import Tree
 from fenlei.writers import Layout, split
 
 if TYPE_CHECKING:
+    from fenlei.batch.answers import Answers
+    from fenlei.batch.parsing import Parsed
+    from fenlei.batch.printing import Fragments
     from fenlei.model import Model
+
+# Objects cost a batch of so many bytes what a character costs the plain twins.
+_BYTES_FOR_A_CHARACTER = 100
 
 
 class Outcome(NamedTuple):
@@ -37,6 +44,7 @@ class Job:
     model: "Model"
     options: Options
     several: bool = False
+    language: str = "en"  # of a sheet's reasons
     revise: Callable[[list[Document], list[Decision]], list[Decision]] | None = None
 
     def __post_init__(self) -> None:
@@ -52,21 +60,23 @@ class Job:
             raise FenleiError(f"--min-confidence is {options.min_confidence}. Give 0 to 1.")
 
     def __call__(self, batch: Batch) -> Outcome:
+        if self._goes_by_columns(batch):
+            return self._by_columns(batch)
         documents = [document for item in batch for document in self._documents(*item)]
-        options, layout = self.options, self._layout
-        why = not options.split and (options.why or layout.needs_why)
-        decisions = self.model.classify(documents, why=why, top=options.top)
+        options = self.options
+        decisions, reasons = self._decisions(documents)
         if self.revise:
             decisions = self.revise(documents, decisions)
         statuses: Counter[str] = Counter([decision.status for decision in decisions])
         results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
         if not (options.split or options.selective):
-            return Outcome(layout.render(results), statuses, len(decisions))
-        wanted = list(map(self._wanted, decisions))
+            return Outcome(self._layout.render(results, reasons), statuses, len(decisions))
+        wanted = list(map(self._selection.labels, decisions))
         kept = sum(map(bool, wanted)) if options.selective else len(decisions)
         if options.split:
             return Outcome(self._by_file(results, wanted, _original_lines(batch)), statuses, kept)
-        return Outcome(layout.render(compress(results, wanted)), statuses, kept)
+        reasons = reasons and list(compress(reasons, wanted))
+        return Outcome(self._layout.render(compress(results, wanted), reasons), statuses, kept)
 
     def write(
         self, outcomes: Iterable[Outcome], path: PathLike | None, progress: Progress = quiet
@@ -100,7 +110,9 @@ class Job:
 
         options = self.options
         top = min(options.top, len(self.model.categories)) if options.top_columns else 0
-        layout = Layout(options.format, options.fields, self.several, top, self._tree)
+        layout = Layout(
+            options.format, options.fields, self.several, top, self._tree, "", self.language
+        )
         return replace(layout, model=model_digest(self.model)) if layout.needs_why else layout
 
     @property
@@ -118,6 +130,9 @@ class Job:
             documents = found.documents()
         else:
             documents = [found.document() if isinstance(found, RawPage) else found]
+        return self._named(name, documents)
+
+    def _named(self, name: str, documents: list[Document]) -> list[Document]:
         if self.several and name:
             id_column = self.options.reading.id_column
             for document in documents:
@@ -125,25 +140,79 @@ class Job:
                     document.id = f"{name}:{document.id}"
         return documents
 
-    def _wanted(self, decision: Decision) -> list[str]:
-        """The categories that it was filed under and that pass."""
-        least = self.options.min_confidence or 0
-        labels = decision.labels if decision.status == "filed" else []
-        scores = decision.scores | (decision.parent_scores or {})
-        return [name for name in labels if name in self._kept and scores[self._kept[name]] >= least]
+    def _decisions(self, documents: list[Document]) -> tuple[list[Decision], list[str] | None]:
+        """With a sheet's reasons, unless those are to be read from the decisions."""
+        from fenlei.model.summaries import classify_with_lines
+
+        options, for_sheet = self.options, self._layout.needs_why
+        if for_sheet and not (options.split or self.revise):
+            return classify_with_lines(self.model, documents, options.top, self.language)
+        why = not options.split and (options.why or for_sheet)
+        return self.model.classify(documents, why=why, top=options.top), None
+
+    def _goes_by_columns(self, batch: Batch) -> bool:
+        from fenlei.batch.printing import print_rows
+        from fenlei.text.compiling import worth_compiling
+
+        options = self.options
+        if options.format != "jsonl" or options.why or options.fields or options.split:
+            return False
+        size = sum(size_of(found) for _, found in batch)
+        return not self.revise and worth_compiling(size // _BYTES_FOR_A_CHARACTER, print_rows)
+
+    def _by_columns(self, batch: Batch) -> Outcome:
+        import numpy as np
+
+        lines: list[bytes | memoryview] = []
+        statuses, kept = Counter[str](), 0
+        for answers in self._answers(batch):
+            selective = self.options.selective
+            wanted = self._selection.rows(answers) if selective else np.ones_like(answers.plain)
+            lines += answers.json_lines(self._fragments, wanted)
+            statuses += answers.statuses()
+            kept += int(np.count_nonzero(wanted))
+        return Outcome(b"".join(lines), statuses, kept)
+
+    def _answers(self, batch: Batch) -> Iterator["Answers"]:
+        from fenlei.batch.answers import Answers, answers_of
+        from fenlei.model.model import decided_chunks
+
+        top = self.options.top
+        for reader, group in groupby(batch, lambda item: getattr(item[1], "reader", None)):
+            items = list(group)
+            if reader and not self.model.columns:
+                name, lines = items[0][0], Lines.joined([cast(Lines, own) for _, own in items])
+                if parsed := self._parsed(name, lines):
+                    left = [lines.documents(slice(n, n + 1))[0] for n in parsed.left.tolist()]
+                    yield from answers_of(self.model, parsed, self._named(name, left), top)
+                    continue
+            documents = [document for item in items for document in self._documents(*item)]
+            for ids, decided in decided_chunks(self.model, documents, top):
+                yield Answers(ids, decided, {})
+
+    def _parsed(self, name: str, lines: Lines) -> "Parsed | None":
+        """None unless the rows are a text with perhaps an id, whatever else they hold."""
+        from fenlei.batch.parsing import parse
+
+        if not (found := lines.plain_columns()):
+            return None
+        keys, columns = found
+        if self.options.reading.id_column and not columns.roles.id:
+            return None
+        prefix = columns.prefix or (f"{name}:" if self.several and name else "")
+        return parse(lines, keys, columns.roles.texts[0], columns.roles.id, prefix)
 
     @cached_property
-    def _kept(self) -> dict[str, str]:
-        """The categories to keep, each with the highest one that it is kept for."""
-        tree = self._tree
-        if not (named := {tree.find(name) for name in self.options.keep}):
-            return {name: name for name in self._categories}
-        return {
-            name: kept
-            for name in self._categories
-            for kept in reversed(tree.path(name))
-            if kept in named
-        }
+    def _fragments(self) -> "Fragments":
+        from fenlei.batch.printing import Fragments
+        from fenlei.model.model import parts_of
+
+        return Fragments.of(parts_of(self.model))
+
+    @cached_property
+    def _selection(self) -> Selection:
+        options = self.options
+        return Selection(self._categories, self._tree, options.keep, options.min_confidence)
 
     @cached_property
     def _files(self) -> dict[str, str]:

@@ -41,6 +41,7 @@ class Decided:
     """A batch's decisions, by columns. The ranking is the whole of each, but for those `apart`."""
 
     parts: Parts
+    whole: Batch
     batch: Batch  # as the model reads it
     weighed: Weighed
     chosen: Flags
@@ -98,7 +99,8 @@ def decide(parts: Parts, whole: Batch, top: int) -> Decided:
     chosen = _choose(parts, weighed)
     ranking = _rank(parts, weighed, chosen, top)
     corrections = _find_corrections(parts, whole)
-    return Decided(parts, batch, weighed, chosen, ranking, top, corrections, _find_errors(whole))
+    errors = _find_errors(whole)
+    return Decided(parts, whole, batch, weighed, chosen, ranking, top, corrections, errors)
 
 
 def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:

@@ -14,9 +14,9 @@ from fenlei.model.scorer import Evidence
 from fenlei.model.sentences import weightiest_sentences
 from fenlei.model.weighing import Weighed
 from fenlei.records import FiredRule, Span, TermShare, Why
-from fenlei.rules.matches import fired_rules
+from fenlei.rules.matches import keyword_spans, rule_numbers
 from fenlei.text.fold_table import CODE
-from fenlei.text.folding import Folded, decode
+from fenlei.text.folding import decode
 from fenlei.text.phrases import Phrases, character_shares, find_phrases
 from fenlei.text.places import Characters, Places, locate
 from fenlei.text.terms import FIELDS, Batch, Packed
@@ -53,6 +53,8 @@ class Reasons:
             map(TermShare, shown.spellings, shown.shares.tolist(), offsets, shown.fields)
         )
         bounds, others = shown.bounds.tolist(), self._others_by_document
+        fired = [(index, n) for index, own in self.rule_numbers.items() for n in own]
+        spans = iter(self._keyword_spans(fired))
         for index, rest in enumerate(shown.rests.tolist()):
             own = phrases[bounds[index] : bounds[index + 1]]
             terms = [*self._terms(index), *others.get(index, ())] if with_terms else []
@@ -61,9 +63,9 @@ class Reasons:
                 float(self._margins[index]),
                 float(self._biases[index]),
                 tuple(sorted(terms, key=lambda term: -term.share)),
-                tuple(self.rules.get(index, {}).values()),
+                tuple(self.named_rule(n, next(spans)) for n in self.rule_numbers.get(index, ())),
                 self.sentences[index],
-                self.neighbours(index),
+                self.neighbours.get(index, ()),
                 (*own, TermShare("…", rest, field="rest")) if own else (),
             )
 
@@ -72,16 +74,26 @@ class Reasons:
         names = list(map(self.parts.present_name, self.parts.categories))
         return list(map(names.__getitem__, self.columns.tolist()))
 
-    def neighbours(self, index: int) -> tuple[str, ...]:
-        return self._evidence[index].neighbours if self._evidence else ()
+    @cached_property
+    def neighbours(self) -> dict[int, tuple[str, ...]]:
+        return {n: each.neighbours for n, each in enumerate(self._evidence) if each.neighbours}
 
     @cached_property
-    def rules(self) -> dict[int, dict[int, FiredRule]]:
-        """By document and number, where any fired."""
+    def rule_numbers(self) -> dict[int, list[int]]:
+        """By document, where any fired."""
+        return rule_numbers(self.parts.rules, self._hits)
+
+    def named_rule(self, number: int, offsets: tuple[Span, ...] = ()) -> FiredRule:
+        return FiredRule(self.parts.rules.texts[number], self.parts.rules.lines[number], offsets)
+
+    @cached_property
+    def _hits(self) -> Array:
         hits, first = self.weighed.hits, self.packed.first
-        hits = hits[slice(*hits[:, 0].searchsorted([first, first + len(self.columns)]))]
-        fired = fired_rules(self.parts.rules, hits, lambda document: self._folded(document - first))
-        return {document - first: own for document, own in fired.items()}
+        own = slice(*hits[:, 0].searchsorted([first, first + len(self.columns)]))
+        return np.asarray(hits[own] - [first, 0, 0])
+
+    def _keyword_spans(self, wanted: Sequence[tuple[int, int]]) -> list[tuple[Span, ...]]:
+        return keyword_spans(self.parts.rules, self._hits, wanted, self._located[0], self.packed)
 
     @cached_property
     def sentences(self) -> list[str | None]:
@@ -188,21 +200,13 @@ class Reasons:
         own = np.flatnonzero((indices >= 0) & (indices < len(self.columns)) & (bonuses != 0))
         own = own[rules.targets.columns[effects.targets[own]] == self.columns[indices[own]]]
         own = own[np.lexsort((effects.targets[own], indices[own]))]
-        cells = (indices[own], rules.targets.rules[effects.targets[own]], bonuses[own])
-        for index, number, bonus in zip(*(side.tolist() for side in cells), strict=True):
-            rule, begin = self.rules[index][number], self._begins[index]
-            keywords = dict.fromkeys(self._text[begin + a : begin + b] for a, b in rule.offsets)
-            yield index, TermShare(" ".join(keywords) or rule.rule, bonus, rule.offsets, "rule")
-
-    def _folded(self, index: int) -> Folded:
-        characters, string = self._located[0], index * self.packed.fields
-        own, begin = (
-            slice(characters.bounds[string], characters.bounds[string + 1] - 1),
-            self._begins[index],
-        )
-        return Folded(
-            characters.entries[own], characters.starts[own] - begin, characters.ends[own] - begin
-        )
+        numbers = rules.targets.rules[effects.targets[own]].tolist()
+        fired = list(zip(indices[own].tolist(), numbers, strict=True))
+        cells = zip(fired, bonuses[own].tolist(), self._keyword_spans(fired), strict=True)
+        for (index, number), bonus, spans in cells:
+            begin = self._begins[index]
+            keywords = " ".join({self._text[begin + a : begin + b]: 0 for a, b in spans})
+            yield index, TermShare(keywords or rules.texts[number], bonus, spans, "rule")
 
     @cached_property
     def _evidence(self) -> list[Evidence]:

@@ -1,6 +1,6 @@
 """Finding literal keywords in folded text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 from fenlei.arrays import Array, State
 from fenlei.records import Span
 from fenlei.text import word_edges
-from fenlei.text.fold_table import KIND_SHIFT, LETTER
+from fenlei.text.fold_table import CODE, KIND_SHIFT, LETTER
 from fenlei.text.folding import Folded, Folding, encode
 from fenlei.text.terms import pair_hash, tokens
 from fenlei.text.word_edges import CONTEXT
@@ -55,22 +55,46 @@ class Keywords:
         arrays = {"rivals": self._rivals, "rival_starts": self._rival_starts}
         return State({"folded": self.folded}, arrays)
 
-    def find(
-        self, folded: Folded, among: Iterable[int] | None = None
-    ) -> dict[int, tuple[int, list[Span]]]:
+    def find(self, folded: Folded) -> dict[int, tuple[int, list[Span]]]:
         """For each keyword present: how often it is spelled, and its true hits in the original."""
-        text, found = folded.text, {}
-        for index in range(len(self.folded)) if among is None else among:
-            if (keyword := self.folded[index]) in text:
-                places = list(_whole_word_places(text, folded.entries, keyword))
-                spans = [
-                    (folded.starts.item(start), folded.ends.item(start + len(keyword) - 1))
-                    for start in places
-                    if not self._cuts_across(text, start, index)
-                ]
-                if spans:
-                    found[index] = (len(places), spans)
-        return found
+        text = folded.text
+        searches = [(n, 0, len(text)) for n, keyword in enumerate(self.folded) if keyword in text]
+        return {
+            n: (len(_whole_word_places(text, folded.entries, self.folded[n], start, end)), spans)
+            for (n, start, end), spans in zip(
+                searches, self.true_spans(folded, searches), strict=True
+            )
+            if spans
+        }
+
+    def true_spans(
+        self, folded: Folded, searches: Sequence[tuple[int, int, int]]
+    ) -> list[list[Span]]:
+        """In the original, for each keyword and the stretch of `folded` that is its text."""
+        text, spans = folded.text, [list[Span]() for _ in searches]
+        met = [
+            (search, keyword, place, place + len(self.folded[keyword]), start, end)
+            for search, (keyword, start, end) in enumerate(searches)
+            for place in _whole_word_places(text, folded.entries, self.folded[keyword], start, end)
+        ]
+        if not met:
+            return spans
+        owners, keywords, starts, ends, lows, highs = np.array(met).T
+        steps = np.arange(CONTEXT)
+        places = np.hstack([starts[:, None] - CONTEXT + steps, ends[:, None] + steps])
+        within = (places >= lows[:, None]) & (places < highs[:, None])
+        contexts = folded.entries.take(places, mode="clip") * within & CODE
+        doubts = sum(
+            self._strengths(2 * keywords + n, contexts[:, CONTEXT - 1 + n]) for n in (0, 1)
+        )
+        true = np.asarray(doubts < word_edges.DOUBTFUL)
+        if not true.all():
+            spellings = [self.folded[index] for index in keywords[~true].tolist()]
+            true[~true] = ~word_edges.cut_across(spellings, contexts[~true])
+        found = (owners[true], folded.starts[starts[true]], folded.ends[ends[true] - 1])
+        for owner, start, end in zip(*(each.tolist() for each in found), strict=True):
+            spans[owner].append((start, end))
+        return spans
 
     def confirmed(self, rows: Array) -> Array:
         """The true hits among the kernel's rows, as document, keyword and count."""
@@ -83,21 +107,16 @@ class Keywords:
             true[doubts[~word_edges.cut_across(keywords, doubts[:, 4:]), 3]] = True
         return rows[true, :3]
 
-    def _cuts_across(self, text: str, start: int, index: int) -> bool:
-        keyword = self.folded[index]
-        end = start + len(keyword)
-        before, after = text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
-        doubt = self._strength(2 * index, before[-1:]) + self._strength(2 * index + 1, after[:1])
-        if doubt < word_edges.DOUBTFUL:
-            return False
-        return bool(word_edges.cut_across([keyword], word_edges.context(before, after)[None])[0])
+    def _strengths(self, sides: Array, neighbours: Array) -> Array:
+        wanted = sides << 32 | 4 * neighbours.astype(np.int64)
+        found = self._sided_rivals[self._sided_rivals.searchsorted(wanted)]
+        return np.where(found >> 2 == wanted >> 2, found & 3, 0)
 
-    def _strength(self, side: int, neighbour: str) -> int:
-        rivals = self._rivals[self._rival_starts[side] : self._rival_starts[side + 1]]
-        code = ord(neighbour or "\0")
-        place = rivals.searchsorted(np.int32(4 * code))
-        rival = rivals.item(place) if place < len(rivals) else 0
-        return int(rival & 3 if rival >> 2 == code else 0)
+    @cached_property
+    def _sided_rivals(self) -> Array:
+        """All in one order, and then one that is larger than any."""
+        sizes = np.diff(self._rival_starts)
+        return np.append(np.repeat(np.arange(len(sizes)), sizes) << 32 | self._rivals, 1 << 62)
 
     @cached_property
     def tables(self) -> KeywordTables:
@@ -140,14 +159,15 @@ def _bits(places: Array, size: int) -> Array:
     return np.packbits(flags, bitorder="little")
 
 
-def _whole_word_places(text: str, entries: Array, keyword: str) -> Iterator[int]:
+def _whole_word_places(text: str, entries: Array, keyword: str, start: int, end: int) -> list[int]:
     def inside_word(edge: int) -> bool:
-        return 0 < edge < len(text) and bool(
+        return start < edge < end and bool(
             entries.item(edge - 1) >> KIND_SHIFT == entries.item(edge) >> KIND_SHIFT == LETTER
         )
 
-    start = text.find(keyword)
-    while start >= 0:
-        if not inside_word(start) and not inside_word(start + len(keyword)):
-            yield start
-        start = text.find(keyword, start + 1)
+    found, place = [], text.find(keyword, start, end)
+    while place >= 0:
+        if not inside_word(place) and not inside_word(place + len(keyword)):
+            found.append(place)
+        place = text.find(keyword, place + 1, end)
+    return found

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from fenlei.arrays import Array, Flags
-from fenlei.text.folding import decode, encode
+from fenlei.text.folding import decode
 
 RIVAL, STRONG_RIVAL = 1, 2
 DOUBTFUL = 2
@@ -54,11 +54,6 @@ def cut_across(keywords: Sequence[str], contexts: Array) -> Flags:
     after_start, at_end = edges.searchsorted(starts, "right"), edges.searchsorted(ends)
     whole_words = (edges[after_start - 1] == starts) & (edges[at_end] == ends)
     return np.asarray((at_end > after_start) & ~whole_words & ~japanese)
-
-
-def context(before: str, after: str) -> Array:
-    """One row of `contexts`."""
-    return encode(before[-CONTEXT:].rjust(CONTEXT) + after[:CONTEXT].ljust(CONTEXT))
 
 
 @lru_cache(maxsize=4096)

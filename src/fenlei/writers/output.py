@@ -17,6 +17,7 @@ from fenlei.files import PathLike, replacing
 from fenlei.records import Decision, Document
 from fenlei.tree import FLAT, Tree
 from fenlei.writers import jsonl
+from fenlei.writers.evidence import findings, one_line
 
 FORMATS = ("jsonl", "csv", "xlsx", "parquet", "table")
 _SHEETS = ("csv", "xlsx", "parquet")
@@ -40,19 +41,26 @@ class Layout:
     top: int = 0
     tree: Tree = FLAT
     model: str = ""
+    language: str = "en"
 
     @property
     def needs_why(self) -> bool:
         """Whether there is a column for the reason, which is made from `Decision.why`."""
         return self.format in _SHEETS
 
-    def render(self, results: Iterable[tuple[Document, Decision]]) -> Any:
+    def render(
+        self, results: Iterable[tuple[Document, Decision]], reasons: list[str] | None = None
+    ) -> Any:
+        """A sheet's `reasons`, if they are given, take the place of `Decision.why`."""
         if self.format == "jsonl":
             return jsonl.render(results, self.with_fields)
         if self.format in _SHEETS:
             from fenlei.writers import sheet
 
-            return sheet.render(results, self.with_ids, self.top, self.tree, self.model[:8])
+            listed = list(results)
+            if reasons is None:
+                reasons = [one_line(findings(b, a.content, self.language)) for a, b in listed]
+            return sheet.render(listed, reasons, self.with_ids, self.top, self.tree, self.model[:8])
         return list(results)
 
     def write(self, pieces: Iterable[Any], path: PathLike | None) -> None:

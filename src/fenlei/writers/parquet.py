@@ -28,12 +28,12 @@ def write(pieces: Iterable[Piece], stream: BinaryIO) -> None:
             for column in sheet.columns
         )
         with pq.ParquetWriter(stream, schema) as writer:
-            for rows in _groups(sheet.rows):
+            for rows in _groups(row for block in sheet.blocks for row in zip(*block, strict=True)):
                 arrays = list(map(_array, zip(*rows, strict=True), schema.types))
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
 
 
-def _groups(rows: Iterable[list[Cell]]) -> Iterator[list[list[Cell]]]:
+def _groups(rows: Iterable[tuple[Cell, ...]]) -> Iterator[list[tuple[Cell, ...]]]:
     group, size = [], 0
     for row in rows:
         group.append(row)

@@ -4,23 +4,20 @@ A late row may bring a new column, so rows wait in a temporary file until the he
 """
 
 import math
+import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from itertools import count
-from typing import IO, NamedTuple
-
-import orjson
+from itertools import chain, compress, count
+from typing import Any, NamedTuple
 
 from fenlei.errors import StorageError
 from fenlei.messages import Message
-from fenlei.readers.results import Stamp
 from fenlei.records import Decision, Document, Origin
 from fenlei.tree import Tree
 from fenlei.writers.display import LABEL_SEPARATOR, encodable
-from fenlei.writers.evidence import findings, one_line
 from fenlei.writers.jsonl import json_line
 
 Cell = str | int | float | bool | date | datetime | None
@@ -35,6 +32,7 @@ DECISION_COLUMNS: dict[str, type] = {
 }
 ID_COLUMN = "fenlei_id"
 MAX_COLUMNS = 16_384 - len(DECISION_COLUMNS)
+_NO_ORIGIN, _OF_A_TEXT = Origin(""), Origin("", ("text",))
 
 
 @dataclass
@@ -45,60 +43,78 @@ class Column:
     kinds: set[type] = field(default_factory=set)
 
 
+Block = list[list[Cell]]
+"""Some rows, by columns."""
+
+
 @dataclass
 class Sheet:
     columns: list[Column]
-    rows: Iterator[list[Cell]]
+    blocks: Iterator[Block]
 
 
 class Piece(NamedTuple):
     """Some rows as they wait, and what they tell of the header."""
 
-    rows: bytes
+    cells: bytes  # pickled: the user's columns by name, and a block of fenlei's
     kinds: dict[str, set[type]]
     from_tables: dict[str, None]  # the user's own columns, in order
     further: Mapping[str, type]  # fenlei's columns after the usual ones
 
 
 def render(
-    results: Iterable[tuple[Document, Decision]], with_ids: bool, top: int, tree: Tree, model: str
+    results: Sequence[tuple[Document, Decision]],
+    reasons: list[str],
+    with_ids: bool,
+    top: int,
+    tree: Tree,
+    model: str,
 ) -> Piece:
     """`with_ids` puts each decision's id in front of the user's own columns."""
-    rows = bytearray()
-    kinds: dict[str, set[type]] = {}
-    from_tables: dict[str, None] = {}
-    for document, decision in results:
-        own = document.fields or {"id": decision.id, "text": document.content}
-        if with_ids and document.fields:
-            own = {ID_COLUMN: decision.id, **own}
-        cells = {encodable(str(name)): _cell(value) for name, value in own.items()}
-        if document.fields:
-            from_tables.update(dict.fromkeys(cells))
-        for name, cell in cells.items():
-            kinds.setdefault(name, set()).add(type(cell))
-        stored = {name: _stored(cell) for name, cell in cells.items()}
-        decided = [*_decision_cells(document, decision), _stamp(document, decision, model)]
-        rows += json_line([stored, decided, _further_cells(decision, top, tree)])
-    return Piece(bytes(rows), kinds, from_tables, _further_columns(top, tree))
+    rows = [
+        ({ID_COLUMN: decision.id, **document.fields} if with_ids else document.fields)
+        if document.fields
+        else {"id": decision.id, "text": document.content}
+        for document, decision in results
+    ]
+    keys = dict.fromkeys(chain.from_iterable(rows))
+    _check_width(len(keys))
+    own = {_name(key): _cells([row.get(key) for row in rows]) for key in keys}
+    of_tables = compress(rows, [document.fields for document, _ in results])
+    from_tables = dict.fromkeys(map(_name, dict.fromkeys(chain.from_iterable(of_tables))))
+    decisions = [decision for _, decision in results]
+    ours: list[Iterable[Cell]] = [
+        [LABEL_SEPARATOR.join(decision.labels) for decision in decisions],
+        [decision.status for decision in decisions],
+        [round(float(decision.confidence), 4) for decision in decisions],
+        [decision.source for decision in decisions],
+        reasons,
+        [_stamp(document, decision, model) for document, decision in results],
+    ]
+    if further := _further_columns(top, tree):
+        ours += zip(*(_further_cells(decision, top, tree) for decision in decisions), strict=True)
+    kinds = {name: set(map(type, cells)) for name, cells in own.items()}
+    cells = pickle.dumps((own, list(map(list, ours))), pickle.HIGHEST_PROTOCOL) if rows else b""
+    return Piece(cells, kinds, from_tables, further)
 
 
 @contextmanager
 def spooled(pieces: Iterable[Piece]) -> Iterator[Sheet]:
-    """Read all of `pieces`, and give them back as rows of one width."""
+    """Read all of `pieces`, and give them back as blocks of one width."""
     columns: dict[str, Column] = {}
     from_tables: dict[str, None] = {}
-    ours = dict(DECISION_COLUMNS)
+    ours, sizes = dict(DECISION_COLUMNS), []
     with tempfile.TemporaryFile() as spool:
         for piece in pieces:
             from_tables |= piece.from_tables
             ours |= piece.further
             _note_columns(columns, piece.kinds)
-            spool.write(piece.rows)
+            sizes.append(spool.write(piece.cells))
         columns = columns or {name: Column(name) for name in ("id", "text")}
         names = list(from_tables | dict.fromkeys(columns))
         spool.seek(0)
         header = [columns[name] for name in names] + _decision_columns(names, ours)
-        yield Sheet(header, _rows(spool, names))
+        yield Sheet(header, (_block(spool.read(size), names) for size in sizes if size))
 
 
 def as_text(cell: Cell) -> str:
@@ -110,10 +126,16 @@ def as_text(cell: Cell) -> str:
 def _note_columns(columns: dict[str, Column], kinds: Mapping[str, set[type]]) -> None:
     for name, found in kinds.items():
         columns.setdefault(name, Column(name)).kinds |= found - {type(None)}
-    if len(columns) > MAX_COLUMNS:
-        raise StorageError(
-            Message("writers.too_many_columns", count=len(columns), limit=MAX_COLUMNS)
-        )
+    _check_width(len(columns))
+
+
+def _check_width(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise StorageError(Message("writers.too_many_columns", count=count, limit=MAX_COLUMNS))
+
+
+def _name(key: object) -> str:
+    return encodable(str(key))
 
 
 def _decision_columns(taken: list[str], ours: Mapping[str, type]) -> list[Column]:
@@ -122,16 +144,6 @@ def _decision_columns(taken: list[str], ours: Mapping[str, type]) -> list[Column
     endings = (f"_{run}" if run > 1 else "" for run in count(1))
     ending = next(e for e in endings if folded.isdisjoint(name + e for name in ours))
     return [Column(name + ending, {kind}) for name, kind in ours.items()]
-
-
-def _decision_cells(document: Document, decision: Decision) -> list[Cell]:
-    return [
-        LABEL_SEPARATOR.join(decision.labels),
-        decision.status,
-        round(float(decision.confidence), 4),
-        decision.source,
-        one_line(findings(decision, document.content)),
-    ]
 
 
 def _further_columns(top: int, tree: Tree) -> dict[str, type]:
@@ -153,9 +165,15 @@ def _further_cells(decision: Decision, top: int, tree: Tree) -> list[Cell]:
 
 
 def _stamp(document: Document, decision: Decision, model: str) -> str:
-    origin = (document.origin if document.fields else Origin("", ("text",))) or Origin("")
-    stamp = Stamp(model, document.key.hex(), tuple(decision.labels), origin.texts, origin.title)
-    return json_line(list(stamp)).decode().rstrip()
+    origin = (document.origin or _NO_ORIGIN) if document.fields else _OF_A_TEXT
+    stamp = (model, document.key.hex(), decision.labels, origin.texts, origin.title)  # a `Stamp`
+    return json_line(stamp)[:-1].decode()
+
+
+def _cells(values: list[Any]) -> list[Cell]:
+    if {*map(type, values)} <= {str, type(None)}:
+        return [value or None for value in values]
+    return list(map(_cell, values))
 
 
 def _cell(value: object) -> Cell:
@@ -180,17 +198,15 @@ def _cell(value: object) -> Cell:
     return str(value)
 
 
-def _stored(cell: Cell) -> object:
-    """JSON has no dates, so a date waits as a list of its text."""
-    return [cell.isoformat()] if isinstance(cell, date) else cell
+def _block(stored: bytes, names: list[str]) -> Block:
+    own, ours = pickle.loads(stored)
+    blank = [None] * len(ours[0])
+    return list(map(_encodable, [*(own.get(name, blank) for name in names), *ours]))
 
 
-def _restored(stored: Cell | list[str]) -> Cell:
-    if isinstance(stored, list):
-        return (datetime if "T" in stored[0] else date).fromisoformat(stored[0])
-    return stored
-
-
-def _rows(spool: IO[bytes], names: list[str]) -> Iterator[list[Cell]]:
-    for own, decided, further in map(orjson.loads, spool):
-        yield [_restored(own.get(name)) for name in names] + decided + further
+def _encodable(cells: list[Cell]) -> list[Cell]:
+    try:
+        "".join([cell for cell in cells if type(cell) is str]).encode("utf-16")
+    except UnicodeError:
+        return [encodable(cell) if type(cell) is str else cell for cell in cells]
+    return cells

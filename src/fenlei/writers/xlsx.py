@@ -47,7 +47,7 @@ class _Book:
         self.page: Any = None
 
     def fill(self, sheet: Sheet) -> None:
-        rows = excel.fitted_rows(sheet)
+        rows = (row for block in excel.fitted_blocks(sheet) for row in zip(*block, strict=True))
         header = list(map(as_text, next(rows)))
         self._start_page(header)
         number = 0

@@ -1,0 +1,54 @@
+"""Which documents are kept: those filed under the wanted categories, surely enough."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from fenlei.records import Decision
+from fenlei.tree import Tree
+
+if TYPE_CHECKING:
+    from fenlei.arrays import Flags
+    from fenlei.batch.answers import Answers
+
+
+class Selection:
+    """With nothing to `keep`, any category will do. To keep one is to keep those under it."""
+
+    def __init__(
+        self, categories: Sequence[str], tree: Tree, keep: Sequence[str], least: float | None
+    ) -> None:
+        self._least, named = least or 0, {tree.find(name) for name in keep}
+        # For each category that is kept, the highest one that it is kept for.
+        self._kept = {
+            name: kept
+            for name in categories
+            for kept in (reversed(tree.path(name)) if named else [name])
+            if kept in named or not named
+        }
+
+    def labels(self, decision: Decision) -> list[str]:
+        """Those that it was filed under and that pass."""
+        labels, kept = decision.labels if decision.status == "filed" else [], self._kept
+        scores = decision.scores | (decision.parent_scores or {})
+        return [name for name in labels if name in kept and scores[kept[name]] >= self._least]
+
+    def rows(self, answers: "Answers") -> "Flags":
+        """Whether each has such `labels`."""
+        import numpy as np
+
+        from fenlei.model.classifying import ONE, STATUSES
+
+        parts, ranking = answers.decided.parts, answers.decided.ranking
+        kept = [self._kept.get(name) for name in parts.present_categories]
+        inner = np.array([parts.branches.places.get(name or "", -1) for name in kept])[
+            ranking.order
+        ]
+        scores = ranking.scores / ONE
+        if (inner >= 0).any():
+            above = np.take_along_axis(answers.decided.of_inner, inner, axis=1)
+            scores = np.where(inner >= 0, above, scores)
+        passes = np.array([name is not None for name in kept])[ranking.order]
+        passes &= (scores >= self._least) & (np.arange(scores.shape[1]) < ranking.labels[:, None])
+        wanted: Flags = passes.any(axis=1) & (ranking.statuses == STATUSES.index("filed"))
+        wanted[list(answers.apart)] = [bool(self.labels(own)) for own in answers.apart.values()]
+        return wanted

@@ -1,0 +1,170 @@
+"""The path by columns gives the bytes of the path by objects."""
+
+import json
+import random
+import warnings
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+import fenlei
+from fenlei.batch import Options, inputs
+from fenlei.batch.job import Job
+from fenlei.model import Model, classifying
+from fenlei.model.corrections import Corrections
+from fenlei.model.fingerprints import fingerprints
+from fenlei.model.model import parts_of
+from fenlei.readers import ReadOptions, limits, read_raw, streams
+from fenlei.text import compiling
+from tests.columns.samples import tickets
+from tests.taxonomy.samples import PARENTS, WORDS, examples
+
+PIECES = [
+    *" ".join(WORDS.values()).split(),
+    *[
+        "。",
+        "！",
+        " ",
+        "\n",
+        '"',
+        "\\",
+        "/",
+        "%s",
+        "=",
+        "\x00",
+        "\x85",
+        "é",
+        "😀",
+        "अ",
+        "한",
+        "NBA",
+    ],
+]
+RULES = (
+    "台风 => 天气\n涨停 and not 球迷 -> 股票\n点球 or NBA -> 足球\n净值 => 基金\n定投 => not 基金"
+)
+TAUGHT = {"射门，涨停": ('新"类%',), "降雨": (), "扣篮，三分": ("基金", "天气")}
+IDS = [7, -3, 0, 1.5, None, "", "a", "12", 'é"\\\x01😀', "\ud800", 10**25, True, [1]]
+EXTRAS = [None, True, -0.5, 1e300, "x\ty", [], {}, [1, [2, {"a": [False, "]"]}]], {"a": {"b": 1}}]
+BAD = [b"", b" \r", b"{", b"[]", b'"plain"', b"7", b'{"text": 5}', b'{"title": "NBA"}', b"9" * 700]
+SPOILERS = [
+    b"",
+    b'"',
+    b"\\",
+    b",",
+    b"}",
+    b"]",
+    b"0",
+    b" ",
+    b"\xff",
+    b"\xe4",
+    b"\xed\xa0\x80",
+    b"\t",
+]
+
+
+@cache
+def model_of(kind):
+    rows, settings = examples(), {"rules": RULES}
+    if "labels" in kind:
+        pairs = zip(rows, rows[::-1], strict=True)
+        rows = [*rows, *((a + b, {x, y}) for (a, x), (b, y) in pairs)]
+    if "tree" in kind:
+        settings["taxonomy"] = PARENTS
+    if kind == "ignoring":
+        settings["ignored_phrases"] = ["比赛", "降雨"]
+    if kind == "bayes":
+        settings = {"method": "bayes"}
+    if kind == "columns":
+        rows, settings = tickets(), {"evidence_columns": ["渠道"], "rules": "渠道 = App => 物流"}
+    with warnings.catch_warnings(action="ignore"):
+        parts = parts_of(fenlei.train(rows, **settings))
+    corrections = Corrections(list(TAUGHT.values()), fingerprints(list(TAUGHT), parts.folding))
+    parts = replace(parts, corrections=corrections, review_below=0.6)
+    if kind == "merged":
+        parts = replace(parts, renames={"篮球": "足球", "股票": '股"票%s'})
+    return Model(parts.falling_back(0.9) if "falling" in kind else parts)
+
+
+def random_lines(rng, count):
+    keys = rng.sample(["id", "labels", "渠道", "额外"], rng.randint(0, 4))
+    keys.insert(rng.randint(0, len(keys)), rng.choice(["text", "正文"]))
+    for number in range(count):
+        text = "".join(rng.choices(PIECES, k=rng.choice([0, 1, 3, 8, 40])))
+        text = rng.choice(list(TAUGHT)) if rng.random() < 0.05 else text
+        values = {"text": text, "正文": text, "labels": ["a"], "额外": rng.choice(EXTRAS)}
+        values["id"] = rng.choice(IDS) if rng.random() < 0.2 else number
+        values["渠道"] = rng.choice(["门店", "热线", "App"])
+        separators = rng.choice([(",", ":"), (" , ", " : ")])
+        row = {key: values[key] for key in keys}
+        line = json.dumps(row, ensure_ascii=rng.random() < 0.3, separators=separators)
+        line = line.encode("utf-8", "surrogatepass") + rng.choice([b"", b"", b"\r"])
+        if number and rng.random() < 0.15:
+            at = rng.randrange(len(line))
+            line = line[:at] + rng.choice(SPOILERS) + line[at + rng.randint(0, 1) :]
+        yield rng.choice(BAD) if number and rng.random() < 0.05 else line
+
+
+def written(job, source, target):
+    found = ((source.name, each) for each in read_raw(source, ReadOptions("utf-8")))
+    with warnings.catch_warnings(action="ignore"):
+        summary = job.write(map(job, inputs.batches(found)), target)
+    return target.read_bytes(), summary
+
+
+def unrevised(documents, decisions):
+    return decisions
+
+
+KINDS = ["flat", "labels", "tree", "tree labels", "tree falling", "falling"]
+KINDS += ["merged", "ignoring", "columns", "bayes"]
+
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    monkeypatch.setattr(compiling, "_BEFORE_COMPILING", 0)
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 600)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(classifying, "_CELLS", 400)
+
+    def write(rng, count):
+        (tmp_path / "in.jsonl").write_bytes(b"\n".join(random_lines(rng, count)))
+        return tmp_path / "in.jsonl"
+
+    return write
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_json_lines(kind, source, tmp_path):
+    model, seen = model_of(kind), Counter()
+    for seed in range(6):
+        rng = random.Random(f"{kind} {seed}")
+        keep = rng.sample([*model.categories, *model.parents.values()], rng.choice([0, 0, 2]))
+        least = rng.choice([None, None, 0.7])
+        options = Options(top=rng.choice([1, 2, 9]), keep=keep, min_confidence=least)
+        job, path = Job(model, options, several=seed % 2), source(rng, 250)
+        plain = written(replace(job, revise=unrevised), path, tmp_path / "plain")
+        assert written(job, path, tmp_path / "fast") == plain
+        seen += plain[1].statuses
+    assert len(seen) == 4
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_sheets_reasons(kind, source, tmp_path):
+    rng = random.Random(kind)
+    options = Options(format="csv", top_columns=True, min_confidence=rng.choice([None, 0.3]))
+    job, path = Job(model_of(kind), options, language=rng.choice(["en", "zh"])), source(rng, 200)
+    plain = written(replace(job, revise=unrevised), path, tmp_path / "plain")
+    assert written(job, path, tmp_path / "fast") == plain
+    assert {"en": "for ", "zh": "支持"}[job.language] in plain[0].decode()
+
+
+def test_plain_rows_become_no_objects(source, tmp_path, monkeypatch):
+    path, job = source(random.Random(0), 0), Job(model_of("flat"), Options())
+    row = {"id": "é", "text": "射门😀", "more": EXTRAS[:3] + EXTRAS[4:]}
+    path.write_text(f"{json.dumps(row)}\n{json.dumps(row, ensure_ascii=False)}\r\n" * 50, "utf-8")
+    monkeypatch.setattr(fenlei.Document, "__init__", None)
+    monkeypatch.setattr(fenlei.Decision, "__init__", None)
+    assert written(job, path, tmp_path / "out")[0].count("足球".encode()) == 200
