@@ -34,3 +34,11 @@ def named(originals, tmp_path):
 def taught(originals, tmp_path):
     """Five examples of each of the four, and that pool."""
     return fenlei.Project(shutil.copy(originals / "taught.fenlei", tmp_path))
+
+
+@pytest.fixture
+def pooled(tmp_path):
+    """A pool of four topics, and nothing else."""
+    project = fenlei.Project(tmp_path / "p.fenlei")
+    project.train(pool=[text for name in WORDS for text, _ in headlines(name, 40)])
+    return project

@@ -152,11 +152,9 @@ def test_proposals_wait_to_be_accepted(server, taught, capfd):
     assert taught.status().settings["categories"] == {"体育": "有关球队的新闻"}
 
 
-def test_topics_get_names(server, named, tmp_path):
-    project = fenlei.Project(tmp_path / "p.fenlei")
-    project.train(pool=[text for name in WORDS for text, _ in headlines(name, 40)])
-    proposals = project.name_topics(server.model(), topics := project.discover()).proposals
+def test_topics_get_names(server, pooled):
+    proposals = pooled.name_topics(server.model(), topics := pooled.discover()).proposals
     assert [each.keywords for each in proposals] == [topic.keywords for topic in topics]
-    assert not project.rules
-    project.accept(proposals[:1])
-    assert project.rules.strip().endswith(f"-> {truth(proposals[0].keywords[0])[0]}")
+    assert not pooled.rules
+    pooled.accept(proposals[:1])
+    assert pooled.rules.strip().endswith(f"-> {truth(proposals[0].keywords[0])[0]}")

@@ -104,14 +104,14 @@ class _Unfinished:
     def done_of(self, project: Transaction, name: str, documents: int) -> int:
         """How far it got, if it is the run that is asked for again."""
         done = self.done + len(answers_in(project, self.waiting.values()))
-        return done if (self.name, self.documents) == (name, documents) and done < documents else 0
+        return done if (self.name, self.documents) == (name, documents) else 0
 
 
 class Asking:
     """One run. `train` brings the project's model up to date."""
 
     def __init__(
-        self, path: Path, language_model: LanguageModel, documents: int, checks: int
+        self, path: Path, language_model: LanguageModel, documents: int, checks: int = 50
     ) -> None:
         if documents < 0 or checks < 0:
             raise FenleiError(Message("asking.bad_count"))

@@ -102,6 +102,13 @@ class Cascade:
                 revised[place] = answer.value or replace(decisions[place], status="review")
         return revised
 
+    def revised_pairs(
+        self, results: Sequence[tuple[Document, Decision]]
+    ) -> list[tuple[Document, Decision]]:
+        documents = [document for document, _ in results]
+        revised = self.revised(documents, [decision for _, decision in results])
+        return list(zip(documents, revised, strict=True))
+
     def _is_unsure(self, document: Document, decision: Decision) -> bool:
         """What a person taught, or a firm rule decided, is not for a machine to overrule."""
         unsure = decision.confidence < self._below and decision.source == "model"

@@ -1,8 +1,20 @@
 """Documents whose machine label the model firmly contradicts. Either may be the one that errs."""
 
+from collections.abc import Sequence
+
 from fenlei.model import Model
 from fenlei.project.answering import uncorrected
-from fenlei.project.contents import AUDIT, EXAMPLE, MACHINE, PRECISION, Draft, stored_documents
+from fenlei.project.contents import (
+    AUDIT,
+    EXAMPLE,
+    MACHINE,
+    POOL,
+    PRECISION,
+    Draft,
+    stored_documents,
+)
+from fenlei.project.labels import labels_of
+from fenlei.project.results import Label
 from fenlei.project.store import Transaction
 
 _MOST_CHECKED = 5000
@@ -17,9 +29,19 @@ def lowest_taught(draft: Draft) -> bytes:
 
 
 def disputed_keys(project: Transaction, model: Model) -> list[bytes]:
-    """Of those that no person has labelled, firmest first."""
+    """Of the pool's documents that no person has labelled, firmest first."""
+    keys = project.keys(MACHINE, _MOST_CHECKED, lowest_taught(Draft(project)), (EXAMPLE, AUDIT))
+    return _disputed(project, model, [key for key in keys if project.fact(POOL, key)])
+
+
+def disputed_label(project: Transaction, model: Model | None, key: bytes) -> Label | None:
+    if model and project.fact(MACHINE, key) and _disputed(project, model, [key]):
+        return labels_of(Draft(project), key, project.text(key))[-1]
+    return None
+
+
+def _disputed(project: Transaction, model: Model, keys: Sequence[bytes]) -> list[bytes]:
     from fenlei.advice.picking import disagreements
 
-    keys = project.keys(MACHINE, _MOST_CHECKED, lowest_taught(Draft(project)), (EXAMPLE, AUDIT))
     gaps = disagreements(uncorrected(model), stored_documents(project, MACHINE, keys))
     return [keys[row] for row in (-gaps).argsort(kind="stable") if gaps[row] > _FIRM]

@@ -134,3 +134,8 @@ def shown_prompt(
     keys = project.keys(POOL, int(text is None), lacking=(EXAMPLE, AUDIT))
     documents = stored_documents(project, POOL, keys) or [Document("…" if text is None else text)]
     return questions_about(documents, prompt_of(contents), model)[0].messages
+
+
+def instructions_of(path: Path) -> str:
+    with transaction(path) as project:
+        return str(Draft(project).get(INSTRUCTIONS, default=""))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -11,11 +12,15 @@ from fenlei.errors import StorageError
 from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.fingerprints import fingerprints
+from fenlei.pretrained.language_model import LanguageModel
 from fenlei.project import Project, load
 from fenlei.project.answering import file_stamp
+from fenlei.project.cascade import Cascade
+from fenlei.project.prompting import instructions_of
 from fenlei.project.store import SQLITE_START
 from fenlei.rules.ruleset import RuleSet
 from fenlei.server import notices
+from fenlei.server.asker import Asker
 from fenlei.server.training import Trainer
 from fenlei.text.compiling import worth_compiling
 from fenlei.text.folding import Folding
@@ -28,11 +33,12 @@ _WARM_UP = ["预热 warm"]
 class Served:
     """Follows the file, so that what other programs change in it shows at the next request."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, language_model: LanguageModel | None = None) -> None:
+        self.path, self._language_model = path, language_model
         self.read_only = not _is_project(path)
         self._project = None if self.read_only else Project(path)
         self.trainer = Trainer()
+        self.asker = Asker(self.trainer)
         self.is_local = False  # only this machine can reach it, so a request may name its files
         self._settled: tuple[object, Model] | None = None
         self._writing = threading.Lock()
@@ -70,6 +76,22 @@ class Served:
         return (
             settled[1] if settled and settled[0] and settled[0] == file_stamp(self.path) else None
         )
+
+    def language_model(self) -> LanguageModel:
+        """The one given at the start; a copy, so that each piece of work counts its own tokens."""
+        if self._language_model is None:
+            raise HTTPException(409, Message("asking.none_given"))
+        return copy(self._language_model)
+
+    def cascade(self, below: float, max_questions: int, dry_run: bool = False) -> Cascade:
+        asked = self.language_model()
+        return Cascade(self.path, asked, below=below, max_questions=max_questions, dry_run=dry_run)
+
+    def about_language_model(self) -> dict[str, str] | None:
+        if (given := self._language_model) is None:
+            return None
+        instructions = "" if self.read_only else instructions_of(self.path)
+        return {"url": given.url, "name": given.name, "instructions": instructions}
 
     @contextmanager
     def changing(self) -> Iterator[tuple[Project, list[str]]]:

@@ -105,6 +105,11 @@ class LanguageModel:
     def __repr__(self) -> str:
         return f"fenlei.LanguageModel({self.url!r}, {self.name!r})"
 
+    def __copy__(self) -> "LanguageModel":
+        """With a `usage` of its own."""
+        limits: dict[str, Any] = {"parallel": self.parallel, "timeout": self.timeout}
+        return LanguageModel(self.url, self.name, **limits, request=self.request)
+
     def reply(self, question: Question) -> Reply:
         """A request that is rejected is tried again in a plainer form, or with half of its text."""
         import openai
