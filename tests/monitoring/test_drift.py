@@ -72,11 +72,11 @@ def test_a_model_without_a_profile_says_so_until_it_is_trained(tmp_path):
 
 def test_the_watch_gives_one_verdict_whoever_looks(model):
     def notes(documents, lookers):
-        watch, decisions = Watch(parts_of(model)), model.classify(documents)
+        watch = Watch(parts_of(model))
+        results = list(zip(documents, model.classify(documents), strict=True))
         copies = [pickle.loads(pickle.dumps(watch)) for _ in range(lookers)]
         for turn, start in enumerate(range(0, len(documents), 700)):
-            own = decisions[start : start + 700]
-            watch.add(copies[turn % lookers].look(documents[start : start + 700], own.__getitem__))
+            watch.add(copies[turn % lookers].look_at(results[start : start + 700]))
         return watch.notes()
 
     late = feed(8500, 2) + feed(1500, 2, "戊")

@@ -1,11 +1,12 @@
 """Looking for drift while classifying, on a sample whose cost hardly grows with the input."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from fenlei.arrays import Array
 from fenlei.messages import Message
 from fenlei.model.drift import Glimpse, compare
 from fenlei.model.parts import Parts
@@ -35,19 +36,32 @@ class Watch:
         self._all = Sighting(0, [])
 
     def look(
-        self, documents: Sequence[Document], decision_at: Callable[[int], Decision]
+        self,
+        count: int,
+        text_at: Callable[[int], str],
+        decisions_at: Callable[[Array], Iterable[Decision]],
     ) -> Sighting:
-        if not (self._parts.profile and documents):
+        """Of a batch of `count` documents, it asks only for those that it draws."""
+        if not (self._parts.profile and count):
             return Sighting(0, [])
-        self._looked_at += len(documents)
-        start = zlib.crc32(documents[0].text[:OPENING].encode("utf-8", "replace")) / 2**32
-        draws = (start + _STEP * np.arange(len(documents))) % 1
+        self._looked_at += count
+        start = zlib.crc32(text_at(0)[:OPENING].encode("utf-8", "replace")) / 2**32
+        draws = (start + _STEP * np.arange(count)) % 1
+        rows = np.flatnonzero(draws * self._looked_at < _SAMPLE)
+        decisions = decisions_at(rows) if len(rows) else ()
         drawn = [
-            (draws.item(place), Glimpse.of(self._parts, text, decision_at(place)))
-            for place in np.flatnonzero(draws * self._looked_at < _SAMPLE).tolist()
-            if documents[place].error is None and (text := documents[place].content).strip()
+            (draws.item(row), Glimpse.of(self._parts, text, decision))
+            for row, decision in zip(rows.tolist(), decisions, strict=True)
+            if decision.status != "unreadable" and (text := text_at(row)) and not text.isspace()
         ]
-        return Sighting(len(documents), drawn)
+        return Sighting(count, drawn)
+
+    def look_at(self, results: Sequence[tuple[Document, Decision]]) -> Sighting:
+        return self.look(
+            len(results),
+            lambda row: results[row][0].content,
+            lambda rows: (results[row][1] for row in rows.tolist()),
+        )
 
     def add(self, sighting: Sighting) -> None:
         documents, drawn = self._all.documents + sighting.documents, self._all.drawn

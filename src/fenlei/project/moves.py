@@ -17,7 +17,7 @@ from fenlei.project.effects import compare_models
 from fenlei.project.history import read_log
 from fenlei.project.models import recorded_key
 from fenlei.project.results import Move, Movement
-from fenlei.project.store import Transaction, transaction
+from fenlei.project.store import Edits, Transaction, transaction
 from fenlei.records import Document, Origin
 from fenlei.writers import Layout, choose_format, refuse_input
 from fenlei.writers.display import LABEL_SEPARATOR
@@ -47,21 +47,31 @@ def moved(
     return movement
 
 
+def has_earlier_model(path: Path) -> bool:
+    with transaction(path) as project:
+        return bool(_before_training(project))
+
+
+def _before_training(project: Transaction) -> Edits:
+    """What the last training replaced; nothing if that was no model, or one no longer kept."""
+    in_force = {each.number for each in read_log(project) if not (each.reverts or each.undone)}
+    change = next((number for number, _ in project.versions(MODEL) if number in in_force), 0)
+    before = project.before(change, change)
+    record = before.get((MODEL, b""))
+    return before if record and project.has_model(recorded_key(record)) else {}
+
+
 class _BeforeTraining(Transaction):
     """The project as it is, but with the model and the corrections that its last training ended."""
 
     def __init__(self, project: Transaction) -> None:
         super().__init__(project._sql)
-        in_force = {c.number for c in read_log(project) if c.reverts is None and not c.undone}
-        change = next((number for number, _ in project.versions(MODEL) if number in in_force), 0)
-        before = project.before(change, change)
-        record = before.get((MODEL, b""))
-        if record is None or not project.has_model(recorded_key(record)):
+        if not (before := _before_training(project)):
             raise FenleiError(Message("monitoring.no_earlier_model"))
         renames = json.loads(before.get((RENAMES, b"")) or "[]") + Draft(project).get(
             RENAMES, b"", []
         )
-        self._whole = {MODEL: record, RENAMES: json.dumps(renames)}
+        self._whole = {MODEL: before[MODEL, b""], RENAMES: json.dumps(renames)}
         self._corrections = {
             key: value
             for (kind, key), value in before.items()

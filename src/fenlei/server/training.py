@@ -130,5 +130,7 @@ def _finished(summary: TrainingSummary) -> dict[str, Any]:
         "moved": moves.moved,
         "fixed": len(moves.fixed),
         "broken": len(moves.broken),
+        "to_review": moves.to_review,
+        "to_filed": moves.to_filed,
     }
     return {"state": "done", "outcome": outcome, "learning": summary.learning}
