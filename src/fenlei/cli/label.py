@@ -180,6 +180,9 @@ class _Loop:
         heading = self.disagreement or ("for a second answer" if item.second else heading)
         say(f"\n[{self.labelled + 1}] {heading}")
         say(f"  {opening(item.document, _SHOWN)}")
+        if machine := item.machine:
+            said = printable(f"{machine.by} says {named(machine.document.labels)}")
+            say(f"  {said}, and the model firmly disagrees.")
         if guess := item.suggestion:
             say(f"  Enter accepts: {printable(named(guess.labels))} ({guess.confidence:.2f})")
         say("  " + "   ".join(f"{n} {printable(name)}" for n, name in enumerate(choices, 1)))

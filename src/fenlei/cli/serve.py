@@ -1,14 +1,19 @@
 """`fenlei serve`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from fenlei.cli.console import say
+from fenlei.cli.language_model import takes_language_model
 from fenlei.cli.reading import ModelPath
 from fenlei.extras import require
 
+if TYPE_CHECKING:
+    from fenlei.pretrained.language_model import LanguageModel
 
+
+@takes_language_model
 def serve(
     path: ModelPath,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
@@ -23,6 +28,8 @@ def serve(
         list[str] | None,
         Option("--allow-host", metavar="NAME", help="A host name to answer to; repeatable."),
     ] = None,
+    *,
+    language_model: "LanguageModel | None",
 ) -> None:
     """Serve the workbench and the REST API. A new project is made; a model is read-only."""
     for module in ("fastapi", "uvicorn"):
@@ -32,4 +39,4 @@ def serve(
     access = Access(host, token, tuple(names or ()))
     from fenlei.server.running import run
 
-    run(path, access, port, say)
+    run(path, access, port, say, language_model)

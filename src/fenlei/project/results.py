@@ -345,7 +345,8 @@ class ReviewItem:
 
     An audit document has no `suggestion`, so that its label is unswayed; nor has one that wants a
     `second` answer. `recheck` names the new category that a document labelled none resembles, or
-    the likelier part of a category that was split.
+    the likelier part of a category that was split. `machine` is a machine's label that the model
+    firmly contradicts.
     """
 
     key: str
@@ -354,6 +355,7 @@ class ReviewItem:
     suggestion: Decision | None = None
     recheck: str | None = None
     second: bool = False
+    machine: Label | None = None
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from fenlei.project.contents import (
     stored_documents,
     to_json,
 )
+from fenlei.project.disputes import disputed_keys, disputed_label, lowest_taught
 from fenlei.project.leases import Leases
 from fenlei.project.results import ReviewItem
 from fenlei.project.store import Transaction, transaction
@@ -37,9 +38,6 @@ _LABELLED = (EXAMPLE, AUDIT)
 SAMPLE, _QUEUE = 1500, 100
 _USUAL_AUDIT = 300
 _REACH = 200  # keys read at once
-# A key is a hash, so the order of keys is a random one. The audit goes up from the lowest; hard
-# documents are picked from above this key, lest the audit be left with the easy ones.
-_AUDIT_REACH = b"\x55"
 
 
 class _Unfiled(NamedTuple):
@@ -112,7 +110,8 @@ class Review:
             return ReviewItem(key.hex(), replace(document, labels=None), audit, second=True)
         model = None if audit else self._answering.within(project)
         guess = model.classify([document], why=True)[0] if model else None
-        return ReviewItem(key.hex(), document, audit, guess)
+        machine = disputed_label(project, model, key)
+        return ReviewItem(key.hex(), document, audit, guess, machine=machine)
 
     def drawn_with(self, project: Transaction, key: bytes) -> list[str]:
         """For an audit answer: those passed over just before it, and itself if not fileable."""
@@ -165,7 +164,7 @@ class Review:
             if key not in skip and not labelled and project.fact(POOL, key):
                 return key
         # Each model draws its sample from another stretch of the keys.
-        lowest = _AUDIT_REACH if draft.get(PRECISION) else b""
+        lowest = lowest_taught(draft)
         starts = (max(bytes.fromhex(record.key) if record else b"", lowest), lowest)
         keys = (k for s in starts for k in project.keys(POOL, SAMPLE + len(skip), s, _LABELLED))
         queue = [key for key in dict.fromkeys(keys) if key not in skip][:SAMPLE]
@@ -173,7 +172,8 @@ class Review:
             from fenlei.advice.picking import labelling_order
 
             picks = labelling_order(model, stored_documents(project, POOL, queue), _QUEUE)
-            queue = [queue[pick.place] for pick in picks]
+            disputed = [key for key in disputed_keys(project, model) if key not in skip]
+            queue = disputed + [queue[pick.place] for pick in picks]
         self._queue = (stamp, queue[:_QUEUE])
         return queue[0] if queue else None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import uvicorn
 
 from fenlei.errors import FenleiError
+from fenlei.pretrained.language_model import LanguageModel
 from fenlei.server.access import Access
 from fenlei.server.app import create_app
 from fenlei.server.served import Served
@@ -17,9 +18,15 @@ _GRACE_SECONDS = 5
 _KEEP_ALIVE_SECONDS = 75
 
 
-def run(path: Path, access: Access, port: int, say: Callable[[str], None]) -> None:
+def run(
+    path: Path,
+    access: Access,
+    port: int,
+    say: Callable[[str], None],
+    language_model: LanguageModel | None,
+) -> None:
     with _listening(access.host, port) as listener:
-        served = Served(path)
+        served = Served(path, language_model)
         say("Loading; the very first start takes longest.")
         served.warm_up()
         config = uvicorn.Config(

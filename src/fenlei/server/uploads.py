@@ -16,6 +16,7 @@ from fenlei.batch import classify_stream
 from fenlei.errors import InputError, RuleError, TrainingError
 from fenlei.messages import Message, message_of
 from fenlei.model.model import falling_back, model_digest, tree_of
+from fenlei.project.cascade import outcome_messages
 from fenlei.project.editing import checked_rules
 from fenlei.project.labelling import Choices, categories_at, take_in
 from fenlei.project.results import Stored
@@ -182,21 +183,26 @@ def routes(served: Served) -> APIRouter:
         upload: Received,
         fall_back: Annotated[float | None, Query(ge=0, le=1)] = None,
         top: Annotated[int, Query(ge=0, le=_MOST_TOP)] = 0,
+        ask_below: float | None = None,
+        max_questions: int = 0,
     ) -> Response:
         """A line of JSON that sums the decisions up, and then their workbook."""
         model, tally = falling_back(served.model(), fall_back), _Tally()
         layout = Layout("xlsx", model=model_digest(model), top=top, tree=tree_of(model))
         results = classify_stream(model, upload.read(), why=layout.needs_why)
+        cascade = None if ask_below is None else served.cascade(ask_below, max_questions)
 
         def pieces() -> Iterator[Any]:
             while piece := list(islice(results, _PIECE_ROWS)):
+                piece = cascade.revised_pairs(piece) if cascade else piece
                 tally.count(piece)
                 yield layout.render(piece)
 
         with notices.collected() as warnings, TemporaryDirectory() as folder:
             path = Path(folder, "decisions.xlsx")
             layout.write(pieces(), path)
-            summary = Worded(tally.summary() | {"warnings": warnings})
+            asked = outcome_messages(cascade) if cascade else []
+            summary = Worded(tally.summary() | {"warnings": warnings, "asked": asked})
             body = b"".join([summary.body, b"\n", path.read_bytes()])
         return Response(body, media_type="application/octet-stream")
 

@@ -112,6 +112,7 @@ def routes(served: Served) -> APIRouter:
             with transaction(served.path) as project:
                 held["changes"] = project.head()
             held["learning"] = _with_verdicts(status.learning)
+        held["language_model"] = served.about_language_model()
         held["model_columns"] = served.model().columns if held["has_model"] else ()
         return Worded(
             held
@@ -186,7 +187,7 @@ def _review(router: APIRouter, served: Served) -> None:
         if item is None:
             return Worded(None)
         about: dict[str, Any] = {"key": item.key, "audit": item.audit, "recheck": item.recheck}
-        about["second"] = item.second
+        about["second"], about["machine"] = item.second, item.machine
         about["was"] = item.document.labels if item.recheck else None
         if item.suggestion:
             about |= _ranking(served.model(), item.document)

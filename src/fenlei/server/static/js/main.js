@@ -7,6 +7,7 @@ import { busy, dialog, failed, note, rewordToasts } from "./feedback.js";
 import { starvedNews } from "./learning.js";
 import { on, project, refresh } from "./project.js";
 import { startTraining, trainingControl, trainingNews } from "./training.js";
+import ask from "./views/ask.js";
 import quality from "./views/quality.js";
 import review from "./views/review.js";
 import rules from "./views/rules.js";
@@ -14,7 +15,7 @@ import start from "./views/start.js";
 import use from "./views/use.js";
 import { language, switchLanguage, t } from "./wording.js";
 
-const VIEWS = { start, review, rules, quality, use };
+const VIEWS = { start, ask, review, rules, quality, use };
 const KEYS = [
   ["Enter", "keys.accept"],
   ["1 … 9, 0", "keys.category"],
@@ -32,7 +33,8 @@ const KEYS = [
 const [bar, banners, view] = ["bar", "banners", "view"].map((id) => document.getElementById(id));
 let shown = new AbortController();
 
-const viewNames = () => (project.overview.read_only ? ["use"] : Object.keys(VIEWS));
+const viewNames = ({ read_only, language_model } = project.overview) =>
+  read_only ? ["use"] : Object.keys(VIEWS).filter((name) => name !== "ask" || language_model);
 
 function show() {
   shown.abort();

@@ -93,7 +93,7 @@ export default function review(signal) {
     const confirm = command(".primary", verb, "Enter", accept, !canAccept());
     picker = categoryPicker({
       names: known(),
-      likely: [item.recheck, item.ranking].flat(),
+      likely: [item.recheck, item.machine?.document.labels, item.ranking].flat(),
       scores: new Map(item.decision?.scores),
       chosen,
       keyed: true,
@@ -202,9 +202,14 @@ function fault(error, doing) {
 const reason = ({ recheck: name, was }, kind) =>
   was?.length ? t("review.why.split", { name, was: named(was) }) : t(`review.why.${kind}`, { name });
 
+const whyPicked = ({ machine }) =>
+  machine
+    ? t("review.why.machine", { by: machine.by, name: named(machine.document.labels) })
+    : t("review.why.teach");
+
 function documentCard(item) {
   const kind =
-    ["audit", "recheck", "second"].find((name) => item[name]) ??
+    ["audit", "recheck", "second", "machine"].find((name) => item[name]) ??
     (item.decision ? "teach" : "unguessed");
   return h(
     "article.card.document",
@@ -212,7 +217,7 @@ function documentCard(item) {
     h(
       "div.row",
       h(`span.tag.${kind}`, t(`review.tag.${kind}`)),
-      item.decision && h("span.hint", t("review.why.teach")),
+      item.decision && h("span.hint", whyPicked(item)),
       h("span.spacer"),
       h("span.hint.origin", item.url ?? (item.id && `#${item.id}`)),
     ),

@@ -1,17 +1,19 @@
 // The pool's topics that no category covers, each ready to be named.
 
 import { get } from "../api.js";
+import { hasLanguageModel, postIfAgreed } from "../asking.js";
 import { button, fill, form, h } from "../dom.js";
 import { action, attempt, empty, panel, toast } from "../feedback.js";
 import { nameBox } from "../names.js";
 import { change, on, project } from "../project.js";
-import { percent, t } from "../wording.js";
+import { percent, say, t } from "../wording.js";
 
 const PAGE = 8;
 
 // The topics being named, each with its typed name and chosen keywords. They stay, and come first,
 // even if a training finds other topics.
 const drafts = new Map();
+const topicOf = new WeakMap(); // by its name's input
 
 export default function topicList(signal) {
   const load = async () => (project.overview.pool ? get("private/topics") : null);
@@ -48,7 +50,26 @@ function render(found) {
       );
   }
   extend(Math.max(PAGE, drafts.size));
-  return [grid, footer];
+  const naming =
+    hasLanguageModel() && grid.children.length > 0 && action("", t("ask.names"), () => nameTopics(grid));
+  return [naming && h("div", naming), grid, footer];
+}
+
+/** Fill the empty names on show. Each still waits to be adopted. */
+async function nameTopics(grid) {
+  const unnamed = () => [...grid.querySelectorAll("input")].filter((input) => !input.value);
+  const topics = unnamed()
+    .map((input) => topicOf.get(input))
+    .map(({ keywords, samples }) => ({ keywords, samples: samples.map(({ text }) => text) }));
+  const found = await postIfAgreed("private/ask/topics", { topics });
+  if (!found) return null;
+  const names = new Map(found.proposals.map((each) => [String(each.keywords), each.category]));
+  for (const input of unnamed()) {
+    input.value = names.get(String(topicOf.get(input).keywords)) ?? "";
+    input.dispatchEvent(new Event("input"));
+  }
+  toast(found.messages.map(say).join(" "));
+  return found;
 }
 
 function topicCard(topic, onGone) {
@@ -78,6 +99,7 @@ function topicCard(topic, onGone) {
     "aria-label": t("topics.name"),
   });
   const box = nameBox(name);
+  topicOf.set(name, topic);
   if (earlier?.name === document.activeElement) {
     const { selectionStart, selectionEnd } = earlier.name;
     queueMicrotask(() => {

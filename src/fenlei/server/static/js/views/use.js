@@ -1,6 +1,7 @@
 // Use: try a text, or classify a file and download the decisions.
 
 import { post } from "../api.js";
+import { hasLanguageModel, lines, unsureFields, unsureQuery } from "../asking.js";
 import { checkbox, field, fill, h, heading, meter, select } from "../dom.js";
 import { reasons, scores, verdict, withEvidence } from "../evidence.js";
 import { empty, goTo, note, panel, toast } from "../feedback.js";
@@ -40,7 +41,7 @@ export default function use(signal) {
         element,
         empty(t("noModel"), t("noModelHint"), goTo("start", t("view.start"))),
       );
-    const files = dropZone(t("use.drop"), CLASSIFYING);
+    const files = [hasLanguageModel() && unsureFields(), dropZone(t("use.drop"), CLASSIFYING)];
     const setTop = ({ target }) => (asked.top = target.checked ? TOP : 0);
     const top = checkbox(t("use.top", { n: TOP }), asked.top > 0, null, setTop).element;
     fill(
@@ -131,8 +132,9 @@ function correcting({ whole, decision, ranking }) {
 }
 
 async function classify(send) {
+  const asking = await unsureQuery(send, fallBack());
   // The reply is a line of JSON and then the workbook.
-  const reply = await send("classify", { top: asked.top, ...fallBack() });
+  const reply = await send("classify", { top: asked.top, ...fallBack(), ...asking });
   const bytes = new Uint8Array(await reply.arrayBuffer());
   const end = bytes.indexOf(10);
   const summary = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
@@ -144,6 +146,7 @@ function classified({ href, ...summary }, file) {
   const download = `${file.name.replace(/\.\w+$/, "")}-fenlei.xlsx`;
   return [
     tally(summary),
+    lines(summary.asked),
     h("div", h("a.button.primary", { href, download }, t("use.download"))),
     !project.overview.read_only && h("small.hint", t("use.roundTrip")),
   ];
