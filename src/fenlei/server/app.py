@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from fenlei.errors import FenleiError
 from fenlei.extras import require
 from fenlei.project.authors import acting_as
-from fenlei.server import api, asking, notices, uploads, workbench
+from fenlei.server import api, asking, monitoring, notices, uploads, workbench
 from fenlei.server.access import Access
 from fenlei.server.guard import BODY_BYTES, Guard
 from fenlei.server.replies import refusal
@@ -62,7 +62,7 @@ def routed_app(served: Served) -> FastAPI:
     for kind in (HTTPException, RequestValidationError, FenleiError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, refusal)
     app.include_router(api.routes(served))
-    for private in (asking, workbench, uploads):
+    for private in (asking, workbench, uploads, monitoring):
         app.include_router(
             private.routes(served), dependencies=[Depends(_author)], include_in_schema=False
         )

@@ -15,7 +15,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from fenlei.batch import classify_stream
 from fenlei.errors import InputError, RuleError, TrainingError
 from fenlei.messages import Message, message_of
-from fenlei.model.model import falling_back, model_digest, tree_of
+from fenlei.model.model import falling_back, model_digest, parts_of, tree_of
+from fenlei.model.watch import Watch
 from fenlei.project.cascade import outcome_messages
 from fenlei.project.editing import checked_rules
 from fenlei.project.labelling import Choices, categories_at, take_in
@@ -191,18 +192,21 @@ def routes(served: Served) -> APIRouter:
         layout = Layout("xlsx", model=model_digest(model), top=top, tree=tree_of(model))
         results = classify_stream(model, upload.read(), why=layout.needs_why)
         cascade = None if ask_below is None else served.cascade(ask_below, max_questions)
+        watch = Watch(parts_of(model))
 
         def pieces() -> Iterator[Any]:
             while piece := list(islice(results, _PIECE_ROWS)):
                 piece = cascade.revised_pairs(piece) if cascade else piece
                 tally.count(piece)
+                watch.add(watch.look_at(piece))
                 yield layout.render(piece)
 
         with notices.collected() as warnings, TemporaryDirectory() as folder:
             path = Path(folder, "decisions.xlsx")
             layout.write(pieces(), path)
             asked = outcome_messages(cascade) if cascade else []
-            summary = Worded(tally.summary() | {"warnings": warnings, "asked": asked})
+            said = {"warnings": warnings, "asked": asked, "notes": watch.notes()}
+            summary = Worded(tally.summary() | said)
             body = b"".join([summary.body, b"\n", path.read_bytes()])
         return Response(body, media_type="application/octet-stream")
 

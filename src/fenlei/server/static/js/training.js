@@ -3,6 +3,7 @@
 import { fill, h, meter } from "./dom.js";
 import { action, attempt, closer, note, toast } from "./feedback.js";
 import { on, project, train } from "./project.js";
+import { movedCounts } from "./views/moved.js";
 import { say, t } from "./wording.js";
 
 let latest = {};
@@ -38,7 +39,7 @@ export function trainingControl(signal) {
   on("training", signal, draw);
   on("trained", signal, () => {
     const { outcome } = project.training;
-    toast(outcome?.fixed || outcome?.broken ? t("training.moved", outcome) : t("training.done"));
+    toast(t("training.done") + (outcome?.moved ? ` ${movedCounts(outcome)}` : ""));
   });
   draw();
   return element;

@@ -5,6 +5,12 @@ import { share } from "./target.js";
 
 const MOST_CATEGORIES = 24;
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [520, 360, 46, 18, 28, 44];
+const [DAYS_HEIGHT, DAY_MARGIN, DATE_WIDTH] = [280, 20, 48];
+const DAY_MILLISECONDS = 86_400_000;
+const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
+
+const text = (spec, left, top, anchor, words) =>
+  svg(`text${spec}`, { "x": left, "y": top, "text-anchor": anchor }, words);
 
 /** Rows are true categories, and columns those given. Null stands for none. */
 export function confusionMatrix(cells) {
@@ -79,9 +85,6 @@ export function coverageChart(curve, target) {
   const y = (precision) => TOP + ((1 - precision) / (1 - floor)) * (HEIGHT - TOP - BOTTOM);
   const across = (spec, precision) =>
     svg(`line.${spec}`, { x1: x(0), x2: x(1), y1: y(precision), y2: y(precision) });
-  const text = (spec, left, top, anchor, words) =>
-    svg(`text${spec}`, { "x": left, "y": top, "text-anchor": anchor }, words);
-  const quarters = [0, 0.25, 0.5, 0.75, 1];
 
   const [dot, reading] = [svg("circle", { r: 5 }), h("p.hint.reading")];
   function point({ cut, coverage, precision }) {
@@ -108,13 +111,13 @@ export function coverageChart(curve, target) {
       "aria-label": t("coverage.title"),
       onpointermove,
     },
-    quarters
+    QUARTERS
       .map((part) => floor + part * (1 - floor))
       .map((level) => [
         across("grid", level),
         text("", LEFT - 8, y(level) + 4, "end", percent(level)),
       ]),
-    quarters.map((part) => text("", x(part), HEIGHT - BOTTOM + 18, "middle", percent(part))),
+    QUARTERS.map((part) => text("", x(part), HEIGHT - BOTTOM + 18, "middle", percent(part))),
     text("", x(0.5), HEIGHT - 4, "middle", t("coverage.x")),
     text("", 0, 12, "start", t("coverage.y")),
     target && [
@@ -133,4 +136,49 @@ export function coverageChart(curve, target) {
     dot,
   );
   return [chart, reading];
+}
+
+/** A line for each name with its values, which are shares. Days with drift are shaded. */
+export function daysChart(days, lines) {
+  const times = days.map(({ date }) => Date.parse(date));
+  const span = times.at(-1) - times[0];
+  const top = Math.max(Math.ceil(Math.max(...lines.flatMap(([, values]) => values)) / 0.2), 1) * 0.2;
+  const [left, width] = [LEFT + DAY_MARGIN, WIDTH - LEFT - RIGHT - 2 * DAY_MARGIN];
+  const x = (place) => left + (span ? (times[place] - times[0]) / span : 0.5) * width;
+  const y = (value) => TOP / 2 + (1 - value / top) * (DAYS_HEIGHT - TOP / 2 - BOTTOM / 2);
+  const level = (part) => [
+    svg("line.grid", { x1: LEFT, x2: WIDTH - RIGHT, y1: y(part * top), y2: y(part * top) }),
+    text("", LEFT - 8, y(part * top) + 4, "end", percent(part * top)),
+  ];
+  const band = Math.min(DAY_MARGIN, (width * DAY_MILLISECONDS) / span);
+  let free = 0; // where the next date may stand
+  const day = ({ date, changed }, place) => [
+    changed &&
+      svg("rect.drifted", { x: x(place) - band / 2, y: y(top), width: band, height: y(0) - y(top) }),
+    x(place) >= free &&
+      (free = x(place) + DATE_WIDTH) &&
+      text("", x(place), DAYS_HEIGHT - 4, "middle", date.slice(5)),
+  ];
+  const line = ([name, values], number) =>
+    svg(
+      `g.series-${number}`,
+      svg("polyline", { points: values.map((value, place) => `${x(place)},${y(value)}`).join(" ") }),
+      values.map((value, place) =>
+        svg(
+          "circle",
+          { cx: x(place), cy: y(value), r: Math.min(4, band / 2 + 1) },
+          svg("title", `${days[place].date}  ${name}  ${percent(value, 1)}`),
+        ),
+      ),
+    );
+  const about = { "viewBox": `0 0 ${WIDTH} ${DAYS_HEIGHT}`, "aria-label": t("drift.plot") };
+  return h(
+    "div.stack.days",
+    svg("svg.chart", { ...about, role: "img" }, days.map(day), QUARTERS.map(level), lines.map(line)),
+    h(
+      "div.legend",
+      lines.map(([name], number) => h(`span.series-${number}`, name)),
+      days.some(({ changed }) => changed) && h("span.drifted", t("drift.title")),
+    ),
+  );
 }

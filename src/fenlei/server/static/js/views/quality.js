@@ -1,4 +1,4 @@
-// Quality: measures, confusions, precision against coverage, suspects and history.
+// Quality: measures, confusions, precision against coverage, drift, suspects and history.
 
 import { get, post } from "../api.js";
 import { button, fill, h, heading, meter } from "../dom.js";
@@ -8,9 +8,12 @@ import { corrector } from "../picker.js";
 import { change, on, project } from "../project.js";
 import { shownPath } from "../tree.js";
 import { named, number, percent, t } from "../wording.js";
+import boilerplate from "./boilerplate.js";
 import { confusionMatrix, coverageChart } from "./charts.js";
+import drift from "./drift.js";
 import history from "./history.js";
-import { targetCard } from "./target.js";
+import moved from "./moved.js";
+import { storedTarget, targetCard } from "./target.js";
 import team from "./team.js";
 
 const WEAK_SHOWN = 5;
@@ -43,10 +46,17 @@ export default function quality(signal) {
     suspected.reload();
   }
   on("trained", signal, reload);
+  const moves = moved(signal);
+  function stepped() {
+    reload();
+    moves.reload();
+  }
   return [
     learningReport(signal),
     measured.element,
-    h("div.columns", section("suspects", suspected.element), history(signal, reload)),
+    drift(signal),
+    h("div.columns", moves.element, boilerplate(signal)),
+    h("div.columns", section("suspects", suspected.element), history(signal, stepped)),
     team(signal),
   ];
 }
@@ -78,7 +88,7 @@ function measures(found) {
     h(
       "div.columns",
       section("scores", scoreTable(t("category"), worstFirst(evaluation.categories))),
-      section("coverage", coverageChart(found.curve, project.overview.settings.precision)),
+      section("coverage", coverageChart(found.curve, storedTarget() || null)),
     ),
     section("matrix", confusionMatrix(found.cells)),
   ];

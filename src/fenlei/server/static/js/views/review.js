@@ -124,7 +124,9 @@ export default function review(signal) {
       return button("", t(`review.${name}`), choose, { "aria-pressed": name === mode });
     };
     const hint =
-      mode === "mixed" && !settings.precision ? "review.mixedUnset" : `review.${mode}Hint`;
+      mode === "mixed" && !(settings.precision || settings.estimated_precision)
+        ? "review.mixedUnset"
+        : `review.${mode}Hint`;
     const figure = (label, value) =>
       h("div.figure-row", h("span", t(label)), h("strong", number(value)));
     const step = ({ item, labels }) =>

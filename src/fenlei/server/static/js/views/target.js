@@ -1,36 +1,53 @@
-// The precision target: choosing it, and what the audit shows of it.
+// The precision target: choosing it, and what the audit or the estimate says of it.
 
 import { checkbox, field, fill, form, h } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { attempt, goTo, note } from "../feedback.js";
 import { project, train } from "../project.js";
-import { hasTree } from "../tree.js";
-import { percent, t } from "../wording.js";
+import { hasTree, shownPath } from "../tree.js";
+import { number, percent, t } from "../wording.js";
 
 const USUAL = [0.8, 0.9, 0.95, 0.98, 0.99];
+const FEW_CHECKED = 30;
 
 export const share = (target) => `${Number((target * 100).toFixed(2))}%`;
 
+export function storedTarget() {
+  const { precision, estimated_precision } = project.overview.settings;
+  return precision ?? estimated_precision ?? 0;
+}
+
 export function targetField() {
   const control = h("select");
-  const stored = () => project.overview.settings.precision ?? 0;
-  const draft = drafted("target", control, () => String(stored()));
+  const draft = drafted("target", control, () => String(storedTarget()));
   const falls = checkbox(t("tree.fallBack"), false);
   const falling = drafted("fall back", falls.box, () => project.overview.settings.fall_back);
+  const estimate = checkbox(t("target.estimate"), false, t("target.estimateHint"));
+  const isEstimated = () => Boolean(project.overview.settings.estimated_precision);
+  const estimating = drafted("estimate", estimate.box, isEstimated);
+  const offerEstimate = () => (estimate.element.hidden = !Number(control.value));
+  control.addEventListener("input", offerEstimate);
   let listed;
   function sync() {
-    const targets = [...new Set([0, ...USUAL, stored()])].sort((one, other) => one - other);
+    const targets = [...new Set([0, ...USUAL, storedTarget()])].sort((one, other) => one - other);
     const option = (value) => h("option", { value }, value ? share(value) : t("target.none"));
-    if (listed !== stored()) fill(control, targets.map(option));
-    listed = stored();
+    if (listed !== storedTarget()) fill(control, targets.map(option));
+    listed = storedTarget();
     draft.sync();
     falling.sync();
+    estimating.sync();
+    offerEstimate();
     falls.element.hidden = !hasTree();
   }
   sync();
   const hint = h("small.hint", t("target.hint"));
-  const element = h("div", field(t("target.label"), control), hint, falls.element);
-  const value = () => ({ precision: Number(control.value), fall_back: falls.box.checked });
+  const choices = [estimate.element, falls.element];
+  const element = h("div", field(t("target.label"), control), hint, choices);
+  const value = () => ({
+    precision: estimate.box.checked ? 0 : Number(control.value),
+    estimated_precision: estimate.box.checked ? Number(control.value) : 0,
+    fall_back: falls.box.checked,
+  });
   return { element, sync, value };
 }
 
@@ -41,6 +58,50 @@ export function targetCard() {
     "section.card.target",
     standing(),
     form(".row", apply, target.element, h("button", t("target.apply"))),
+    byCategory(project.overview.trust),
+  );
+}
+
+function byCategory(trust) {
+  if (!trust?.categories.length) return null;
+  const given = trust.target && trust.cut === null ? "guessed" : "filed";
+  const head = [`target.${given}`, "target.right", "scores.precision", "target.interval"];
+  const row = ({ category, filed, right, precision, low, high }) => {
+    const interval = `${percent(low)} – ${percent(high)}`;
+    const cells = [number(filed), number(right), percent(precision), interval];
+    return h(
+      "tr",
+      h("th", { scope: "row" }, shownPath(category)),
+      cells.map((cell) => h("td.figure", cell)),
+    );
+  };
+  const columns = head.map((key) => h("th.figure", t(key)));
+  const table = h(
+    "table.list",
+    h("thead", h("tr", h("th", t("category")), columns)),
+    h("tbody", trust.categories.map(row)),
+  );
+  return h("details", h("summary", t("target.categories")), h("div.scroll", table));
+}
+
+function estimated(trust, target) {
+  if (trust.precision === null)
+    return note("warning", h("strong", t("target.estimated", { target })), h("p", t("target.blind")));
+  const figures = { n: trust.checked };
+  for (const name of ["precision", "low", "high"]) figures[name] = percent(trust[name], 1);
+  for (const name of ["filed", "review"]) figures[name] = percent(trust[`${name}_share`]);
+  if (trust.cut === null)
+    return note(
+      "warning",
+      h("strong", t("target.outOfReach", { target })),
+      h("p", t("target.weak")),
+      goTo("review", t("start.review")),
+    );
+  return note(
+    "plain",
+    h("strong", t("target.estimated", { target })),
+    h("p", t("target.estimatedHint", figures)),
+    trust.checked < FEW_CHECKED && h("p", t("target.rough")),
   );
 }
 
@@ -49,6 +110,8 @@ function standing() {
   if (!trust?.target)
     return note("plain", h("strong", t("target.unset")), h("p", t("target.unsetHint")));
   const target = share(trust.target);
+  if (trust.estimated) return estimated(trust, target);
+  const pending = trust.pending > 0 && h("p", t("target.pending", { n: trust.pending }));
   if (trust.met) {
     const figures = {
       n: trust.audited,
@@ -61,6 +124,7 @@ function standing() {
       "good",
       h("strong", t("target.met", { target })),
       h("p", t("target.metHint", figures)),
+      pending,
     );
   }
   const advice =
@@ -74,6 +138,7 @@ function standing() {
     h("strong", t("target.unmet", { target })),
     h("p", t("target.unmetHint", { n: trust.audited })),
     h("p", advice),
+    pending,
     goTo("review", t("start.review")),
   );
 }

@@ -9,7 +9,7 @@ import { dropZone } from "../files.js";
 import { corrector } from "../picker.js";
 import { categories, change, on, project } from "../project.js";
 import { hasTree } from "../tree.js";
-import { named, number, percent, t } from "../wording.js";
+import { named, number, percent, say, t } from "../wording.js";
 import { columnInputs, typedColumns } from "./columns.js";
 
 const TYPING_MILLISECONDS = 200;
@@ -152,13 +152,14 @@ function classified({ href, ...summary }, file) {
   ];
 }
 
-function tally({ statuses, given }) {
+function tally({ statuses, given, notes }) {
   const { trust } = project.overview;
   const count = (status) =>
     h("span", h("strong", number(statuses[status] ?? 0)), t(`status.${status}`));
   return [
     h("div.counts", STATUSES.map(count)),
-    trust?.target && !trust.met && note("warning", t("use.unmet")),
+    trust?.target && trust.cut === null && note("warning", t("use.unmet")),
+    notes.map((each) => note("warning", say(each))),
     h(
       "div.bars",
       given.map(([name, size]) => [

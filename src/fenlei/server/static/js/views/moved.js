@@ -1,0 +1,85 @@
+// What the last training moved, in the project or in a file.
+
+import { get } from "../api.js";
+import { h, heading } from "../dom.js";
+import { action, empty, panel } from "../feedback.js";
+import { dropZone } from "../files.js";
+import { on } from "../project.js";
+import { chance, named, t } from "../wording.js";
+
+const XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+const KEPT_MILLISECONDS = 60_000; // for a download to begin
+
+const COMPARING = {
+  files: new Set(),
+  labels: false,
+  verb: () => t("moved.compare"),
+  work: async (send) => (await send("moved")).json(),
+  show: (found, file) => listed(found, `${file.name.replace(/\.\w+$/, "")}-moved`, () => found),
+};
+
+export default function moved(signal) {
+  const render = (found) =>
+    found
+      ? [
+          listed(found, "moved", () => get("private/moved/workbook")),
+          dropZone(t("moved.drop"), COMPARING),
+        ]
+      : empty(t("moved.none"), t("moved.noneHint"));
+  const { element, reload } = panel(() => get("private/moved"), render, t("moved.busy"));
+  on("trained", signal, reload);
+  const title = heading(t("moved.title"), t("moved.hint"));
+  return { element: h("section.card.stack.moved", title, element), reload };
+}
+
+/** How many moved, in a sentence or three. */
+export const movedCounts = (counts) =>
+  [
+    t("moved.count", counts),
+    counts.to_review + counts.to_filed > 0 && t("moved.crossed", counts),
+    counts.fixed + counts.broken > 0 && t("moved.effects", counts),
+  ]
+    .filter(Boolean)
+    .join(" ");
+
+function listed(found, name, withWorkbook) {
+  const { moved, moves } = found;
+  const download = async () => save((await withWorkbook()).workbook, `${name}.xlsx`);
+  return [
+    h("p", movedCounts(found)),
+    moved > 0 && [
+      h("ul.documents.scroll", moves.map(row)),
+      h(
+        "div.row",
+        moved > moves.length && h("span.hint", t("andMore", { n: moved - moves.length })),
+        h("span.spacer"),
+        action("", t("moved.download"), download),
+      ),
+    ],
+  ];
+}
+
+function row({ document, before, after, effect }) {
+  const answer = ({ labels, status, confidence }) =>
+    h(
+      `span.tag.${status}`,
+      { title: chance(confidence) },
+      status === "review" ? t("moved.held", { name: named(labels) }) : named(labels),
+    );
+  return h(
+    "li",
+    h("span", { title: document.text }, document.text),
+    h(
+      "div.row",
+      [answer(before), "→", answer(after), h("span.spacer")],
+      effect && h(`span.effect.${effect}`, t(`moved.${effect}`)),
+    ),
+  );
+}
+
+function save(workbook, download) {
+  const bytes = Uint8Array.from(atob(workbook), (each) => each.charCodeAt(0));
+  const href = URL.createObjectURL(new Blob([bytes], { type: XLSX }));
+  h("a", { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
+}
