@@ -65,7 +65,7 @@ def _document_lines(documents: Iterable["Document"], noun: str) -> Iterator[str]
 
 def _roles(origin: "Origin", is_pool: bool) -> str:
     columns = {
-        "title": [origin.title],
+        "title": [] if origin.title in origin.texts else [origin.title],
         "text": origin.texts,
         "labels": [] if is_pool else [origin.label],
         "id": [origin.id],

@@ -128,9 +128,17 @@ def _headed_direction(rows: Sequence[Row]) -> Direction:
     top, side = rows[0].cells, [row.cells[0] for row in rows[1:]]
     if all(map(_OF_A_CATEGORY.fullmatch, filter(None, top))):
         return "row" if any(is_like(_EXCLUDED, cell) for cell in top) else "column"
+    named = [cell for cell in top if cell and not is_like(_EXCLUDED, cell)]
+    if len(named) > 1 and not any(map(_is_a_heading, named)):
+        return "column"
     heads_side = all(not cell or column_key(cell) in HEADER_NAMES for cell in side)
     heads_top = any(column_key(cell) in HEADER_NAMES for cell in top[1:])
     return "column" if side and heads_side and not heads_top else "row"
+
+
+def _is_a_heading(cell: str) -> bool:
+    usual = any(column_key(cell) in each for each in (_CATEGORY, _NAME, *ID))
+    return usual or any(is_like(like, cell) for like in (KEYWORDS, LIKE_LABEL, _NOTES, _REQUIRED))
 
 
 def _direction(rows: Sequence[Row], name: str, known: Collection[str]) -> Direction:

@@ -81,6 +81,7 @@ def known_names(options: ReadOptions) -> frozenset[str]:
     """The keys that mark a row as a header."""
     label = options.label_column or ""
     given = (*options.text_columns, label, *label.split(","), options.id_column)
-    named = frozenset(column_key(name) for name in given if name and not name.isdecimal())
+    steps = (step for name in given if name for step in (name, name.partition(".")[0]))
+    named = frozenset(column_key(step) for step in steps if step and not step.isdecimal())
     tools = ("fenlei_labels", "fenlei_row", "annotation_id", "messages", "completion")
     return named.union(*BODY, *TITLE, *LABEL, *ID, *URL, tools)

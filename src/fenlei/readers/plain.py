@@ -12,9 +12,10 @@ from fenlei.readers.decoding import decode, plain_newlines, text_lines
 from fenlei.readers.streams import Source
 from fenlei.records import Document
 
-FASTTEXT_LABEL = re.compile(r"(?<![^\s,，;；])__label__((?:(?!__label__)\S)+)[ \t]*")
+FASTTEXT_LABEL = re.compile(r'(?:(?<![^\s,，;；])|(?<=^"))__label__((?:(?!__label__)\S)+)[ \t]*')
 _DOCCANO_COMMENT = " __comment__"
 _MANY_LINES = 50
+_MOST_QUOTED_LINES = 1000
 
 
 def read_text(source: Source) -> Iterator[Document]:
@@ -38,8 +39,22 @@ def read_lines(source: Source) -> Iterator[Document]:
 
 
 def read_fasttext(source: Source) -> Iterator[Document]:
-    for document in read_lines(source):
+    for document in _unquoted(read_lines(source)):
         names = [name.rstrip(",，;；") for name in FASTTEXT_LABEL.findall(document.text)]
         document.labels = labels_in(names, source.options) if names else None
         document.text = FASTTEXT_LABEL.sub("", document.text).partition(_DOCCANO_COMMENT)[0].strip()
         yield document
+
+
+def _unquoted(lines: Iterator[Document]) -> Iterator[Document]:
+    """doccano quotes a line that holds a comma, a quote or a line break, as CSV does."""
+    for line in lines:
+        parts, quotes = [line], line.text.count('"')
+        if line.text.startswith(('"__label__', '" ')):
+            while quotes % 2 and len(parts) < _MOST_QUOTED_LINES and (more := next(lines, None)):
+                parts.append(more)
+                quotes += more.text.count('"')
+            if not quotes % 2 and parts[-1].text.endswith('"'):
+                text = "\n".join(part.text for part in parts)[1:-1].replace('""', '"')
+                parts = [Document(text, line.id)]
+        yield from parts

@@ -1,5 +1,6 @@
 """Rows of cells to Documents: finding the header, or doing without one."""
 
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -25,7 +26,7 @@ from fenlei.records import Document, Origin
 
 SAMPLE_ROWS = 200
 _HEADER_ROWS = 30
-_PADDLE_PATH = "##"  # PaddleNLP joins a path so, and several labels with commas
+_PADDLE_PATH = r"\w##\w"  # PaddleNLP joins a path so, and several labels with commas
 
 
 class Row(NamedTuple):
@@ -72,6 +73,9 @@ def read_table(rows: Iterable[Row], source: Source, unit: str, tabs: bool) -> It
     header = list(sample[index].cells) if score else []
     if score:
         sample = sample[index + 1 :]
+    elif sample[1:] and _is_numbering(sample[0].cells):
+        indexed = len(sample[0].cells) == 3
+        sample, source = sample[1:], _without_header(sample[1:], source, True, indexed)
     else:
         source = _without_header(sample, source, tabs)
     width = len(header) or max(len(row.cells) for row in sample)
@@ -167,23 +171,31 @@ def _distinct(header: list[str]) -> list[str]:
     return list(names)
 
 
-def _without_header(sample: list[Row], source: Source, tabs: bool) -> Source:
+def _is_numbering(cells: Sequence[Any]) -> bool:
+    """Whether it is the header that pandas gives to columns without names."""
+    names = [spelling(cell) for cell in cells if not isinstance(cell, list | dict)]
+    return len(names) > 1 and names == ["", *map(str, range(len(cells) - 1))]
+
+
+def _without_header(sample: list[Row], source: Source, tabs: bool, margin: int = 0) -> Source:
     """The source with its columns named by number."""
     options = source.options
     if options.text_columns and all(name.isdecimal() for name in options.text_columns):
         return source
-    pairs = [row.cells for row in sample if _is_a_pair(row.cells)]
+    pairs = [row.cells[margin:] for row in sample if _is_a_pair(row.cells[margin:])]
     if tabs and not options.text_columns and len(pairs) * 2 > len(sample):
         # Labels repeat more than texts do or, failing that, are shorter.
         sides = [[str(pair[side]) for pair in pairs] for side in (0, 1)]
         sizes = [sum(map(len, side)) for side in sides]
-        label = min((1, 0), key=lambda side: (len(set(sides[side])), sizes[side]))
+        paths = [any(re.search(_PADDLE_PATH, cell) for cell in side) for side in sides]
+        label = min((1, 0), key=lambda at: (len(set(sides[at])), not paths[at], sizes[at]))
         labels, texts = sides[label], sides[1 - label]
         repeats = len(set(labels)) < len(labels)
         heading = repeats and labels.count(labels[0]) == 1 and _is_short(texts[0], texts[1:])
         if not heading:
-            numbered = replace(options, text_columns=[str(2 - label)], label_column=str(label + 1))
-            if not options.label_separator and any(_PADDLE_PATH in cell for cell in labels):
+            text_column, label_column = str(margin + 2 - label), str(margin + 1 + label)
+            numbered = replace(options, text_columns=[text_column], label_column=label_column)
+            if not options.label_separator and paths[label]:
                 numbered = replace(numbered, label_separator=",")
             return replace(source, options=numbered)
     first = max(sample[:_HEADER_ROWS], key=lambda row: min(sum(map(filled, row.cells)), 2))

@@ -6,6 +6,7 @@ from typing import Any
 
 from fenlei.readers.cells import parsed
 from fenlei.readers.exports.exported import Exported, Response
+from fenlei.readers.names import BODY, TITLE, column_key
 from fenlei.readers.streams import Source
 
 # Its CSV joins labels so. `C#` is a name, and `##` is in PaddleNLP's paths.
@@ -14,7 +15,8 @@ _SHARED_FILES = ("all", "unknown")
 
 
 def fits(header: Collection[str]) -> bool:
-    is_older = "data" in header and "label" in header and "text" not in header
+    has_text = any(column_key(name) in tier for name in header for tier in (*BODY, *TITLE))
+    is_older = "data" in header and "label" in header and not has_text
     labelled = "label" in header or "cats" in header
     return "id" in header and (is_older or (labelled and "text" in header and "Comments" in header))
 
