@@ -77,10 +77,9 @@ class Additions:
         for kind, cleared in ((POOL, self.clear_pool), (MACHINE, self.clear_machine_labels)):
             for key in contents.facts(kind) if cleared else ():
                 contents.set(kind, key, None)
-        if self.settings.get("multi_label") is not None:
-            contents.set_settings(
-                contents.settings.changed(multi_label=self.settings["multi_label"])
-            )
+        for_import = {name: self.settings.get(name) for name in ("multi_label", "other")}
+        if any(value is not None for value in for_import.values()):
+            contents.set_settings(contents.settings.changed(**for_import))
         retree(contents, self.settings)
         stored = Import(contents, former).take(self.delivery)
         if self.rules is not None:
