@@ -5,47 +5,17 @@ import random
 import warnings
 from collections import Counter
 from dataclasses import replace
-from functools import cache
 
 import pytest
 
 import fenlei
 from fenlei.batch import Options, inputs
 from fenlei.batch.job import Job
-from fenlei.model import Model, classifying
-from fenlei.model.corrections import Corrections
-from fenlei.model.fingerprints import fingerprints
-from fenlei.model.model import parts_of
+from fenlei.model import classifying
 from fenlei.readers import ReadOptions, limits, read_raw, streams
 from fenlei.text import compiling
-from tests.columns.samples import tickets
-from tests.taxonomy.samples import PARENTS, WORDS, examples
+from tests.batch.models import KINDS, PIECES, TAUGHT, model_of
 
-PIECES = [
-    *" ".join(WORDS.values()).split(),
-    *[
-        "。",
-        "！",
-        " ",
-        "\n",
-        '"',
-        "\\",
-        "/",
-        "%s",
-        "=",
-        "\x00",
-        "\x85",
-        "é",
-        "😀",
-        "अ",
-        "한",
-        "NBA",
-    ],
-]
-RULES = (
-    "台风 => 天气\n涨停 and not 球迷 -> 股票\n点球 or NBA -> 足球\n净值 => 基金\n定投 => not 基金"
-)
-TAUGHT = {"射门，涨停": ('新"类%',), "降雨": (), "扣篮，三分": ("基金", "天气")}
 IDS = [7, -3, 0, 1.5, None, "", "a", "12", 'é"\\\x01😀', "\ud800", 10**25, True, [1]]
 EXTRAS = [None, True, -0.5, 1e300, "x\ty", [], {}, [1, [2, {"a": [False, "]"]}]], {"a": {"b": 1}}]
 BAD = [b"", b" \r", b"{", b"[]", b'"plain"', b"7", b'{"text": 5}', b'{"title": "NBA"}', b"9" * 700]
@@ -61,31 +31,10 @@ SPOILERS = [
     b"\xff",
     b"\xe4",
     b"\xed\xa0\x80",
+    b"\xe0\x80\x80",
+    b"\\udc00",
     b"\t",
 ]
-
-
-@cache
-def model_of(kind):
-    rows, settings = examples(), {"rules": RULES}
-    if "labels" in kind:
-        pairs = zip(rows, rows[::-1], strict=True)
-        rows = [*rows, *((a + b, {x, y}) for (a, x), (b, y) in pairs)]
-    if "tree" in kind:
-        settings["taxonomy"] = PARENTS
-    if kind == "ignoring":
-        settings["ignored_phrases"] = ["比赛", "降雨"]
-    if kind == "bayes":
-        settings = {"method": "bayes"}
-    if kind == "columns":
-        rows, settings = tickets(), {"evidence_columns": ["渠道"], "rules": "渠道 = App => 物流"}
-    with warnings.catch_warnings(action="ignore"):
-        parts = parts_of(fenlei.train(rows, **settings))
-    corrections = Corrections(list(TAUGHT.values()), fingerprints(list(TAUGHT), parts.folding))
-    parts = replace(parts, corrections=corrections, review_below=0.6)
-    if kind == "merged":
-        parts = replace(parts, renames={"篮球": "足球", "股票": '股"票%s'})
-    return Model(parts.falling_back(0.9) if "falling" in kind else parts)
 
 
 def random_lines(rng, count):
@@ -116,10 +65,6 @@ def written(job, source, target):
 
 def unrevised(documents, decisions):
     return decisions
-
-
-KINDS = ["flat", "labels", "tree", "tree labels", "tree falling", "falling"]
-KINDS += ["merged", "ignoring", "columns", "bayes"]
 
 
 @pytest.fixture

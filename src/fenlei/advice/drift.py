@@ -17,6 +17,7 @@ from fenlei.model.drift import Differences, Glimpse, compare
 from fenlei.model.model import parts_of
 from fenlei.model.parts import Parts
 from fenlei.model.profile import OPENING, held_terms
+from fenlei.readers.frames import texts_in
 from fenlei.records import Document
 
 _SAMPLE, _ENOUGH = 5000, 200
@@ -66,7 +67,7 @@ def drift(model: Model, texts: Iterable[str | Document]) -> Drift:
     parts = parts_of(model)
     if parts.profile is None:
         raise FenleiError(Message("monitoring.no_profile"))
-    documents, count = sample_stream(texts, _SAMPLE)
+    documents, count = sample_stream(texts_in(texts), _SAMPLE)
     if not documents:
         raise FenleiError(Message("monitoring.no_documents"))
     contents, decisions = [each.content for each in documents], model.classify(documents, top=2)

@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from fenlei.batch.inputs import Batch, size_of
 from fenlei.batch.options import Options, Summary
 from fenlei.batch.selection import Selection
-from fenlei.errors import FenleiError
 from fenlei.files import PathLike
 from fenlei.progress import Progress, quiet
 from fenlei.readers import Lines, RawPage
 from fenlei.readers.cells import spelling
-from fenlei.readers.columns import listing
 from fenlei.readers.names import ID, column_key
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
@@ -48,16 +46,7 @@ class Job:
     revise: Callable[[list[Document], list[Decision]], list[Decision]] | None = None
 
     def __post_init__(self) -> None:
-        options, categories = self.options, self._categories
-        if isinstance(options.keep, str):
-            raise TypeError("Give a list of categories to keep, even for one: [category].")
-        if unknown := [name for name in options.keep if self._tree.find(name) not in categories]:
-            raise FenleiError(
-                f"The model has no category {listing(unknown)}. It has {listing(categories)}. "
-                "Give each one its own --keep."
-            )
-        if not 0 <= (options.min_confidence or 0) <= 1:
-            raise FenleiError(f"--min-confidence is {options.min_confidence}. Give 0 to 1.")
+        self._selection  # noqa: B018 (making it checks the options)
 
     def __call__(self, batch: Batch) -> Outcome:
         if self._goes_by_columns(batch):
@@ -142,7 +131,7 @@ class Job:
 
     def _decisions(self, documents: list[Document]) -> tuple[list[Decision], list[str] | None]:
         """With a sheet's reasons, unless those are to be read from the decisions."""
-        from fenlei.model.summaries import classify_with_lines
+        from fenlei.model.model import classify_with_lines
 
         options, for_sheet = self.options, self._layout.needs_why
         if for_sheet and not (options.split or self.revise):

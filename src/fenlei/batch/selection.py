@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from fenlei.errors import FenleiError
+from fenlei.readers.columns import listing
 from fenlei.records import Decision
 from fenlei.tree import Tree
 
@@ -17,6 +19,16 @@ class Selection:
     def __init__(
         self, categories: Sequence[str], tree: Tree, keep: Sequence[str], least: float | None
     ) -> None:
+        categories = tuple(dict.fromkeys([*categories, *tree.inner]))
+        if isinstance(keep, str):
+            raise TypeError("Give a list of categories to keep, even for one: [category].")
+        if unknown := [name for name in keep if tree.find(name) not in categories]:
+            raise FenleiError(
+                f"The model has no category {listing(unknown)}. It has {listing(categories)}. "
+                "Give each one its own --keep."
+            )
+        if not 0 <= (least or 0) <= 1:
+            raise FenleiError(f"--min-confidence is {least}. Give 0 to 1.")
         self._least, named = least or 0, {tree.find(name) for name in keep}
         # For each category that is kept, the highest one that it is kept for.
         self._kept = {

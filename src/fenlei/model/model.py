@@ -15,6 +15,8 @@ from fenlei.model.classifying import Decided, chunks, decide, score
 from fenlei.model.columns import warn_of_missing
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
+from fenlei.model.summaries import reason_lines
+from fenlei.readers import ReadOptions, frames
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
 
@@ -69,6 +71,32 @@ class Model:
             decisions += decided.explained(ids) if why else decided.decisions(ids)
         return decisions
 
+    def classify_frame(
+        self,
+        data: Any,
+        *,
+        text_columns: Sequence[str] = (),
+        why: bool = False,
+        top: int = 0,
+        fall_back: float | None = None,
+    ) -> Any:
+        """For a pandas, Polars or Arrow frame or column, a frame of that kind with the same index.
+
+        It has the columns that a sheet gets, with a reason only for `why`. A dict of lists gives
+        another. The text is found as in a file, and a row without one is `none`.
+        """
+        from fenlei.model.frames import frame_of
+
+        if top < 0:
+            raise ValueError(f"top must be at least 0, but it is {top}.")
+        named = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
+        options, parts = ReadOptions(text_columns=named), falling_back(self, fall_back)._parts
+        texts = None if self.columns else frames.plain_texts(data, options)
+        rows = self._chunks(frames.read_frame(data, options) if texts is None else texts)
+        top = min(top, len(self.categories))
+        decided = (decide(parts, as_batch(own), max(top, 1)) for own in rows)
+        return frame_of(data, parts, decided, why, top)
+
     def scores(self, texts: Iterable[str | Document]) -> Floats:
         """Probabilities (texts, categories), in the order of `categories`."""
         rows = [score(self._parts, documents) for documents in self._chunks(texts)]
@@ -91,7 +119,7 @@ class Model:
     def _chunks(self, texts: Iterable[str | Document]) -> Iterator[Sequence[str | Document]]:
         if isinstance(texts, str | bytes | Document):
             raise TypeError("Give a list of texts, even for one: [text].")
-        listed = texts if isinstance(texts, list) else list(texts)
+        listed = texts if isinstance(texts, list) else list(frames.texts_in(texts))
         if self.columns:
             warn_of_missing(self.columns, listed, self._parts.folding)
         return (listed[rows] for rows in chunks(self._parts, len(listed)))
@@ -112,6 +140,18 @@ def decided_chunks(
         ]
         yield ids, decide(model._parts, batch, top)
         first += len(documents)
+
+
+def classify_with_lines(
+    model: Model, texts: Iterable[str | Document], top: int, language: str = "en"
+) -> tuple[list[Decision], list[str]]:
+    """The decisions, and the reason that a sheet shows for each."""
+    decisions: list[Decision] = []
+    lines: list[str] = []
+    for ids, decided in decided_chunks(model, texts, top):
+        decisions += (own := decided.decisions(ids))
+        lines += reason_lines(decided, own, language)
+    return decisions, lines
 
 
 def parts_of(model: Model) -> Parts:

@@ -1,14 +1,13 @@
 """Reasons as a sheet shows them, a line each. The plain twin is `writers.evidence.findings`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 
 from fenlei.model.classifying import Decided
 from fenlei.model.explaining import Reasons
-from fenlei.model.model import Model, decided_chunks
-from fenlei.records import Decision, Document, Why
+from fenlei.records import Decision, Why
 from fenlei.writers.display import printable, shortened
 from fenlei.writers.evidence import (
     LONGEST_PHRASE,
@@ -20,17 +19,6 @@ from fenlei.writers.evidence import (
     side_heading,
     worded,
 )
-
-
-def classify_with_lines(
-    model: Model, texts: Iterable[str | Document], top: int, language: str = "en"
-) -> tuple[list[Decision], list[str]]:
-    decisions: list[Decision] = []
-    lines: list[str] = []
-    for ids, decided in decided_chunks(model, texts, top):
-        decisions += (own := decided.decisions(ids))
-        lines += reason_lines(decided, own, language)
-    return decisions, lines
 
 
 def reason_lines(decided: Decided, decisions: Sequence[Decision], language: str) -> list[str]:

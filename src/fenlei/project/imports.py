@@ -39,6 +39,7 @@ from fenlei.project.store import now
 from fenlei.project.wording import named_author, named_labels, quoted
 from fenlei.readers.answers import opinions
 from fenlei.readers.examples import InOnlyFolder, without_wrapping
+from fenlei.readers.frames import texts_in
 from fenlei.records import Document
 from fenlei.training.knowledge import (
     Example,
@@ -95,7 +96,7 @@ def delivered(
     ]
     if isinstance(pool, str):
         raise TypeError("Give the pool as a list of texts.")
-    texts = [_trimmed(each) for each in pool]
+    texts = [_trimmed(each) for each in texts_in(pool)]
     usable = sum(bool(each.error is None and each.content.strip()) for each in texts)
     distinct = list(distinct_pool(texts).values())
     return Delivery(rows, by_machine, distinct, usable - len(distinct))

@@ -16,6 +16,7 @@ from fenlei.project.results import Stored, Taught
 from fenlei.project.sheets import Edits, edits_in, holds_own_answer, is_result
 from fenlei.project.store import Transaction, transaction
 from fenlei.project.wording import described
+from fenlei.readers.frames import examples_in
 from fenlei.records import Document
 from fenlei.training.knowledge import Example
 
@@ -43,7 +44,7 @@ def take_in(
 ) -> Taught:
     given: list[Example] = []
     results: list[Document] = []
-    for example in examples:
+    for example in examples_in(examples):
         if door != "add" and isinstance(example, Document) and is_result(example):
             results.append(example)
         else:

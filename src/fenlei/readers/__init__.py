@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import PurePath
-from typing import IO
+from typing import IO, Any
 
 from fenlei.files import PathLike
 from fenlei.readers.examples import by_folder, labelled
 from fenlei.readers.formats import INPUT_FORMATS
+from fenlei.readers.frames import is_frame, read_frame
 from fenlei.readers.json_lines import Lines
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.pages import RawPage, read_html
@@ -33,7 +34,7 @@ __all__ = [
 
 
 def read(
-    source: PathLike,
+    source: PathLike | Any,
     *,
     encoding: str | None = None,
     input_format: str | None = None,
@@ -44,7 +45,7 @@ def read(
     sheet: str | None = None,
     missing_labels: Sequence[str] = (),
 ) -> Iterator[Document]:
-    """Stream the documents of a file, folder, archive or URL, or of standard input for `-`.
+    """Stream the documents of a file, folder, archive, URL or data frame, or of stdin for `-`.
 
     A document that can't be read has an `error`, and reading goes on. A fault of the whole
     source, such as a wrong path or ambiguous columns, raises `InputError` when it is reached.
@@ -56,7 +57,7 @@ def read(
     options = ReadOptions(
         encoding, input_format, columns, label_column, id_column, label_separator, sheet, missing
     )
-    return read_pool(source, options)
+    return read_frame(source, options) if is_frame(source) else read_pool(source, options)
 
 
 def read_pool(source: PathLike, options: ReadOptions) -> Iterator[Document]:

@@ -14,6 +14,7 @@ from fenlei.model.branches import Binding
 from fenlei.model.scorer import as_document
 from fenlei.readers.answers import answered
 from fenlei.readers.examples import read_weights
+from fenlei.readers.frames import examples_in, texts_in
 from fenlei.records import Document
 from fenlei.rules.checks import check_rules
 from fenlei.rules.parser import parse_rules
@@ -160,7 +161,8 @@ def _without_coarse(
 
 def checked_examples(examples: Iterable[Example], weights_expected: bool = False) -> list[Document]:
     """Copies with sorted labels, and with the weights in their file's column for that."""
-    documents = [_as_example(given, number) for number, given in enumerate(answered(examples), 1)]
+    rows = answered(examples_in(examples))
+    documents = [_as_example(given, number) for number, given in enumerate(rows, 1)]
     read_weights(documents, weights_expected)
     return documents
 
@@ -258,7 +260,7 @@ def distinct_pool(pool: Iterable[str | Document]) -> dict[bytes, Document]:
     if isinstance(pool, str):
         raise TypeError("Give the pool as a list of texts.")
     kept: dict[bytes, Document] = {}
-    for document in map(as_document, pool):
+    for document in map(as_document, texts_in(pool)):
         if document.error is None and document.content.strip():
             key = document.key
             kept[key] = min(document, kept[key], key=_tie_break) if key in kept else document

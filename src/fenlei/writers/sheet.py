@@ -91,8 +91,8 @@ def render(
         reasons,
         [_stamp(document, decision, model) for document, decision in results],
     ]
-    if further := _further_columns(top, tree):
-        ours += zip(*(_further_cells(decision, top, tree) for decision in decisions), strict=True)
+    if further := further_columns(top, tree):
+        ours += zip(*(further_cells(decision, top, tree) for decision in decisions), strict=True)
     kinds = {name: set(map(type, cells)) for name, cells in own.items()}
     cells = pickle.dumps((own, list(map(list, ours))), pickle.HIGHEST_PROTOCOL) if rows else b""
     return Piece(cells, kinds, from_tables, further)
@@ -146,21 +146,21 @@ def _decision_columns(taken: list[str], ours: Mapping[str, type]) -> list[Column
     return [Column(name + ending, {kind}) for name, kind in ours.items()]
 
 
-def _further_columns(top: int, tree: Tree) -> dict[str, type]:
+def further_columns(top: int, tree: Tree) -> dict[str, type]:
     columns: dict[str, type] = {"fenlei_path": str} if tree.inner else {}
     for rank in range(1, top + 1):
         columns |= {f"fenlei_top{rank}": str, f"fenlei_top{rank}_score": float}
     return columns
 
 
-def _further_cells(decision: Decision, top: int, tree: Tree) -> list[Cell]:
+def further_cells(decision: Decision, top: int, tree: Tree, digits: int = 4) -> list[Cell]:
     """After a fall back, the best leaves are what a reader wants to choose from."""
     cells: list[Cell] = []
     if tree.inner:
         cells.append(LABEL_SEPARATOR.join(map(tree.shown, decision.labels)))
     names = [name for name in decision.scores if name not in tree.children] if top else []
     for name in names[:top]:
-        cells += [name, round(decision.scores[name], 4)]
+        cells += [name, round(decision.scores[name], digits)]
     return cells + [None] * 2 * (top - len(names))
 
 
