@@ -1,9 +1,9 @@
 import random
 
 import pytest
-from fenlei.training.options import MethodOptions
 
 from fenlei.classic.comparing import compare
+from fenlei.classic.methods.options import MethodOptions
 from fenlei.errors import TrainingError
 from fenlei.training.knowledge import gather
 from tests.model.test_laws import BASE, EXAMPLES

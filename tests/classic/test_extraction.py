@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from fenlei.training.options import MethodOptions
 
 import fenlei
 from fenlei.classic.extraction.rules import extract_rules
+from fenlei.classic.methods.options import MethodOptions
 from fenlei.errors import TrainingError
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import holds, literals
