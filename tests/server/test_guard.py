@@ -121,3 +121,12 @@ def test_the_workbench_gets_a_refusal_in_each_language(client):
         error = client.get("/private/pulse", headers=headers).json()["error"]
         assert "服务器" in error["zh"]
         assert "other.example" in error["en"]
+
+
+def test_head_is_answered_and_a_closing_slash_redirects_nowhere(client):
+    assert client.head("/v1/health").status_code == 200
+    body = {"texts": ["球队赢得比赛"]}
+    reply = client.post("/v1/classify/", json=body, follow_redirects=False)
+    assert (reply.status_code, reply.json()) == (200, client.post("/v1/classify", json=body).json())
+    for path in ("/docs/", "/private/pulse/", "/static"):
+        assert "://" not in client.get(path, follow_redirects=False).headers.get("location", "")

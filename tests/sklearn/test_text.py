@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
+from sklearn.ensemble import VotingClassifier
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -45,3 +46,26 @@ def test_grid_search_over_a_pipeline():
 def test_a_table_is_refused():
     with pytest.raises(ValueError, match="one-dimensional"):
         TextClassifier().fit(np.array(TEXTS)[:, None], [0, 0, 1, 1])
+
+
+NUMBERED = (TEXTS * 2, [1, 1, 2, 2] * 2)
+
+
+def voted(classifier):
+    return VotingClassifier([("a", classifier)], voting="soft").fit(*NUMBERED)
+
+
+def test_renumbered_classes_are_never_the_wrong_ones():
+    classifier = TextClassifier(rules="疫苗 -> 1")
+    with pytest.raises(ValueError, match=r"renumbers .* classes="):
+        voted(classifier)
+    with pytest.raises(ValueError, match="cross_val_predict renumbers"):
+        cross_val_predict(classifier, *NUMBERED, cv=2, method="predict_proba")
+    assert voted(classifier.set_params(classes=[1, 2])).predict(["疫苗"]).tolist() == [1]
+
+
+def test_probabilities_across_folds_follow_the_named_classes():
+    classifier = TextClassifier(rules="球 -> 体育", classes=["财经", "体育"])
+    labels = [label for _, label in BASE] * 2
+    found = cross_val_predict(classifier, TEXTS * 2, labels, cv=2, method="predict_proba")
+    assert np.unique(labels)[found.argmax(axis=1)].tolist() == labels
