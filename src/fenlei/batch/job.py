@@ -1,6 +1,6 @@
 """The work on one batch, from what the readers found to bytes that are ready to write."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fenlei.batch.parsing import Parsed
     from fenlei.batch.printing import Fragments
     from fenlei.model import Model
+    from fenlei.model.watch import Sighting, Watch
 
 # Objects cost a batch of so many bytes what a character costs the plain twins.
 _BYTES_FOR_A_CHARACTER = 100
@@ -33,6 +34,7 @@ class Outcome(NamedTuple):
     piece: Any
     statuses: Counter[str]
     kept: int
+    sightings: list["Sighting"]
 
 
 @dataclass(frozen=True)
@@ -54,29 +56,42 @@ class Job:
         documents = [document for item in batch for document in self._documents(*item)]
         options = self.options
         decisions, reasons = self._decisions(documents)
+        seen = [self._watch.look_at(list(zip(documents, decisions, strict=True)))]
         if self.revise:
             decisions = self.revise(documents, decisions)
         statuses: Counter[str] = Counter([decision.status for decision in decisions])
         results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
         if not (options.split or options.selective):
-            return Outcome(self._layout.render(results, reasons), statuses, len(decisions))
+            return Outcome(self._layout.render(results, reasons), statuses, len(decisions), seen)
         wanted = list(map(self._selection.labels, decisions))
         kept = sum(map(bool, wanted)) if options.selective else len(decisions)
         if options.split:
-            return Outcome(self._by_file(results, wanted, _original_lines(batch)), statuses, kept)
+            files = self._by_file(results, wanted, _original_lines(batch))
+            return Outcome(files, statuses, kept, seen)
         reasons = reasons and list(compress(reasons, wanted))
-        return Outcome(self._layout.render(compress(results, wanted), reasons), statuses, kept)
+        return Outcome(
+            self._layout.render(compress(results, wanted), reasons), statuses, kept, seen
+        )
 
     def write(
-        self, outcomes: Iterable[Outcome], path: PathLike | None, progress: Progress = quiet
+        self,
+        outcomes: Iterable[Outcome],
+        path: PathLike | None,
+        progress: Progress = quiet,
+        note: Callable[["Sighting"], None] | None = None,
     ) -> Summary:
-        """Write to a file or folder that appears whole or not at all, or to stdout."""
+        """Write to a file or folder that appears whole or not at all, or to stdout.
+
+        `note` gets what was seen of the documents, for a `Watch` to add up.
+        """
         summary = Summary()
 
         def pieces() -> Iterator[Any]:
             for outcome in outcomes:
                 summary.statuses.update(outcome.statuses)
                 summary.kept += outcome.kept
+                if note:
+                    deque(map(note, outcome.sightings), 0)
                 progress("Classifying", summary.statuses.total(), None)
                 yield outcome.piece
 
@@ -92,6 +107,17 @@ class Job:
 
         worth_compiling(1 << 40)
         self.model.classify(["预热 warm"])
+
+    def new_watch(self) -> "Watch":
+        from fenlei.model.model import parts_of
+        from fenlei.model.watch import Watch
+
+        return Watch(parts_of(self.model))
+
+    @cached_property
+    def _watch(self) -> "Watch":
+        """It only looks, at this process's batches."""
+        return self.new_watch()
 
     @cached_property
     def _layout(self) -> Layout:
@@ -153,14 +179,15 @@ class Job:
         import numpy as np
 
         lines: list[bytes | memoryview] = []
-        statuses, kept = Counter[str](), 0
+        statuses, kept, seen = Counter[str](), 0, []
         for answers in self._answers(batch):
             selective = self.options.selective
             wanted = self._selection.rows(answers) if selective else np.ones_like(answers.plain)
             lines += answers.json_lines(self._fragments, wanted)
             statuses += answers.statuses()
             kept += int(np.count_nonzero(wanted))
-        return Outcome(b"".join(lines), statuses, kept)
+            seen.append(self._watch.look(len(answers.ids), answers.text, answers.decisions))
+        return Outcome(b"".join(lines), statuses, kept, seen)
 
     def _answers(self, batch: Batch) -> Iterator["Answers"]:
         from fenlei.batch.answers import Answers, answers_of

@@ -4,9 +4,9 @@ A part's record is written after the part. Whoever makes a part makes the same b
 name, so one that is made twice does no harm.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fenlei.batch.folder import RECORDS, Folder
 from fenlei.batch.inputs import Item, batches, is_url, read_input, read_remote
@@ -14,6 +14,9 @@ from fenlei.batch.job import Job
 from fenlei.batch.shards import Shard
 from fenlei.errors import FenleiError, StorageError
 from fenlei.records import Document
+
+if TYPE_CHECKING:
+    from fenlei.model.watch import Sighting
 
 RUN_RECORD = "run"
 
@@ -25,6 +28,7 @@ class Report(NamedTuple):
     statuses: dict[str, int]
     kept: int = 0
     fault: str | None = None
+    sightings: Sequence["Sighting"] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class PartMaker:
 
     def _make(self, shard: Shard) -> Report:
         faults: list[str] = []
+        seen: list[Sighting] = []
 
         def items() -> Iterator[Item]:
             read = read_remote if is_url(shard.location) else read_input
@@ -69,14 +74,15 @@ class PartMaker:
         self.folder.remove(f"{RECORDS}/{shard.name}.json")
         with self.folder.drafts() as drafts:
             draft = drafts / name
-            summary = self.job.write(map(self.job, batches(items())), draft)
+            summary = self.job.write(map(self.job, batches(items())), draft, note=seen.append)
             if self.job.options.split:
                 for stale in {*self.folder.names(name)} - {path.name for path in draft.iterdir()}:
                     self.folder.remove(f"{name}/{stale}")
             files = sorted(draft.iterdir()) if draft.is_dir() else [draft]
             for path in files:
                 self.folder.publish(path, path.relative_to(drafts).as_posix())
-        report = Report(shard.location, dict(summary.statuses), summary.kept, *faults[:1])
+        fault = next(iter(faults), None)
+        report = Report(shard.location, dict(summary.statuses), summary.kept, fault, seen)
         if not faults:
             counts = {"statuses": report.statuses, "kept": report.kept, "files": len(files)}
             self.folder.write_record(shard.name, shard._asdict() | counts)

@@ -37,7 +37,8 @@ class Summary:
     """`statuses` counts all documents, and `kept` those that were written.
 
     Of a folder's `parts`, `skipped` were finished by an earlier run; their documents count too.
-    `failed` says what went wrong with each input that was not read to its end.
+    `failed` says what went wrong with each input that was not read to its end. `notes` tell of
+    drift in the documents of this run, and of a cut that is only an estimate.
     """
 
     statuses: Counter[str] = field(default_factory=Counter)
@@ -45,3 +46,4 @@ class Summary:
     parts: int = 0
     skipped: int = 0
     failed: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)

@@ -52,7 +52,7 @@ def classify_files(
     shards = _find_shards([os.fspath(each) for each in inputs], maker.folder, summary)
     _claim(maker)
     left = _unfinished(maker, shards, summary)
-    done = count(summary.skipped)
+    done, watch = count(summary.skipped), maker.job.new_watch()
 
     def advance() -> None:
         progress("Classifying files", next(done), len(shards))
@@ -61,9 +61,12 @@ def classify_files(
     try:
         for report in _reports(maker, left, jobs, cluster, advance):
             _add(report, summary)
+            for sighting in report.sightings:
+                watch.add(sighting)
     finally:
         maker.folder.sweep()
     summary.failed = dict(sorted(summary.failed.items()))
+    summary.notes += watch.notes()
     return summary
 
 

@@ -128,7 +128,9 @@ def classify(
         _to_parts(model, sources, path, options, fall_back, jobs, cluster)
     else:
         with reported(cascade):
-            _to_stream(model, sources, texts or [], path, options, fall_back, jobs, cascade)
+            notes = _to_stream(model, sources, texts or [], path, options, fall_back, jobs, cascade)
+        for note in notes:
+            say(note)
 
 
 def _is_folder(path: str | None) -> bool:
@@ -151,7 +153,8 @@ def _to_stream(
     fall_back: float | None,
     jobs: int | None,
     cascade: "Cascade | None",
-) -> None:
+) -> Sequence[str]:
+    """Gives the notes to end with."""
     from fenlei.batch.crew import Crew, collect_seldom
     from fenlei.batch.inputs import is_url, known_bytes
     from fenlei.batch.job import Job
@@ -170,10 +173,12 @@ def _to_stream(
             job = replace(job, revise=partial(cascade.revised, progress=progress))
         if cascade and cascade.dry_run:
             deque(outcomes(job, crew, sources, texts), 0)
-            return
-        summary = job.write(outcomes(job, crew, sources, texts), path, progress)
+            return []
+        watch = job.new_watch()
+        summary = job.write(outcomes(job, crew, sources, texts), path, progress, watch.add)
     if sources:
         say(_tally(summary, options))
+    return watch.notes()
 
 
 def _to_parts(
@@ -204,6 +209,8 @@ def _to_parts(
     say(
         f"{plural(summary.parts, 'part')} finished in {folder}{earlier}. {_tally(summary, options)}"
     )
+    for note in summary.notes:
+        say(note)
     if summary.failed:
         raise FenleiError(
             f"{plural(len(summary.failed), 'input')} failed. A rerun tries only those."
