@@ -90,6 +90,17 @@ def test_it_waits_as_long_as_the_server_says(server, monkeypatch):
     assert waits[0] == pytest.approx(7, abs=0.5) and len(server.requests) == 3
 
 
+@pytest.mark.parametrize("code", ["limit_requests", "insufficient_quota"])
+@pytest.mark.parametrize(("refusals", "outcome"), [(1, ["体育"]), (2, "failed")])
+def test_a_limit_by_the_minute_is_waited_out_once(server, monkeypatch, code, refusals, outcome):
+    waits = []
+    monkeypatch.setattr("time.sleep", waits.append)
+    limited = failure(429, "You exceeded your current quota", code=code)
+    server.queued = [labelled("IT"), *[limited] * refusals * (client.RETRIES + 1)]
+    assert asked(server.model(), 2)[1] == [["IT"], outcome]
+    assert waits.count(60) == 1
+
+
 def test_a_long_retry_after_stops_further_questions(server):
     server.reply = lambda _: Response("", 429, [("retry-after", "3600")])
     questioner, answers = asked(server.model(), 5)

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 import fenlei
-from tests.asking.stand_in import failure, labelled, rightly, text_of, truth
+from tests.asking.stand_in import completion, failure, labelled, rightly, text_of, truth
 from tests.cli.running import COMMAND, run_here
 from tests.project.samples import WORDS, headlines, labels
 from tests.server.serving import eventually
@@ -54,6 +54,12 @@ def test_it_is_measured_on_labels_that_the_prompt_lacks(server, taught):
     assert "12 of 16" in check.verdict and "fair teacher" in check.verdict
     assert {turn["content"] for turn in taught.prompt()[:-1]}.isdisjoint(server.texts)
     assert not by_machine(taught)
+
+
+def test_a_check_without_answers_gives_their_cause(server, taught, capfd):
+    server.reply = lambda _: completion("{", "length")
+    done = run_here(capfd, "ask", taught.path, *server.flags, "--documents", 0, "--checks", 3)
+    assert done.out.splitlines()[0] == "No answer: 3 cut short."
 
 
 def test_none_and_several_labels(server, tmp_path):

@@ -328,7 +328,10 @@ def asked_messages(asked: Asked, dry_run: bool = False) -> list[Message]:
     lines = [Message("asking.resumed", count=asked.resumed)] * bool(asked.resumed)
     if dry_run:
         return [*lines, estimate_message(asked.url, asked.name, asked.usage)]
-    lines.append(asked.check.verdict if asked.check else Message("asking.unchecked"))
+    if asked.check:
+        lines.append(asked.check.verdict)
+    elif not asked.checks:
+        lines.append(Message("asking.unchecked"))
     if asked.documents:
         counts = {"labelled": asked.labelled, "count": asked.documents}
         lines.append(Message("asking.outcome", name=asked.name, **counts))

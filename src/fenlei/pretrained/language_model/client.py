@@ -5,6 +5,7 @@ import math
 import os
 import re
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from ipaddress import ip_address
@@ -33,7 +34,8 @@ _ACCOUNT_FAULTS = {401: "asking.wrong_key", 402: "asking.no_balance", 404: "aski
 # Servers tell these apart only in words.
 _TOO_LONG = re.compile(r"context.(length|size|window)|too long|input length|max\w*.length", re.I)
 _FILTERED = re.compile(r"content.(filter|policy|exists risk)|data.?inspection", re.I)
-_UNPAID = re.compile(r'"(code|type)": ?"(insufficient_quota|Arrearage)"')
+_UNPAID = re.compile(r'"(code|type)": ?"Arrearage"')
+_QUOTA = "insufficient_quota"  # from OpenAI, no balance; from Qwen, this minute's tokens
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|grammar", re.I)
 
 Fault = Literal["refused", "cut", "unreadable", "unknown"]
@@ -115,6 +117,7 @@ class LanguageModel:
         import openai
 
         form, cools = self._format, self._takes_temperature
+        may_wait = bool(self.usage.questions)  # a limit met before any reply is no minute's
         while True:
             try:
                 body = self._send(question, _FORMATS[form], cools)
@@ -135,7 +138,10 @@ class LanguageModel:
                 raise self._failure(status if status == 401 else 402, said, wait)
             if _FILTERED.search(said):
                 return Reply(fault="refused")
-            if status == 413 or ((rejected or status == 500) and _TOO_LONG.search(said)):
+            if status == 429 and may_wait and not wait:
+                may_wait = False
+                time.sleep(PAUSE_SECONDS)  # the client's own retries span only a few seconds
+            elif status == 413 or ((rejected or status == 500) and _TOO_LONG.search(said)):
                 if len(question.text) <= _SHORTEST_TEXT:
                     raise ServerError(self._fault("asking.small_context"))
                 question = question._replace(text=question.text[: len(question.text) // 2])
@@ -206,6 +212,8 @@ class LanguageModel:
             return ServerError(self._fault(_ACCOUNT_FAULTS[status], name=self.name), math.inf)
         if status < 400:
             return ServerError(self._fault("asking.redirected"), math.inf)
+        if status == 429 and _QUOTA in said:
+            return ServerError(self._fault("asking.no_balance"), PAUSE_SECONDS)
         if status == 429:
             return ServerError(self._fault("asking.rate_limited"), float(wait.isdecimal() and wait))
         message = self._fault("asking.failed", status=status, said=_shown(said))
