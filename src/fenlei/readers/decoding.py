@@ -40,8 +40,9 @@ _ALPHABETS = (*(f"cp{n}" for n in range(1250, 1258)), "cp874", "iso8859-2", "koi
 _WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][0-9@-~\x80-\xff]*")
 _WORDS, _SAMPLE_BYTES = 1000, 8000
 _BYTES_FOR_A_FLAW = 20
-_CHINESE_ODDS = 2  # a few Chinese words are valid Korean and Japanese too
-_FEW_LETTERS = 4  # a © or an é tells no alphabet from another
+# A few words are valid in many encodings, so the commonest ones are favoured.
+_PRIOR_ODDS = {"gb18030": 2, "cp1252": 1.5}
+_FAINT = 0.05  # a © or an é tells no alphabet from another
 _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL)
 # A text may rightly hold U+FFFD, so stray bytes are first read as this noncharacter.
 _STRAY = "\ufdd0"
@@ -76,8 +77,7 @@ def encoding_of(data: bytes, given: str | None = None, name: str | None = None) 
     sample = b" ".join(each[0] for each in islice(_WORD.finditer(data), _WORDS))[:_SAMPLE_BYTES]
     encoding, evidence = _detected(sample), sample.translate(None, _ASCII)
     if encoding not in _CJK:
-        alphabet = encoding if len(set(evidence)) > _FEW_LETTERS else "cp1252"
-        encoding = next((each for each in _CJK if _fits_but_for_flaws(sample, each)), alphabet)
+        encoding = next((each for each in _CJK if _fits_but_for_flaws(sample, each)), encoding)
     if name and encoding != "gb18030" and len(evidence) < _FEW_BYTES:
         warn(Message("readers.unsure_encoding", name=name, encoding=encoding))
     return encoding
@@ -89,10 +89,9 @@ def _detected(sample: bytes) -> str:
     found = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=(*_CJK, *_ALPHABETS), compat_names=False
     )
-    odds = {each["encoding"] or "cp1252": each["confidence"] for each in found}
-    if (best := next(iter(odds))) in _CJK and odds.get("gb18030", 0) * _CHINESE_ODDS >= odds[best]:
-        return "gb18030"
-    return best
+    odds = {each["encoding"]: each["confidence"] for each in found}
+    best = max((*_ALPHABETS, *_CJK), key=lambda each: odds.get(each, 0) * _PRIOR_ODDS.get(each, 1))
+    return best if best in _CJK or odds.get(best, 0) > _FAINT else "cp1252"
 
 
 def _fits_but_for_flaws(sample: bytes, encoding: str) -> bool:
@@ -106,7 +105,8 @@ def _is_utf8(data: bytes) -> bool:
     """Whether most of what is not ASCII reads so, which no other encoding does by chance."""
     text, _ = codecs.utf_8_decode(data, "replace", False)
     faults = text.count("\ufffd") - data.count("\ufffd".encode()) if "\ufffd" in text else 0
-    return len(text) - len(text.encode("ascii", "ignore")) > 3 * faults
+    sound = len(text.encode()) - len(text.encode("ascii", "ignore")) - 3 * faults
+    return sound > 6 * faults
 
 
 def decode_page(data: bytes, encoding: str | None = None, content_type: str | None = None) -> str:

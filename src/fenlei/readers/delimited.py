@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""CSV and TSV, and the tables that people copy from a chat."""
 
 import csv
 import re
@@ -17,6 +17,13 @@ from fenlei.records import Document
 _SEPARATORS = ",\t;|，"
 _SAMPLE_ROWS = 40
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*\n')
+_FENCE = re.compile(r"```\w*\s*")
+_MARKDOWN_RULE = re.compile(r" *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *\n")
+
+
+def is_markdown_table(head: str) -> bool:
+    """Whether the first line that holds a bar has a line of dashes below it."""
+    return bool(_MARKDOWN_RULE.match(head.partition("|")[2].partition("\n")[2]))
 
 
 def read_delimited(source: Source) -> Iterator[Document]:
@@ -29,6 +36,10 @@ def delimited_rows(source: Source, known: Container[str]) -> tuple[Iterator[Row]
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_BYTES))
     head = plain_newlines(decode(source.head(), source.options.encoding))
     lines = text_lines(source)
+    if is_markdown_table(head):
+        return _markdown_rows(lines), "|"
+    if _FENCE.fullmatch(head.lstrip().partition("\n")[0]):
+        lines = ("\n" if line and _FENCE.fullmatch(line) else line for line in lines)
     if hint := _EXCEL_HINT.match(head):
         separator = hint[1]
         lines = chain(["\n"], islice(lines, 1, None))
@@ -38,6 +49,15 @@ def delimited_rows(source: Source, known: Container[str]) -> tuple[Iterator[Row]
     first = next((row.cells for row in sample_rows(head, separator) if len(row.cells) > 1), [])
     padded = separator != "\t" and any(cell.startswith(" ") for cell in first[1:])
     return _rows(lines, separator, padded), separator
+
+
+def _markdown_rows(lines: Iterator[str | None]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        if line is None:
+            yield _stray(line, number, "|")
+        elif "|" in line and not _MARKDOWN_RULE.match(line):
+            cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
+            yield Row(number, [cell.strip().replace("\\|", "|") for cell in cells])
 
 
 def sample_rows(head: str, separator: str) -> list[Row]:

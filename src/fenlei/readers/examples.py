@@ -97,6 +97,8 @@ def labelled(documents: Iterable[Document], source_name: str) -> list[Document]:
     if faults := bad_rows or ([] if examples or unlabelled else bad_files):
         several = Message("readers.more_faults", first=faults[0], more=len(faults) - 1)
         raise InputError(several if len(faults) > 1 else faults[0])
+    if blank and not examples:
+        raise InputError(Message("readers.no_texts", name=source_name))
     if not examples:
         raise InputError(_no_labels(unlabelled, source_name))
     if bad_files:

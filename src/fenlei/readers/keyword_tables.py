@@ -29,6 +29,7 @@ _REQUIRED = re.compile(
 _NOTES = re.compile(
     r".*(?:notes?|remarks?|comments?|description|备注|備註|说明|描述|编号|编码)|no\.?|#"
 )
+_REMARKS = names("remark remarks 备注 備註")
 _OF_A_CATEGORY = re.compile(
     r"(.+?)[ _的-]?(?:(排除词|exclusions)|关键[词字]|keywords)", re.IGNORECASE
 )
@@ -156,12 +157,18 @@ def _direction(rows: Sequence[Row], name: str, known: Collection[str]) -> Direct
         return "row"
     if lists[0] and any(lists[1:]):
         return "column"
-    if any(lists) or (len(columns) == 2 and _repeats(columns[1])):
+    # In a column for each category too, a few cells may hold several keywords.
+    listed = max(lists) * 2 >= len(rows) and (len(columns) == 2 or not lists[0])
+    if listed or (len(columns) == 2 and _repeats(columns[1])):
         if len(rows) > 2 and max(lists) == len(rows) - 1:
             warn(Message("keywords.perhaps_header", name=name, cells=listing(top)))
         return "row"
     lone = sum(sum(map(bool, row.cells)) == 1 for row in rows)
-    if lone > 1 or (len(named) > 1 and any(map(_has_gap, zip(*columns, strict=True)))):
+    if (
+        lone > 1
+        or (lists[0] and len(columns) > 2)
+        or (len(named) > 1 and any(map(_has_gap, zip(*columns, strict=True))))
+    ):
         return "column"
     warn(Message("keywords.unsure", name=name, rows=listing(named, 5), columns=listing(top, 5)))
     return "row"
@@ -193,6 +200,8 @@ def _by_column(rows: Sequence[Row], name: str) -> list[_Entry]:
         words, named = split_keywords(cells), _OF_A_CATEGORY.fullmatch(category)
         if is_like(_EXCLUDED, category) and entries:
             entries.append(_Entry(line, entries[-1].category, (), words))
+        elif column_key(category) in _REMARKS:
+            warn(Message("keywords.unused_columns", name=name, columns=listing([category])))
         elif named and named[2]:
             entries.append(_Entry(line, named[1], (), words))
         else:

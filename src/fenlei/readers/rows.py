@@ -20,7 +20,7 @@ from fenlei.readers.columns import (
 )
 from fenlei.readers.exports import SHAPES, Shape
 from fenlei.readers.exports.exported import Exported
-from fenlei.readers.marks import TICKS, is_mark, mark_of
+from fenlei.readers.marks import TICKS, are_marks, is_total, mark_of
 from fenlei.readers.names import LABEL, LIKE_LABEL, column_key, is_like
 from fenlei.readers.options import Survey
 from fenlei.readers.results import RESULT_LABELS
@@ -37,11 +37,11 @@ def surveyed(source: Source, rows: Sequence[Cells]) -> Source:
     questions: dict[str, None] = {}
     shapes = {header: _shapes(header) for header in {tuple(row) for row in rows}}
     for row in rows:
-        for name, cell in row.items():
+        for name, cell in () if is_total(row) else row.items():
             columns.setdefault(name, []).extend([cell] if mark_of(cell) else [])
         if exported := _exported(row, shapes[tuple(row)], source):
             questions |= dict.fromkeys(each.question for each in exported.responses)
-    marked = [name for name, own in columns.items() if own and all(map(is_mark, own))]
+    marked = [name for name, own in columns.items() if are_marks(own)]
     survey = Survey(
         frozenset(marked),
         frozenset(name for name, own in columns.items() if not own),

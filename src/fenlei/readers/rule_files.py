@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from fenlei.errors import InputError
+from fenlei.errors import InputError, warn
 from fenlei.files import PathLike
-from fenlei.messages import message_of
+from fenlei.messages import Message, message_of
 from fenlei.readers import limits
 from fenlei.readers.decoding import decode, plain_newlines
+from fenlei.readers.delimited import delimited_rows, is_markdown_table
 from fenlei.readers.formats import binary_fault, format_by_signature
 from fenlei.readers.keyword_tables import HEADER_NAMES, Direction, rules_of_table
 from fenlei.readers.keyword_tables import split_keywords as split_keywords
@@ -38,7 +39,10 @@ def read_rules(
     options = ReadOptions(encoding=encoding)
     try:
         with opened(os.fspath(path), options) as source:
-            return rules_in(source, by, known)
+            rules = rules_in(source, by, known)
+            if not rules.strip():
+                warn(Message("keywords.none", name=source.name))
+            return rules
     except InputError as error:
         if not sheet or getattr(message_of(error), "code", "") != "readers.several_sheets":
             raise
@@ -56,9 +60,8 @@ def rules_in(source: Source, by: Direction | None = None, known: Collection[str]
         raise InputError(fault.at(name))
     start = plain_newlines(decode(head, encoding))
     is_rules = _ARROW.search(start)
-    if not is_rules and (source.suffix in ("csv", "tsv") or _TABBED.search(start)):
-        from fenlei.readers.delimited import delimited_rows
-
+    is_table = source.suffix in ("csv", "tsv") or _TABBED.search(start) or is_markdown_table(start)
+    if is_table and not is_rules:
         return rules_of_table(delimited_rows(source, HEADER_NAMES)[0], name, by, known)
     text = plain_newlines(decode(source.whole(limits.DOCUMENT_BYTES), encoding, name))
     lines = {

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fenlei.messages import Message
 from fenlei.readers.cells import spelling
 from fenlei.readers.columns import Columns, UnclearColumns, bad_row, listing
-from fenlei.readers.marks import is_mark
+from fenlei.readers.marks import are_marks, is_mark
 from fenlei.readers.names import (
     KEYWORDS,
     LABEL,
@@ -121,7 +121,7 @@ def _unusual_header(sample: Sequence[Row], source: Source) -> int | None:
         is_like(like, cell) for cell in unique for like in (LIKE_BODY, LIKE_TITLE, KEYWORDS)
     )
     marked = sum(
-        bool(own and filled(cell)) and not is_mark(cell) and all(map(is_mark, own))
+        filled(cell) and not is_mark(cell) and are_marks(own)
         for cell, own in zip(cells, columns, strict=True)
     )
     named = texts and any(is_like(LIKE_LABEL, cell) for cell in unique)

@@ -12,7 +12,7 @@ from fenlei.messages import Message, some
 from fenlei.readers import limits
 from fenlei.readers.cells import spelling
 from fenlei.readers.decoding import decode, plain_newlines
-from fenlei.readers.delimited import delimited_rows
+from fenlei.readers.delimited import delimited_rows, is_markdown_table
 from fenlei.readers.formats import binary_fault, format_by_signature
 from fenlei.readers.keyword_tables import names_keywords, split_keywords
 from fenlei.readers.names import LABEL, column_key, names
@@ -84,7 +84,8 @@ def _is_a_table(text: str) -> bool:
         sum(column_key(cell.strip('"')) in _KNOWN for cell in re.split("[,;|\t，]", line)) > 1
         for line in lines[:5]
     )
-    return headed or any(re.search(r"\S\t+\S", line) for line in lines)
+    tabbed = any(re.search(r"\S\t+\S", line) for line in lines)
+    return headed or tabbed or is_markdown_table(plain_newlines(text))
 
 
 def _from_outline(text: str, name: str) -> Iterator[_Item]:
@@ -92,7 +93,7 @@ def _from_outline(text: str, name: str) -> Iterator[_Item]:
     above: list[tuple[int, str]] = []
     for number, line in enumerate(text.split("\n"), 1):
         indent, rest = _LINE.findall(line.replace("\u3000", "  ").expandtabs(4))[0]
-        if rest.strip() and not rest.startswith("# "):
+        if rest.strip() and not rest.startswith(("# ", "```")):
             category, *description = re.split(r":\s|:$|：", rest.strip(), maxsplit=1)
             place = Message("readers.line", name=name, number=number)
             if not category.strip():
@@ -138,7 +139,16 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> list[_Item]:
     else:
         levels = _level_columns(header, others, name) if header else range(width)
         paths = _by_levels([[cells[at] for at in levels] for cells in table], places)
+        if not header and (titles := _titles(paths)):
+            warn(Message("taxonomy.perhaps_title", name=name, titles=some(titles, _NAMES_SHOWN)))
     return [item._replace(path=path) for item, path in zip(items, paths, strict=True)]
+
+
+def _titles(paths: Sequence[Path]) -> list[str]:
+    """The top categories without children, if all of them stand above those that have some."""
+    parents = {path[0] for path in paths if len(path) > 1}
+    alone = [path[0] for path in paths if path[0] not in parents]
+    return alone if parents and [path[0] for path in paths[: len(alone)]] == alone else []
 
 
 def _level_columns(header: Sequence[str], others: Sequence[int], name: str) -> list[int]:

@@ -10,7 +10,7 @@ from fenlei.readers.names import BODY, TITLE, column_key
 from fenlei.readers.streams import Source
 
 # Its CSV joins labels so. `C#` is a name, and `##` is in PaddleNLP's paths.
-_JOINT = re.compile("(?<=[^#])#(?=[^#])")
+_JOINT = re.compile(r"(?<=[^#\s])#(?=\w)")
 _SHARED_FILES = ("all", "unknown")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from fenlei.readers.exports.exported import Exported, Response, listed
+from fenlei.readers.names import column_key
 from fenlei.readers.streams import Source
 
 
@@ -12,7 +13,7 @@ def fits(header: Collection[str]) -> bool:
 
 
 def read(row: Mapping[str, Any], source: Source) -> Exported | None:
-    answer, by = row["answer"], row.get("_annotator_id") or row.get("_session_id")
+    answer, by = column_key(row["answer"]), row.get("_annotator_id") or row.get("_session_id")
     if answer not in ("accept", "reject", "ignore"):
         return None
     if row.get("accept") not in (None, ""):
