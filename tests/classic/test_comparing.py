@@ -3,14 +3,14 @@ import random
 import pytest
 
 from fenlei.classic.comparing import compare
-from fenlei.classic.methods.options import MethodOptions
 from fenlei.errors import TrainingError
 from fenlei.training.knowledge import gather
+from fenlei.training.settings import Settings
 from tests.model.test_laws import BASE, EXAMPLES
 
 
 def compared(examples, methods, **options):
-    return compare(gather(examples, "", (), MethodOptions()), MethodOptions(**options), methods)
+    return compare(gather(examples, "", (), Settings()), Settings(**options), methods)
 
 
 def test_every_method_is_tested_on_every_example():

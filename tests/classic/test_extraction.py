@@ -3,17 +3,17 @@ import pytest
 
 import fenlei
 from fenlei.classic.extraction.rules import extract_rules
-from fenlei.classic.methods.options import MethodOptions
 from fenlei.errors import TrainingError
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.syntax import holds, literals
 from fenlei.training.knowledge import gather
+from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
 from tests.model.test_laws import TOPICS, UNSEEN, made_up
 
 
 def extracted(examples, method="linear", rules="", pool=(), **more):
-    options = MethodOptions(method=method)
+    options = Settings(method=method)
     knowledge = gather(examples, rules, pool, options)
     model = learn(knowledge, options).model
     return model, extract_rules(model, knowledge, **more)

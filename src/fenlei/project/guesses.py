@@ -47,8 +47,10 @@ class Guesses:
             if strict[place].status == "filed":
                 rows.append((place, replace(decision, confidence=NO_CUT)))
             elif decision.status == "filed":
-                higher = parts.branches.fall_backs(decision, of_inner[place]) if of_inner else ()
-                rows += [(place, answer) for answer in (decision, *higher)]
+                rows.append((place, decision))
+                if of_inner is not None:
+                    higher = parts.branches.fall_backs(decision, of_inner[place])
+                    rows += [(place, answer) for answer in higher]
         true = [set(parts.tree.with_ancestors(each.labels or ())) for each in documents]
         right = [[label in true[place] for label in answer.labels] for place, answer in rows]
         return cls(
