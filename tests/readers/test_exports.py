@@ -155,6 +155,20 @@ def test_what_pandas_writes_without_names(tmp_path):
         assert read(path) == list(zip(TEXTS, SINGLE, strict=True))
 
 
+def test_a_slip_among_marks_is_named_and_a_total_is_no_example(tmp_path):
+    table = "text,体育,财经\n" + "球队,1.00,0\n股票,nan,１\n" * 2
+    with pytest.warns(FenleiWarning, match="without a label"):
+        found = read(write(tmp_path / "a.csv", f"{table}合计,2,2\n"))
+    assert found == [("球队", ["体育"]), ("股票", ["财经"])] * 2
+    with pytest.raises(InputError, match=r"line 6.*财经"):
+        read(write(tmp_path / "a.csv", f"{table}银行,0,l\n"))
+
+
+def test_labels_without_any_text_are_refused(tmp_path):
+    with pytest.raises(InputError, match="every row with a label has an empty text"):
+        read(write(tmp_path / "a.csv", "text,label\n,体育\n"))
+
+
 def test_datasets_keeps_the_names_of_classes_beside_its_table(tmp_path):
     features = {"info": {"features": {"label": {"names": NAMES, "_type": "ClassLabel"}}}}
     table = pa.table(

@@ -44,6 +44,23 @@ def test_tables_as_people_keep_them(tmp_path, kind, table, expected):
     assert rules(path) == expected
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Here they are:\n\n| 类别 | 关键词 |\n|:--|---|\n"
+        "| 体育 | 比赛\\|冠军、联赛 |\n| 财经 | 股票、基金 |\n",
+        "```tsv\n类别\t关键词\n体育\t比赛、冠军、联赛\n财经\t股票、基金\n```\n",
+    ],
+)
+def test_a_table_copied_from_a_chat(tmp_path, content):
+    assert rules(write(tmp_path / "r.txt", content)) == PLAIN
+
+
+def test_a_file_without_keywords_is_named(tmp_path):
+    with pytest.warns(FenleiWarning, match="holds no keywords"):
+        assert not rules(write(tmp_path / "r.csv", "类别,关键词\n"))
+
+
 def test_lines_that_list_keywords(tmp_path):
     assert rules(write(tmp_path / "r.txt", "体育：比赛、冠军、联赛\n财经: 股票, 基金\n")) == PLAIN
 

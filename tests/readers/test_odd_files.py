@@ -46,6 +46,8 @@ def test_the_servers_charset_counts(tmp_path):
         [("退款", "售后"), ("发票", "财务")],
         [("芯片发布😀", "科技")],
         [("Where is my new card? It has not come yet.", "卡片"), ("I want a refund.", "退款")],
+        [("Great value.", "正面"), ("It broke.", "负面")] * 50,
+        [("Great value.", "好评"), ("It broke.", "差评")] * 50,
     ],
 )
 def test_a_short_csv_in_gb18030(tmp_path, rows):

@@ -36,9 +36,10 @@ _SUPERSETS = {
 _FEW_BYTES = 64  # outside ASCII
 _CJK = ("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004")
 _ALPHABETS = (*(f"cp{n}" for n in range(1250, 1258)), "cp874", "iso8859-2", "koi8-r")
-# The detector sees only the words that are not ASCII, or English would drown a few Chinese labels.
+# The detector sees only the words that are not ASCII, or English would drown a few Chinese labels,
+# and each of them once, or it would take those labels for too few characters to be Chinese.
 _WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][0-9@-~\x80-\xff]*")
-_WORDS, _SAMPLE_BYTES = 1000, 8000
+_WORDS, _SAMPLE_BYTES = 1000, 2000
 _BYTES_FOR_A_FLAW = 20
 # A few words are valid in many encodings, so the commonest ones are favoured.
 _PRIOR_ODDS = {"gb18030": 2, "cp1252": 1.5}
@@ -74,11 +75,14 @@ def encoding_of(data: bytes, given: str | None = None, name: str | None = None) 
         return f"{known}-le" if known in ("utf-16", "utf-32") else known  # as Windows writes
     if data.isascii() or _is_utf8(data):
         return "utf-8"
-    sample = b" ".join(each[0] for each in islice(_WORD.finditer(data), _WORDS))[:_SAMPLE_BYTES]
-    encoding, evidence = _detected(sample), sample.translate(None, _ASCII)
+    words = dict.fromkeys(each[0] for each in islice(_WORD.finditer(data), _WORDS))
+    sample = b" ".join(words)[:_SAMPLE_BYTES]
+    encoding = _detected(sample)
     if encoding not in _CJK:
         encoding = next((each for each in _CJK if _fits_but_for_flaws(sample, each)), encoding)
-    if name and encoding != "gb18030" and len(evidence) < _FEW_BYTES:
+    # A word said again adds nothing, but English has no more to show than its quotation marks.
+    evidence = data if encoding == "cp1252" else sample
+    if name and encoding != "gb18030" and len(evidence.translate(None, _ASCII)) < _FEW_BYTES:
         warn(Message("readers.unsure_encoding", name=name, encoding=encoding))
     return encoding
 
