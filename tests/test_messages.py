@@ -25,7 +25,7 @@ NODES = [
 CALLS = [(path, ast.unparse(n.func), n) for path, n in NODES if isinstance(n, ast.Call)]
 # Only the command line and Python reach the sentences of these, so they need no code.
 BEYOND_THE_WORKBENCH = (
-    *("batch/", "cli/", "evaluation/", "experiments.py", "sklearn/"),
+    *("batch/", "cli/", "datatrove.py", "evaluation/", "experiments.py", "sklearn/"),
     *("classic/choice.py", "classic/comparing.py", "classic/extraction/", "classic/segmenter/"),
     "classic/methods/",  # but for those that a project's own training can meet
     *("model/shrinking.py", "project/dumping.py", "project/exporting.py", "readers/web.py"),

@@ -1,6 +1,7 @@
 """The recipes of docs/guides/use-frames-and-pipelines.md, in the real libraries."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib.metadata import distributions
@@ -33,8 +34,8 @@ def kept(step, *texts, **metadata):
 
 
 @pytest.mark.skipif(
-    not any(distributions(name="fasttext-numpy2-wheel")),
-    reason="datatrove takes only this build of fastText, and the benchmarks install another",
+    any(distributions(name="fasttext")),
+    reason="the benchmarks' fastText takes the place of the only build that datatrove can use",
 )
 def test_a_pipeline_keeps_what_the_fasttext_filter_keeps(tmp_path, monkeypatch):
     monkeypatch.setenv("MALLOC_PERTURB_", "255")
@@ -73,9 +74,10 @@ def test_keeping_removing_and_only_marking():
         FenleiFilter(model, keep=["体肓"])
 
 
-def test_datasets_map():
+def test_datasets_map(monkeypatch):
     from datasets import Dataset
 
+    monkeypatch.setattr(os, "environ", os.environ)  # With `num_proc`, it leaves a copy there.
     model = fenlei.train(BASE)
     rows = Dataset.from_dict({"text": [None, "zzz", "股票大涨", "足球比赛"], "label": [0, 1, 0, 1]})
     for given in (rows, rows.to_iterable_dataset()):
