@@ -91,6 +91,11 @@ def test_it_is_named(capfd, tmp_path, rows, named):
     assert re.search(named, dry_run(capfd, "a.csv").err)
 
 
+def test_row_numbers_are_no_texts(capfd, tmp_path):
+    write(tmp_path / "a.csv", ",label\n0,体育\n1,财经\n2,体育\n")
+    assert "every text is a mere number" in dry_run(capfd, "a.csv").err
+
+
 @pytest.mark.parametrize(
     "name",
     ["C#", "C++", "R&D", "Real Estate", "科技/AI", "Food, Drink", "文化、艺术", "5G"],

@@ -60,6 +60,17 @@ def test_the_column_that_was_classified_is_taught(run, tmp_path):
 
     sheet.write_text(sheet.read_text("utf-8").replace("客户反馈", "反馈", 1), "utf-8")
     assert "gone or renamed ('客户反馈')" in run("teach", project.path, sheet).err
+    with pytest.raises(fenlei.FenleiError, match="gone or renamed"):
+        project.teach(fenlei.read(sheet))
+
+
+@pytest.mark.parametrize("tidy", [str.upper, lambda header: header.replace("_", " ").title()])
+def test_a_tidied_header_teaches_the_same(run, tmp_path, tidy):
+    project = trained(tmp_path)
+    sheet = edit(classified(run, project), {0: "财经"})
+    header, _, rows = sheet.read_text("utf-8-sig").partition("\n")
+    sheet.write_text(f"{tidy(header)}\n{rows}", "utf-8")
+    assert taught(run, project, sheet) == {TEXTS[0]: ("财经",)}
 
 
 @pytest.mark.parametrize("name", ["results.csv", "second version.csv"])

@@ -91,6 +91,7 @@ def test_a_shared_name_is_a_parent_by_its_path(read):
         ("level 1,level 2,level 3\na,,c\n", "row 2: The level above c is empty"),
         ("category,parent\n", "names no category"),
         ("", "names no category"),
+        ("golf,sport\ntennis,sport\nbonds,money\n", "Name the columns category and parent"),
         ("parent,description\na,b\n", "no column of categories"),
     ],
 )
@@ -102,6 +103,11 @@ def test_a_fault_is_named_by_its_row(read, content, fault):
 def test_a_column_that_might_be_a_level_is_named(read):
     with pytest.warns(FenleiWarning, match="not used: area"):
         assert parents(read("area,category\nx,a\n")) == {"a": ""}
+
+
+def test_a_title_above_bare_levels_is_named(read):
+    with pytest.warns(FenleiWarning, match="分类表 at its top counts as a category"):
+        read("分类表\n体育,足球\n体育,篮球\n")
 
 
 def test_labels_are_found_by_name_or_path():

@@ -46,7 +46,7 @@ def take_in(
     results: list[Document] = []
     for example in examples_in(examples):
         if door != "add" and isinstance(example, Document) and is_result(example):
-            results.append(example)
+            (given if example.error else results).append(example)  # a bad row is refused there
         else:
             given.append(example)
     delivery = delivered(door, given, pool, machine_labels)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from fenlei.model import Model
+from fenlei.readers.names import column_key
 from fenlei.records import Decision, Document
 from fenlei.writers.display import printable
 
@@ -17,7 +18,7 @@ _RULE_TARGETS = re.compile(r"[-=]>([^|]*)")
 
 def _result_cells(document: Document) -> dict[str, Any] | None:
     """The latest run's `status`, `confidence`, `source` and `reason`, if the row has them."""
-    fields = {str(name).strip().lower(): cell for name, cell in (document.fields or {}).items()}
+    fields = {column_key(name): cell for name, cell in (document.fields or {}).items()}
     runs = [int(found[1] or 1) for name in fields if (found := _LABELS.fullmatch(name))]
     if not runs:
         return None

@@ -112,7 +112,9 @@ class Columns:
     def _as_classified(self, row: Mapping[str, Any]) -> Origin:
         """A row that was added by hand goes by the one above it."""
         if self.stamp and (stamp := Stamp.read(row[self.stamp])) and stamp.texts:
-            self._stamped[:] = [self.roles._replace(texts=stamp.texts, title=stamp.title)]
+            texts = tuple(_now_called(name, row) for name in stamp.texts)
+            title = stamp.title and _now_called(stamp.title, row)
+            self._stamped[:] = [self.roles._replace(texts=texts, title=title)]
         return self._stamped[0] if self._stamped else self.roles
 
     def _joined(self, row: Mapping[str, Any], roles: Origin) -> str:
@@ -136,6 +138,11 @@ class Columns:
                 parts = map(str.strip, RESULT_SEPARATOR.split(value))
                 return tuple(dict.fromkeys(filter(None, parts))) or None
         return labels_in(value, options, column in survey.vectors)
+
+
+def _now_called(name: str, row: Mapping[str, Any]) -> str:
+    alike = (each for each in row if column_key(each) == column_key(name))
+    return name if name in row else next(alike, name)
 
 
 def bad_row(
@@ -215,7 +222,7 @@ def find_columns(
     unnamed = labelled and not wanted
     rivals = free.usual(*LABEL) + decided if unnamed else []
     others = [name for name in free.keys if name not in (identity, url, annotator, *rivals)]
-    others = [name for name in others if not (decided and name.startswith("fenlei_"))]
+    others = [name for name in others if not (decided and free.keys[name].startswith("fenlei_"))]
 
     title = None
     if not options.text_columns:

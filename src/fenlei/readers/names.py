@@ -64,7 +64,9 @@ TOTAL = re.compile(
 def column_key(name: object) -> str:
     """A column's name without case, width, outer spaces or the number of a repeat."""
     folded = unicodedata.normalize("NFKC", str(name)[:200]).strip().casefold()
-    return re.sub(r" \(\d+\)$", "", folded)
+    key = re.sub(r" \(\d+\)$", "", folded)
+    # Tools that tidy headers make `Fenlei Labels`, which must not pass for a person's labels.
+    return key.replace(" ", "_") if key.startswith("fenlei ") else key
 
 
 def is_like(pattern: re.Pattern[str], name: object) -> bool:

@@ -137,11 +137,19 @@ def _from_sheet(sheet: Iterable[Row], name: str) -> list[_Item]:
         columns = (named[0], parent_at[0], (coded or named)[0])
         paths = _by_parents([[cells[at] for at in columns] for cells in table], places)
     else:
+        if not header and width == 2 and _parents_come_second(table):
+            raise InputError(Message("taxonomy.parents_second", name=name))
         levels = _level_columns(header, others, name) if header else range(width)
         paths = _by_levels([[cells[at] for at in levels] for cells in table], places)
         if not header and (titles := _titles(paths)):
             warn(Message("taxonomy.perhaps_title", name=name, titles=some(titles, _NAMES_SHOWN)))
     return [item._replace(path=path) for item, path in zip(items, paths, strict=True)]
+
+
+def _parents_come_second(table: Sequence[Sequence[str]]) -> bool:
+    """No name on the left has two children, and one on the right would have several parents."""
+    left, right = ([cells[at] for cells in table if cells[at]] for at in (0, 1))
+    return len(set(left)) == len(table) and len(set(right)) < len(right)
 
 
 def _titles(paths: Sequence[Path]) -> list[str]:

@@ -177,6 +177,9 @@ class _Check:
             if row.content[:20].strip().lower() in _NO_TEXT and len(row.content.strip()) < 20
         ]:
             yield Message("checks.no_text", count=len(blank), labels=listing(blank[0].labels or ()))
+        numbers = sum(bool(_NUMBER.fullmatch(row.content[:40])) for row in rows)
+        if self._read and numbers == len(rows) > 2 and rows[0].fields:
+            yield Message("checks.only_numbers", texts=listing((row.content for row in rows), 3))
         differ = [r for r in rows if len({frozenset(a.labels) for a in opinions(r)}) > 1]
         if differ:
             yield Message("checks.disagree", count=len(differ), text=differ[0].content[:40])
