@@ -255,7 +255,24 @@ def test_a_refusal_lists_the_paths(tmp_path):
         {"text": "球队", "input": "a", "output": "b", "label": "体育"},
         {"text": "球队", "vip": "1", "new": "0", "label": "体育"},
         {"keyword": "球队", "category": "体育"},
+        {"text": "球队", "cats": ["Tom"], "类别": "体育"},
+        {"text": "球队", "label": "体育", "label-suggestion": "财经", "poll.responses": 3},
+        {"text": "球队", "label": "体育", "data": {"site": "a"}, "predictions": []},
+        {"text": "球队", "label": "体育", "fields": {"site": "a"}, "responses": []},
+        {"text": "球队", "label": "体育", "annotation": "a", "annotation_agent": "b"},
+        {"input": "球队", "output": "赢了", "intent": "体育"},
     ],
 )
 def test_an_ordinary_row_is_no_export(tmp_path, row):
     assert pairs(examples(saved(tmp_path, "a.csv", [row]))) == [("球队", ("体育",))]
+
+
+def test_an_answer_may_happen_to_be_prodigys_word(tmp_path):
+    answers = zip(TEXTS, ["Ignore", "Call us", "Wait", "Pay"], SINGLE, strict=True)
+    rows = [{"question": text, "answer": said, "label": own} for text, said, own in answers]
+    assert read(saved(tmp_path, "a.jsonl", rows)) == list(zip(TEXTS, SINGLE, strict=True))
+
+
+def test_a_text_may_hold_a_markdown_table(tmp_path):
+    text = "比分\n| a | b |\n|---|---|\n| 1 | 2 |"
+    assert read(saved(tmp_path, "a.csv", [{"text": text, "label": "体育"}])) == [(text, ["体育"])]

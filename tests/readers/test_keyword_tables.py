@@ -73,6 +73,12 @@ def test_a_full_table_without_a_header_may_run_either_way(tmp_path):
     assert rules(path, by="column") == rules(path, known={"体育", "财经"}) == by_column
 
 
+def test_a_name_that_looks_like_a_list_does_not_turn_the_table(tmp_path):
+    path = write(tmp_path / "r.csv", "体育,比赛\n文化、艺术,展览、戏剧\n科技,芯片\n")
+    with pytest.warns(FenleiWarning, match="--keywords-by"):
+        assert rules(path)[1] == '"展览" or "戏剧" -> "文化、艺术"'
+
+
 def test_a_column_that_makes_no_rule_is_named(tmp_path):
     with pytest.warns(FenleiWarning, match="no use was made of '权重'"):
         found = rules(write(tmp_path / "r.csv", "类别,关键词,权重\n体育,比赛,5\n"))

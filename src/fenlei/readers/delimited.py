@@ -22,8 +22,9 @@ _MARKDOWN_RULE = re.compile(r" *\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *\n")
 
 
 def is_markdown_table(head: str) -> bool:
-    """Whether the first line that holds a bar has a line of dashes below it."""
-    return bool(_MARKDOWN_RULE.match(head.partition("|")[2].partition("\n")[2]))
+    """Whether the first line that holds a bar has dashes below it, and is in no quoted cell."""
+    before, _, after = head.partition("|")
+    return bool(_MARKDOWN_RULE.match(after.partition("\n")[2])) and not before.count('"') % 2
 
 
 def read_delimited(source: Source) -> Iterator[Document]:

@@ -155,7 +155,7 @@ def _direction(rows: Sequence[Row], name: str, known: Collection[str]) -> Direct
     named = list(filter(None, side))
     if any(map(_is_list, top)) or any(map(_has_gap, columns)) or len(set(named)) < len(named):
         return "row"
-    if lists[0] and any(lists[1:]):
+    if lists[0] * 2 >= len(rows) and any(lists[1:]):  # a few names may be like 文化、艺术
         return "column"
     # In a column for each category too, a few cells may hold several keywords.
     listed = max(lists) * 2 >= len(rows) and (len(columns) == 2 or not lists[0])
@@ -164,11 +164,7 @@ def _direction(rows: Sequence[Row], name: str, known: Collection[str]) -> Direct
             warn(Message("keywords.perhaps_header", name=name, cells=listing(top)))
         return "row"
     lone = sum(sum(map(bool, row.cells)) == 1 for row in rows)
-    if (
-        lone > 1
-        or (lists[0] and len(columns) > 2)
-        or (len(named) > 1 and any(map(_has_gap, zip(*columns, strict=True))))
-    ):
+    if lone > 1 or (len(named) > 1 and any(map(_has_gap, zip(*columns, strict=True)))):
         return "column"
     warn(Message("keywords.unsure", name=name, rows=listing(named, 5), columns=listing(top, 5)))
     return "row"

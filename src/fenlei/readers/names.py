@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from fenlei.readers.options import ReadOptions
 
@@ -71,6 +72,14 @@ def column_key(name: object) -> str:
 
 def is_like(pattern: re.Pattern[str], name: object) -> bool:
     return len(key := column_key(name)) <= 40 and pattern.fullmatch(key) is not None
+
+
+def has_text(header: Iterable[str]) -> bool:
+    return any(column_key(name) in tier for name in header for tier in (*BODY, *TITLE))
+
+
+def label_names(header: Iterable[str]) -> list[str]:
+    return [name for name in header if any(column_key(name) in tier for tier in LABEL)]
 
 
 def names_no_labels(name: str) -> bool:

@@ -36,11 +36,14 @@ def surveyed(source: Source, rows: Sequence[Cells]) -> Source:
     columns: dict[str, list[Any]] = {}
     questions: dict[str, None] = {}
     shapes = {header: _shapes(header) for header in {tuple(row) for row in rows}}
+    alike: list[bool] = []
     for row in rows:
         for name, cell in () if is_total(row) else row.items():
             columns.setdefault(name, []).extend([cell] if mark_of(cell) else [])
         if exported := _exported(row, shapes[tuple(row)], source):
             questions |= dict.fromkeys(each.question for each in exported.responses)
+        alike += [exported is not None] if shapes[tuple(row)] else []
+    ordinary = 0 < len(alike) >= 2 * sum(alike)
     marked = [name for name, own in columns.items() if are_marks(own)]
     survey = Survey(
         frozenset(marked),
@@ -48,6 +51,7 @@ def surveyed(source: Source, rows: Sequence[Cells]) -> Source:
         any(mark_of(cell) in TICKS for name in marked for cell in columns[name]),
         frozenset(name for name, own in columns.items() if _are_vectors(own)),
         tuple(name for name in questions if name not in source.options.text_columns),
+        ordinary,
     )
     try:
         _question(survey.questions, source)
@@ -72,7 +76,8 @@ def reader_for(row: Cells, source: Source, *, table: bool) -> "Columns | Reshape
     paths = [name for name in named if name and "." in name and name not in row]
     paths = [path for path in paths if any(path.startswith(f"{name}.") for name in row)]
     try:
-        if not ((shapes := _shapes(row)) or paths):
+        shapes = [] if source.survey.ordinary else _shapes(row)
+        if not (shapes or paths):
             return find_columns(list(row), source, table=table)
         reader = Reshaped(source, shapes, paths, table)
         reader.opened(row)

@@ -6,6 +6,7 @@ from typing import Any
 
 from fenlei.readers.cells import parsed
 from fenlei.readers.exports.exported import Exported, Response, listed
+from fenlei.readers.names import has_text, label_names
 from fenlei.readers.streams import Source
 
 _UNFINISHED = ("draft", "discarded", "Discarded")
@@ -13,9 +14,12 @@ _FLAT = ".responses"
 
 
 def fits(header: Collection[str]) -> bool:
-    pairs = (("fields", "responses"), ("annotation", "annotation_agent"))
-    flat = any(name.endswith((_FLAT, "-suggestion")) for name in header)
-    return flat or any(one in header and other in header for one, other in pairs)
+    if any(name.endswith((f"{_FLAT}.users", "-suggestion-metadata")) for name in header):
+        return True
+    if "fields" in header and "responses" in header:
+        return not has_text(header)
+    is_first = "annotation" in header and "annotation_agent" in header
+    return (is_first or any(name.endswith(_FLAT) for name in header)) and not label_names(header)
 
 
 def read(row: Mapping[str, Any], source: Source) -> Exported | None:

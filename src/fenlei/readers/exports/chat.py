@@ -5,7 +5,7 @@ from typing import Any
 
 from fenlei.readers.cells import spelling
 from fenlei.readers.exports.exported import Exported, Response, listed
-from fenlei.readers.names import BODY, LABEL, TITLE, column_key
+from fenlei.readers.names import has_text, label_names
 from fenlei.readers.streams import Source
 
 _TURNS = ("messages", "conversations")
@@ -15,14 +15,13 @@ _ASKING, _REPLYING = ("user", "human"), ("assistant", "gpt", "model", "bot")
 
 def fits(header: Collection[str]) -> bool:
     paired = any(one in header and other in header for one, other in _PAIRS.items())
-    has_text = any(column_key(name) in tier for name in header for tier in (*BODY, *TITLE))
-    return not has_text and (paired or any(name in header for name in _TURNS))
+    return not has_text(header) and (paired or any(name in header for name in _TURNS))
 
 
 def read(row: Mapping[str, Any], source: Source) -> Exported | None:
     if any(name in row and name not in _TURNS for name in source.options.text_columns):
         return None
-    own = [name for name in row if column_key(name) in LABEL[0]]
+    own = label_names(row)
     if turns := next((listed(row[name]) for name in _TURNS if name in row), None):
         said = [_turn(turn) for turn in turns if isinstance(turn, dict)]
         asked = [place for place, (role, _) in enumerate(said) if role in _ASKING]
@@ -41,7 +40,7 @@ def read(row: Mapping[str, Any], source: Source) -> Exported | None:
     cells = {"text": text, **{name: row[name] for name in row if name not in _TURNS}}
     responses = [Response(name, row[name]) for name in own]
     reply = reply.strip() if isinstance(reply, str) else reply
-    return Exported(cells, responses or [Response(question, reply)])
+    return Exported(cells, [*responses, Response(question, reply)])
 
 
 def _turn(turn: Mapping[str, Any]) -> tuple[Any, str]:

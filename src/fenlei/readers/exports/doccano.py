@@ -6,7 +6,7 @@ from typing import Any
 
 from fenlei.readers.cells import parsed
 from fenlei.readers.exports.exported import Exported, Response
-from fenlei.readers.names import BODY, TITLE, column_key
+from fenlei.readers.names import has_text
 from fenlei.readers.streams import Source
 
 # Its CSV joins labels so. `C#` is a name, and `##` is in PaddleNLP's paths.
@@ -15,8 +15,7 @@ _SHARED_FILES = ("all", "unknown")
 
 
 def fits(header: Collection[str]) -> bool:
-    has_text = any(column_key(name) in tier for name in header for tier in (*BODY, *TITLE))
-    is_older = "data" in header and "label" in header and not has_text
+    is_older = "data" in header and "label" in header and not has_text(header)
     labelled = "label" in header or "cats" in header
     return "id" in header and (is_older or (labelled and "text" in header and "Comments" in header))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fenlei.readers.cells import parsed
 from fenlei.readers.exports.exported import Exported, Response, listed
-from fenlei.readers.names import names_no_labels
+from fenlei.readers.names import has_text, names_no_labels
 from fenlei.readers.streams import Source
 
 _ANNOTATIONS = ("annotations", "completions", "predictions")
@@ -14,7 +14,8 @@ _ITS_OWN = {"annotation_id", "annotator", "created_at", "updated_at", "lead_time
 
 def fits(header: Collection[str]) -> bool:
     is_task = "data" in header and any(name in header for name in _ANNOTATIONS)
-    return is_task or all(name in header for name in ("annotation_id", "annotator"))
+    is_flat = "annotation_id" in header and "annotator" in header
+    return is_flat or (is_task and not has_text(header))
 
 
 def read(row: Mapping[str, Any], source: Source) -> Exported | None:

@@ -5,11 +5,12 @@ from typing import Any
 
 from fenlei.readers.cells import parsed
 from fenlei.readers.exports.exported import Exported, Response, listed
+from fenlei.readers.names import label_names
 from fenlei.readers.streams import Source
 
 
 def fits(header: Collection[str]) -> bool:
-    return "cats" in header and "label" not in header and "labels" not in header
+    return "cats" in header and {*label_names(header)} <= {"tags"}  # which are its words' classes
 
 
 def read(row: Mapping[str, Any], source: Source) -> Exported | None:
