@@ -22,6 +22,7 @@ CHARACTER = 3
 
 _DROPPED, _GAP, _STOP = 0, 1, 2
 _WEIGHT_SHIFT = 24
+_CHEAPER = 100  # a character costs the plain scan so many times what it costs `hash_plain`
 _BASE = np.uint64(MULTIPLIER)
 _INVERSE = np.uint64(pow(MULTIPLIER, -1, 1 << 64))
 
@@ -37,11 +38,21 @@ class Fingerprints(NamedTuple):
         part = slice(*self.starts[index : index + 2])
         return self.clauses[part], self.weights[part]
 
+    def taken(self, indices: Array) -> "Fingerprints":
+        """Those of some texts, in this order."""
+        sizes = np.diff(self.starts)[indices]
+        starts = np.append(0, sizes.cumsum())
+        rows = np.repeat(self.starts[indices] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Fingerprints(self.wholes[indices], starts, self.clauses[rows], self.weights[rows])
+
 
 def fingerprints(texts: Sequence[str], folding: Folding, *, compiled: bool = False) -> Fingerprints:
     """`compiled` allows the kernel, once this process has met enough text."""
-    run = hash_compiled if compiled and worth_compiling(0, _hash_clauses) else hash_plain
-    parts = [run(letter_table(folding), p.codes, p.bounds) for p in Batch(texts).packed()]
+    parts = []
+    for packed in Batch(texts).packed():
+        worth = compiled and worth_compiling(len(packed.codes) // _CHEAPER, _hash_clauses)
+        run = hash_compiled if worth else hash_plain
+        parts.append(run(letter_table(folding), packed.codes, packed.bounds))
     prints = joined(parts)
     for index in np.flatnonzero(np.diff(prints.starts) == 0).tolist():  # no letter at all
         spelled = "".join(texts[index].split()).encode("utf-8", "surrogatepass")

@@ -6,14 +6,17 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from fenlei.errors import StorageError
 from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.corrections import Corrections
-from fenlei.model.fingerprints import Fingerprints, fingerprints, joined
+from fenlei.model.fingerprints import fingerprints, joined
 from fenlei.model.model import model_from_bytes, parts_of
 from fenlei.model.parts import Parts
 from fenlei.project.contents import CORRECTION, EXAMPLE, FALL_BACK, MODEL, RENAMES, Draft
@@ -23,6 +26,7 @@ from fenlei.training.report import Learning
 from fenlei.tree import Tree
 
 _SETTLED_SECONDS = 3  # file times can be as coarse as 2 seconds
+_TEXTS_AT_ONCE = 1000
 LEARNING = "learning"  # among a record's facts, since earlier releases refuse a further field
 
 
@@ -85,7 +89,7 @@ class Answering:
         self._settled: tuple[object, Model] | None = None
         self._current: tuple[object, Model] | None = None
         self._trained: tuple[str, Parts] | None = None
-        self._prints: dict[bytes, Fingerprints] = {}
+        self._prints, self._places = joined([]), dict[bytes, int]()  # of the latest corrections
 
     def model(self) -> Model:
         stamp, settled = file_stamp(self._path), self._settled
@@ -113,7 +117,7 @@ class Answering:
         if self._trained is None or self._trained[0] != record.key:
             data = project.model(bytes.fromhex(record.key)) or b""
             self._trained = (record.key, parts_of(model_from_bytes(data, str(self._path))))
-            self._prints = {}
+            self._prints, self._places = joined([]), {}
         parts, draft = self._trained[1], Draft(project)
         names = {old: new for old, new in record.names(draft).items() if old != new}
         if names:
@@ -131,12 +135,16 @@ class Answering:
     def _corrections(self, project: Transaction, parts: Parts) -> Corrections | None:
         taught = project.facts(CORRECTION)
         keys = sorted(taught, key=lambda key: (int(taught[key]), key))
-        self._prints = {
-            key: self._prints.get(key) or fingerprints([project.text(key)], parts.folding)
-            for key in keys
-        }
+        new = [key for key in keys if key not in self._places]
+        known = [self._prints]
+        for start in range(0, len(new), _TEXTS_AT_ONCE):
+            texts = list(map(project.text, new[start : start + _TEXTS_AT_ONCE]))
+            known.append(fingerprints(texts, parts.folding, compiled=len(new) > _TEXTS_AT_ONCE))
+        places = self._places | dict(zip(new, count(len(self._places)), strict=False))
+        self._prints = joined(known).taken(np.array([places[key] for key in keys], np.int64))
+        self._places = dict(zip(keys, count(), strict=False))
         labels = [_first_labels(project.fact(EXAMPLE, key) or "") for key in keys]
-        return Corrections(labels, joined(list(self._prints.values()))) if keys else None
+        return Corrections(labels, self._prints) if keys else None
 
 
 def file_stamp(path: Path) -> object:
