@@ -146,3 +146,16 @@ def _as_dict(why: Why) -> dict[str, Any]:
         )
     rules = tuple({"rule": r.rule, "line": r.line, "offsets": r.offsets} for r in why.rules)
     return record | {"rules": rules}
+
+
+@dataclass(frozen=True)
+class Topic:
+    """`size` estimates how many of the texts are on it, and `share` is that as a part of 1.
+
+    `keywords` come best first, each fit for a rule; `samples` are typical texts.
+    """
+
+    keywords: tuple[str, ...]
+    samples: tuple[Document, ...]
+    size: int
+    share: float

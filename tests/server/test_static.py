@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import fenlei.server
@@ -23,3 +25,9 @@ def test_both_languages_have_every_message():
 
 def test_no_script_parses_markup():
     assert not re.search(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|DOMParser", CODE)
+
+
+def test_the_server_starts_without_the_libraries_that_are_slow_to_load():
+    code = "import sys, fenlei.server.running; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "rjieba", "numba", "openai"} & set(loaded)

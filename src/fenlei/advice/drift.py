@@ -8,7 +8,7 @@ import numpy as np
 
 from fenlei.advice.boilerplate import Boilerplate, find_boilerplate
 from fenlei.advice.sampling import sample_stream
-from fenlei.advice.topics import Topic, group_keywords
+from fenlei.advice.topics import group_keywords
 from fenlei.advice.words import Words, overlaps
 from fenlei.errors import FenleiError
 from fenlei.messages import Message
@@ -18,7 +18,7 @@ from fenlei.model.model import parts_of
 from fenlei.model.parts import Parts
 from fenlei.model.profile import OPENING, held_terms
 from fenlei.readers.frames import texts_in
-from fenlei.records import Document
+from fenlei.records import Document, Topic
 
 _SAMPLE, _ENOUGH = 5000, 200
 _SAMPLES, _MOST_WORDS, _MOST_TOPICS, _KEYWORDS = 3, 20, 5, 8

@@ -1,7 +1,6 @@
 """The topics of a pool, and which of them no category covers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,7 +13,7 @@ from fenlei.advice.words import Words, overlaps
 from fenlei.arrays import Array, Flags
 from fenlei.model import Model
 from fenlei.pretrained.vectors import VectorTable
-from fenlei.records import Document
+from fenlei.records import Document, Topic
 from fenlei.text.folding import Folding
 
 MOST_TEXTS = 10_000
@@ -27,19 +26,6 @@ _SAMPLES = 3
 _FEWEST_TEXTS = 3
 _LEAST_PRECISION = 0.4
 _SHORT_TEXT = 250
-
-
-@dataclass(frozen=True)
-class Topic:
-    """`size` estimates how many of the texts are on it, and `share` is that as a part of 1.
-
-    `keywords` come best first, each fit for a rule; `samples` are typical texts.
-    """
-
-    keywords: tuple[str, ...]
-    samples: tuple[Document, ...]
-    size: int
-    share: float
 
 
 def find_topics(

@@ -15,7 +15,7 @@ from fenlei.messages import plural
 
 if TYPE_CHECKING:
     from fenlei.advice.suspects import Suspect
-    from fenlei.advice.topics import Topic
+    from fenlei.records import Topic
 
 
 def suspects(

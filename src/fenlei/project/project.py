@@ -64,7 +64,7 @@ from fenlei.project.rule_text import merged_rules, with_rules, without_rules
 from fenlei.project.status import read_status
 from fenlei.project.store import Transaction, transaction
 from fenlei.project.taxonomy import move, set_taxonomy
-from fenlei.records import Decision, Document
+from fenlei.records import Decision, Document, Topic
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import quote
 from fenlei.training.knowledge import Example, distinct_examples, people_labels
@@ -76,7 +76,6 @@ if TYPE_CHECKING:
     from fenlei.advice.drift import Drift
     from fenlei.advice.keywords import Suggestion
     from fenlei.advice.suspects import Suspect
-    from fenlei.advice.topics import Topic
     from fenlei.classic.comparing import Comparison
     from fenlei.classic.extraction.rules import Extraction
     from fenlei.pretrained.language_model import LanguageModel
@@ -488,7 +487,7 @@ class Project:
         contents, model = self._contents()
         return suggest_keywords(knowledge_of(contents), model, count, vectors_for_advice(contents))
 
-    def discover(self) -> "list[Topic]":
+    def discover(self) -> list[Topic]:
         """The pool's topics that no category covers and that were not ignored, largest first."""
         from fenlei.advice.topics import find_topics
         from fenlei.project.knowledge import vectors_for_advice
@@ -592,7 +591,7 @@ class Project:
     def name_topics(
         self,
         language_model: "LanguageModel",
-        topics: "Sequence[Topic]",
+        topics: Sequence[Topic],
         *,
         dry_run: bool = False,
         progress: Progress = quiet,

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from fenlei.advice.topics import Topic
 from fenlei.errors import FenleiError, warn
 from fenlei.messages import Message, message_of
 from fenlei.model import Model
@@ -40,7 +39,7 @@ from fenlei.project.results import Change
 from fenlei.project.rule_preview import matching
 from fenlei.project.rule_text import with_rules
 from fenlei.project.store import Transaction, transaction
-from fenlei.records import Document
+from fenlei.records import Document, Topic
 from fenlei.rules.parser import parse_rules
 from fenlei.rules.printing import quote
 from fenlei.text.folding import Folding

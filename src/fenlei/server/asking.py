@@ -7,14 +7,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from fenlei.advice.topics import Topic
 from fenlei.pretrained.language_model import LanguageModel
 from fenlei.progress import Progress, quiet
 from fenlei.project.asking import Asking, asked_messages
 from fenlei.project.authors import author
 from fenlei.project.cascade import outcome_messages
 from fenlei.project.proposals import Proposal, proposed_messages
-from fenlei.records import Document
+from fenlei.records import Document, Topic
 from fenlei.server import notices
 from fenlei.server.asker import Work
 from fenlei.server.replies import Worded
