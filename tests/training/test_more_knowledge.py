@@ -165,6 +165,14 @@ def test_right_machine_labels_alone_do_as_well_as_examples():
     assert f1(fenlei.train(machine_labels=machine)) >= f1(fenlei.train(machine)) - 0.01
 
 
+def test_a_few_machine_labels_outweigh_misleading_names_in_a_large_pool():
+    names = {subject: vocabulary(NEXT[subject])[20] for subject in SUBJECTS}
+    few = [(text, names[subject]) for text, subject in examples()]
+    model = fenlei.train(pool=pool(sizes=(150,) * 8), categories=names.values(), machine_labels=few)
+    right = [d.labels == [names[s]] for s in SUBJECTS for d in model.classify(texts(s, 25, "test"))]
+    assert np.mean(right) >= 0.9
+
+
 def test_a_weight_under_one_makes_a_machine_label_and_a_persons_label_stays():
     machine = by_machine(lambda subject, _: subject, 20)
     weighted = [fenlei.Document(text, labels=(label,), weight=0.7) for text, label in machine]

@@ -6,8 +6,11 @@ from fenlei.arrays import Array, Flags, Floats, shares_of_one
 from fenlei.training.bayes import leave_one_out_scores
 from fenlei.training.dataset import Dataset
 from fenlei.training.parameters import Parameters
+from fenlei.training.svm import spread
 from fenlei.training.teachers import Teacher
 from fenlei.training.views import Views
+
+_HALF_WEIGHT = 10  # the labels a class at which likeness to the labelled documents counts by half
 
 
 class MachineTeacher(Teacher):
@@ -16,6 +19,9 @@ class MachineTeacher(Teacher):
     So a label that is wrong in a consistent way still tells much. How often each category gets each
     label is counted first on people's examples, then on what self-training believes of all the
     documents (Dawid and Skene, 1979).
+
+    The rest of the pool starts from the labels of the documents like it. Otherwise a few hundred
+    labels would be lost among the thousands of documents that the names alone have placed.
     """
 
     kind = "machine"
@@ -28,6 +34,7 @@ class MachineTeacher(Teacher):
         self._given = shares_of_one(self.labels) * self.weights[:, None]
         # An example that the machine never saw stands in with the label of the documents like it.
         alike = leave_one_out_scores(views.whole, self._given)
+        self._likeness = _likeness(alike, self.weights, dataset)
         alike -= np.average(alike, axis=0, weights=self.weights + 1e-9)
         alike[:, ~self._given.any(axis=0)] = -np.inf
         self._guessed = alike[: dataset.examples].argmax(axis=1)
@@ -36,7 +43,8 @@ class MachineTeacher(Teacher):
         given = self._given[labelled]
         unseen = np.flatnonzero(~given.any(axis=1))
         given[unseen, self._guessed[labelled[unseen]]] = 1
-        return np.asarray(self._evidence(shares_of_one(self._classes[labelled]).T @ given)[asked])
+        evidence = self._evidence(shares_of_one(self._classes[labelled]).T @ given)
+        return np.asarray(evidence[asked] + self._likeness[asked])
 
     def revised(self, scores: Floats, beliefs: Floats) -> Floats:
         categories = len(self.speaks)
@@ -51,6 +59,21 @@ class MachineTeacher(Teacher):
         categories = len(self.speaks)
         logs -= logs[:, categories:] if width > categories else logs.mean(axis=1, keepdims=True)
         return np.asarray(self._given @ logs[:, :categories], np.float32)
+
+
+def _likeness(alike: Floats, weights: Floats, dataset: Dataset) -> Floats:
+    """Bayes scores as log-odds, for the pool documents that have no label.
+
+    They take the machine at its word, so they give way in a category that has examples.
+    """
+    categories, each = len(dataset.knowledge.categories), weights.sum() / alike.shape[1]
+    scores = alike - alike.mean(axis=0)
+    scores *= each / (each + _HALF_WEIGHT) / spread(scores)
+    has_none = scores.shape[1] > categories
+    scores -= scores[:, categories:] if has_none else scores.mean(axis=1, keepdims=True)
+    scores[weights > 0] = scores[: dataset.examples] = 0
+    examples = dataset.classes[:, :categories].sum(axis=0, dtype=np.float32)
+    return np.asarray(scores[:, :categories] / (1 + examples) ** 2)
 
 
 def _as_rows(dataset: Dataset) -> tuple[Flags, Floats]:
