@@ -81,6 +81,9 @@ def test_unfinished_rows_can_become_the_pool(capfd, tmp_path):
     [
         ("甲,1\n乙,1.0\n丙,1", "'1.0' .* '1'"),
         ("甲,体育 ", "'体育 ' .* '体育'"),
+        ("甲,体育？", "'体育？' .* '体育'"),
+        ("甲,体育（待定）", "'体育（待定）' .* '体育'"),
+        ("甲,同上", "mark for no value"),
         (",体育", "empty text"),
         ("#N/A,体育", "mark for no value"),
         ("甲,体育##足球", "--path-separator '##'"),
@@ -89,6 +92,11 @@ def test_unfinished_rows_can_become_the_pool(capfd, tmp_path):
 def test_it_is_named(capfd, tmp_path, rows, named):
     write(tmp_path / "a.csv", f"{CSV}{rows}\n")
     assert re.search(named, dry_run(capfd, "a.csv").err)
+
+
+def test_a_vector_without_brackets(capfd, tmp_path):
+    write(tmp_path / "a.csv", "text,label\n球队,1 0\n股票,0 1\n基金,0 1\n")
+    assert found(dry_run(capfd, "a.csv", *way_out(dry_run(capfd, "a.csv").err))) == "1 (2), 0 (1)"
 
 
 def test_row_numbers_are_no_texts(capfd, tmp_path):

@@ -85,6 +85,15 @@ SHAPES = {
     "spacy.jsonl": lambda text, own: {"text": text, "cats": flags(own, 1.0, 0.0)},
     "spacy-pairs.json": lambda text, own: [text, {"cats": flags(own, True, False)}],
     "chat.jsonl": lambda text, own: chat(text, json.dumps({"labels": own})),
+    "fenced-chat.jsonl": lambda text, own: chat(text, f"```json\n{json.dumps(own)}\n```"),
+    "prompt-as-turns.jsonl": lambda text, own: {
+        "prompt": [{"role": "user", "content": text}],
+        "completion": [{"role": "assistant", "content": json.dumps(own)}],
+    },
+    "paddlenlp.jsonl": lambda text, own: {
+        **{"text_a": text, "text_b": "", "question": "", "choices": NAMES},
+        "labels": list(map(NAMES.index, own)),
+    },
     "ones.csv": lambda text, own: {"id": text, "comment_text": text, **flags(own)},
     "ticks.csv": lambda text, own: {"内容": text, **flags(own, "√", "")},
     "booleans.jsonl": lambda text, own: {"text": text, **flags(own, True, False)},
@@ -152,6 +161,13 @@ def test_what_pandas_writes_without_names(tmp_path):
         pd.get_dummies(pd.DataFrame({"text": TEXTS, "label": labels}), columns=["label"]),
     ):
         table.to_csv(path := tmp_path / "a.csv")
+        assert read(path) == list(zip(TEXTS, SINGLE, strict=True))
+
+
+def test_pandas_may_keep_the_texts_as_its_index(tmp_path):
+    series = pd.Series([own[0] for own in SINGLE], TEXTS, name="label")
+    for table in (series, series.to_frame()):
+        table.to_json(path := tmp_path / "a.json")
         assert read(path) == list(zip(TEXTS, SINGLE, strict=True))
 
 

@@ -12,6 +12,7 @@ from fenlei.readers.decoding import utf8_blocks
 from fenlei.readers.exports.spacy import rows_in
 from fenlei.readers.json_lines import Lines, read_json_lines
 from fenlei.readers.json_values import RowReader, json_fault, loads, value_or_fault
+from fenlei.readers.names import label_names
 from fenlei.readers.rows import reader_for
 from fenlei.readers.streams import Source
 from fenlei.readers.tables import Row, read_table
@@ -73,15 +74,29 @@ def _frame(value: dict[str, Any], source: Source) -> list[Any] | None:
                 for row in rows
             ]
     parts = list(value.values())
+    if len(parts) > 1 and all(type(part) is str for part in parts):
+        return None if _has_text(value, source) else _series(value)
     if parts and all(isinstance(part, dict) for part in parts):
         if all(_has_text(part, source) for part in parts[:2]) and not _has_text(value, source):
             return parts
         if all(part.keys() == parts[0].keys() for part in parts):
-            return [{name: part[index] for name, part in value.items()} for index in parts[0]]
+            rows = {at: {name: part[at] for name, part in value.items()} for at in parts[0]}
+            if label_names(value) == list(value) and not all(map(str.isdecimal, rows)):
+                return [{"text": index, **row} for index, row in rows.items()]
+            return list(rows.values())
     elif all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         nested = any(part and isinstance(part[0], dict) for part in parts)
         if _has_text(value, source) and not nested:
             return [dict(zip(value, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    return None
+
+
+def _series(value: dict[str, str]) -> list[Any] | None:
+    """Texts by their numbers, or labels by their texts."""
+    if all(map(str.isdecimal, value)):
+        return list(value.values())
+    if len(set(value.values())) * 2 <= len(value):
+        return [{"text": text, "label": label} for text, label in value.items()]
     return None
 
 

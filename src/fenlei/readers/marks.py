@@ -11,8 +11,8 @@ from fenlei.readers.options import ReadOptions, Survey
 
 TICKS = frozenset("√✓✔☑✅○●")
 _SAYS = {
-    **dict.fromkeys((*TICKS, "1", "true", "yes", "y", "是", "x"), True),
-    **dict.fromkeys(("0", "false", "no", "n", "否", "×", "✗", "✘", "-"), False),
+    **dict.fromkeys((*TICKS, "1", "true", "t", "yes", "y", "是", "x"), True),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "否", "×", "✗", "✘", "-"), False),
 }
 _BLANKS = frozenset(("nan", "na", "n/a", "#n/a", "<na>", "null"))
 _NUMBER = re.compile(r"([01])(?:[.,]0+)?(?:e\+?0+)?")

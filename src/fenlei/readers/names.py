@@ -41,7 +41,7 @@ def _ending(latin: str, others: str) -> re.Pattern[str]:
 
 # These count only where the names above find no column.
 LIKE_BODY = _ending(
-    "text content body sentence message description utterance tweet",
+    "text text_a content body sentence message description utterance tweet",
     "正文 内容 內容 文本 描述 摘要 评论 本文 テキスト 본문 내용 텍스트 문장",
 )
 LIKE_TITLE = _ending("title headline subject", "标题 標題 题目 タイトル 見出し 제목")

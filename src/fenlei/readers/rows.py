@@ -45,11 +45,12 @@ def surveyed(source: Source, rows: Sequence[Cells]) -> Source:
         alike += [exported is not None] if shapes[tuple(row)] else []
     ordinary = 0 < len(alike) >= 2 * sum(alike)
     marked = [name for name, own in columns.items() if are_marks(own)]
+    separator = source.options.label_separator
     survey = Survey(
         frozenset(marked),
         frozenset(name for name, own in columns.items() if not own),
         any(mark_of(cell) in TICKS for name in marked for cell in columns[name]),
-        frozenset(name for name, own in columns.items() if _are_vectors(own)),
+        frozenset(name for name, own in columns.items() if _are_vectors(own, separator)),
         tuple(name for name in questions if name not in source.options.text_columns),
         ordinary,
     )
@@ -62,11 +63,14 @@ def surveyed(source: Source, rows: Sequence[Cells]) -> Source:
     return replace(source, survey=survey)
 
 
-def _are_vectors(cells: Sequence[Any]) -> bool:
-    width = len(first) if cells and is_vector(first := parsed(cells[0])) else 0
-    return bool(width) and all(
-        is_vector(each) and len(each) == width for each in map(parsed, cells)
+def _are_vectors(cells: Sequence[Any], separator: str | None) -> bool:
+    lists = (
+        each.split(separator) if separator and type(each) is str else each
+        for each in map(parsed, cells)
     )
+    first = next(lists, None)
+    width = len(first) if first and is_vector(first) else 0
+    return bool(width) and all(is_vector(each) and len(each) == width for each in lists)
 
 
 def reader_for(row: Cells, source: Source, *, table: bool) -> "Columns | Reshaped":

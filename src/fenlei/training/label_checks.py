@@ -29,6 +29,7 @@ _HAN = "[\u3400-\u9fff]"
 # Marks that part labels. The first seldom stand in one name; the others need a sign that they do.
 _SURE = re.compile(
     rf"[;；|｜\n\t]|(?<![#\s])#(?![#\d])|\]\[|】【|(?<={_HAN})[,，+ \u3000](?={_HAN})"
+    r"|(?<=\b\d) (?=\d\b)"
 )
 _LIKELY = re.compile("[,，、]")
 _POSSIBLE = ("/", "／", "\\", "+", "&", " and ", " ", "和", "与")
@@ -40,7 +41,7 @@ _PREFIX = re.compile(
 _MISSING = re.compile(
     r"#(?:n/a|na|ref!|value!|name\?|div/0!|null!|num!|spill!)|n/a|na|<na>|nan|nat|none|null|nil"
     r"|\(?(?:blank|empty|空白?)\)?|undefined|unlabell?ed|tbd|todo|\\n|[-—–_/?.]+"
-    r"|无|無|未标注|未分类|待定|待标注|待确认|不确定",
+    r"|无|無|未标注|未分类|待定|待标注|待确认|不确定|同上|〃|ditto",
 )
 _HEADING = re.compile(r"请.*|.*(?:必填|选填).*|str(?:ing)?|varchar.*|object|:?-{3,}:?")
 _FOOTER = re.compile(

@@ -9,8 +9,11 @@ from fenlei.text.words import HAN_RUN
 
 _MOST_PAIRS = 1_000_000  # that are compared for a slip of the keyboard
 _SHORTEST_LATIN = 5  # "bus" and "tax" are one letter from other words
-# Punctuation at the ends, and what a spreadsheet does to a number: 1.0, 01.
-_LEFT_OVER = re.compile(r"""^['"‘“【]+|['"’”】,;:.。、]+$|(?<=\d)\.0+$|^0+(?=\d+$)""")
+# Punctuation at the ends, what a spreadsheet does to a number (1.0, 01), and a note of doubt.
+_LEFT_OVER = re.compile(
+    r"""^['"‘“【*]+|['"’”】,;:.。、?!*]+$|(?<=\d)\.0+$|^0+(?=\d+$)"""
+    r"|\((?:0?\.\d+|\d+%|\?|待定|待确认|存疑|不确定|maybe|unsure)\)$"
+)
 _SIGNED = re.compile(r"[-\d]+")  # -1 is not 1, nor is 1-11 11-1
 
 

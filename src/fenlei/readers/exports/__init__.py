@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, Protocol
 
-from fenlei.readers.exports import argilla, chat, doccano, label_studio, prodigy, spacy
+from fenlei.readers.exports import argilla, chat, doccano, label_studio, paddlenlp, prodigy, spacy
 from fenlei.readers.exports.exported import Exported
 from fenlei.readers.streams import Source
 
@@ -16,4 +16,4 @@ class Shape(Protocol):
         """None if its values show that it is an ordinary row."""
 
 
-SHAPES: tuple[Shape, ...] = (label_studio, prodigy, argilla, doccano, spacy, chat)
+SHAPES: tuple[Shape, ...] = (label_studio, prodigy, argilla, doccano, spacy, paddlenlp, chat)

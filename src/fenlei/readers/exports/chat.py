@@ -1,5 +1,6 @@
 """Chats and prompts for tuning a language model: the last question is the text."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from fenlei.readers.streams import Source
 _TURNS = ("messages", "conversations")
 _PAIRS = {"prompt": "completion", "input": "output", "instruction": "output"}
 _ASKING, _REPLYING = ("user", "human"), ("assistant", "gpt", "model", "bot")
+_FENCED = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 
 
 def fits(header: Collection[str]) -> bool:
@@ -22,7 +24,8 @@ def read(row: Mapping[str, Any], source: Source) -> Exported | None:
     if any(name in row and name not in _TURNS for name in source.options.text_columns):
         return None
     own = label_names(row)
-    if turns := next((listed(row[name]) for name in _TURNS if name in row), None):
+    turns = next((listed(row[name]) for name in _TURNS if name in row), None)
+    if turns := turns or _listed_turns(row):
         said = [_turn(turn) for turn in turns if isinstance(turn, dict)]
         asked = [place for place, (role, _) in enumerate(said) if role in _ASKING]
         if not asked:
@@ -39,8 +42,14 @@ def read(row: Mapping[str, Any], source: Source) -> Exported | None:
         text = text.removesuffix("\n\n###\n\n")  # the ending that OpenAI's older guide asks for
     cells = {"text": text, **{name: row[name] for name in row if name not in _TURNS}}
     responses = [Response(name, row[name]) for name in own]
-    reply = reply.strip() if isinstance(reply, str) else reply
+    reply = _FENCED.sub(r"\1", reply.strip()) if isinstance(reply, str) else reply
     return Exported(cells, [*responses, Response(question, reply)])
+
+
+def _listed_turns(row: Mapping[str, Any]) -> list[Any]:
+    """A prompt and its completion may be turns too."""
+    turns = [*listed(row.get("prompt")), *listed(row.get("completion"))]
+    return turns if all(isinstance(turn, dict) and "role" in turn for turn in turns) else []
 
 
 def _turn(turn: Mapping[str, Any]) -> tuple[Any, str]:
