@@ -38,6 +38,7 @@ def kept(step, *texts, **metadata):
     reason="the benchmarks' fastText takes the place of the only build that datatrove can use",
 )
 def test_a_pipeline_keeps_what_the_fasttext_filter_keeps(tmp_path, monkeypatch):
+    pytest.importorskip("fasttext")  # it has no wheel for the newest Pythons
     monkeypatch.setenv("MALLOC_PERTURB_", "255")
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
     (tmp_path / "lines").write_text("".join(f"__label__{b} {a}\n" for a, b in SPACED), "utf-8")
