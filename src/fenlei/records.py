@@ -51,7 +51,11 @@ class Document:
     @property
     def key(self) -> bytes:
         """The document's identity: a hash of its content."""
-        return hashlib.sha256(self.content.encode("utf-8", "surrogatepass")).digest()[:16]
+        return key_of(self.content)
+
+
+def key_of(content: str) -> bytes:
+    return hashlib.sha256(content.encode("utf-8", "surrogatepass")).digest()[:16]
 
 
 @dataclass(frozen=True, slots=True)

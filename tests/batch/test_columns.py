@@ -11,7 +11,8 @@ import pytest
 import fenlei
 from fenlei.batch import Options, inputs
 from fenlei.batch.job import Job
-from fenlei.model import classifying
+from fenlei.model import Model, classifying
+from fenlei.model.model import parts_of
 from fenlei.readers import ReadOptions, limits, read_raw, streams
 from fenlei.text import compiling
 from tests.batch.models import KINDS, PIECES, TAUGHT, model_of
@@ -37,23 +38,24 @@ SPOILERS = [
 ]
 
 
-def random_lines(rng, count):
+def random_lines(rng, count, spoiled):
     keys = rng.sample(["id", "labels", "渠道", "额外"], rng.randint(0, 4))
     keys.insert(rng.randint(0, len(keys)), rng.choice(["text", "正文"]))
+    extras = [each for each in EXTRAS if spoiled or each != 1e300]
     for number in range(count):
-        text = "".join(rng.choices(PIECES, k=rng.choice([0, 1, 3, 8, 40])))
+        text = "".join(rng.choices(PIECES, k=rng.choice([0, 1, 3, 8, 40 if spoiled else 20])))
         text = rng.choice(list(TAUGHT)) if rng.random() < 0.05 else text
-        values = {"text": text, "正文": text, "labels": ["a"], "额外": rng.choice(EXTRAS)}
-        values["id"] = rng.choice(IDS) if rng.random() < 0.2 else number
+        values = {"text": text, "正文": text, "labels": ["a"], "额外": rng.choice(extras)}
+        values["id"] = rng.choice(IDS) if spoiled and rng.random() < 0.2 else number
         values["渠道"] = rng.choice(["门店", "热线", "App"])
         separators = rng.choice([(",", ":"), (" , ", " : ")])
         row = {key: values[key] for key in keys}
         line = json.dumps(row, ensure_ascii=rng.random() < 0.3, separators=separators)
         line = line.encode("utf-8", "surrogatepass") + rng.choice([b"", b"", b"\r"])
-        if number and rng.random() < 0.15:
+        if spoiled and number and rng.random() < 0.15:
             at = rng.randrange(len(line))
             line = line[:at] + rng.choice(SPOILERS) + line[at + rng.randint(0, 1) :]
-        yield rng.choice(BAD) if number and rng.random() < 0.05 else line
+        yield rng.choice(BAD) if spoiled and number and rng.random() < 0.05 else line
 
 
 def written(job, source, target):
@@ -74,8 +76,8 @@ def source(tmp_path, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 5000)
     monkeypatch.setattr(classifying, "_CELLS", 400)
 
-    def write(rng, count):
-        (tmp_path / "in.jsonl").write_bytes(b"\n".join(random_lines(rng, count)))
+    def write(rng, count, spoiled=True):
+        (tmp_path / "in.jsonl").write_bytes(b"\n".join(random_lines(rng, count, spoiled)))
         return tmp_path / "in.jsonl"
 
     return write
@@ -96,20 +98,29 @@ def test_json_lines(kind, source, tmp_path):
     assert len(seen) == 4
 
 
+@pytest.mark.parametrize("spoiled", [True, False])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_sheets_reasons(kind, source, tmp_path):
-    rng = random.Random(kind)
-    options = Options(format="csv", top_columns=True, min_confidence=rng.choice([None, 0.3]))
-    job, path = Job(model_of(kind), options, language=rng.choice(["en", "zh"])), source(rng, 200)
+def test_sheets(kind, spoiled, source, tmp_path):
+    rng = random.Random(f"{kind} {spoiled}")
+    options = Options(
+        format="csv",
+        top=rng.choice([1, 2, 9]),
+        top_columns=rng.random() < 0.7,
+        min_confidence=rng.choice([None, 0.3]),
+    )
+    job = Job(model_of(kind), options, rng.random() < 0.5, rng.choice(["en", "zh"]))
+    path = source(rng, 200, spoiled)
     plain = written(replace(job, revise=unrevised), path, tmp_path / "plain")
     assert written(job, path, tmp_path / "fast") == plain
     assert {"en": "for ", "zh": "支持"}[job.language] in plain[0].decode()
 
 
-def test_plain_rows_become_no_objects(source, tmp_path, monkeypatch):
-    path, job = source(random.Random(0), 0), Job(model_of("flat"), Options())
+@pytest.mark.parametrize(("kind", "mentions"), [("jsonl", 200), ("csv", 300)])
+def test_plain_rows_become_no_objects(kind, mentions, source, tmp_path, monkeypatch):
+    unwatched = Model(replace(parts_of(model_of("flat")), profile=None))  # drift takes a sample
+    path, job = source(random.Random(0), 0), Job(unwatched, Options(format=kind))
     row = {"id": "é", "text": "射门😀", "more": EXTRAS[:3] + EXTRAS[4:]}
     path.write_text(f"{json.dumps(row)}\n{json.dumps(row, ensure_ascii=False)}\r\n" * 50, "utf-8")
     monkeypatch.setattr(fenlei.Document, "__init__", None)
     monkeypatch.setattr(fenlei.Decision, "__init__", None)
-    assert written(job, path, tmp_path / "out")[0].count("足球".encode()) == 200
+    assert written(job, path, tmp_path / "out")[0].count("足球".encode()) == mentions

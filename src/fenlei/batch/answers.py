@@ -1,9 +1,12 @@
 """A batch's decisions by columns, with an object only for a document out of the ordinary."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, compress
+from operator import itemgetter
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,10 +15,12 @@ from fenlei.batch.parsing import Parsed
 from fenlei.batch.printing import Fragments, json_lines
 from fenlei.model import Model
 from fenlei.model.classifying import STATUSES, Decided, chunks, decide
+from fenlei.model.frames import verdicts_of
 from fenlei.model.model import parts_of
 from fenlei.records import Decision, Document
 from fenlei.text.terms import Batch
 from fenlei.writers.jsonl import json_line
+from fenlei.writers.sheet import Rows, Verdicts
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Answers:
     ids: Sequence[str]
     decided: Decided
     replaced: Mapping[int, tuple[Document, Decision]]
+    source: tuple[Parsed, slice] | None = None  # of rows that became no documents
 
     @cached_property
     def apart(self) -> dict[int, Decision]:
@@ -55,6 +61,15 @@ class Answers:
         of_apart = Counter[str](decision.status for decision in self.apart.values())
         return of_apart + Counter(dict(zip(STATUSES, counts.tolist(), strict=True)))
 
+    def rows(self) -> Rows:
+        """For a sheet, if none is replaced."""
+        if self.source is None:
+            return Rows.of(cast(Sequence[Document], self.decided.whole.documents), self.ids)
+        parsed, own = self.source
+        fields = parsed.lines.values(own)
+        contents = list(map(itemgetter(*parsed.roles.texts), fields))
+        return Rows(self.ids, contents, fields, [parsed.roles] * len(fields))
+
     def json_lines(self, fragments: Fragments, wanted: Flags) -> Iterator[memoryview | bytes]:
         rows = np.flatnonzero(wanted & self.plain)
         data, bounds = json_lines(fragments, self.decided, self.ids, rows)
@@ -77,4 +92,24 @@ def answers_of(
     for rows in chunks(parts, len(parsed.ids)):
         own = slice(*parsed.left.searchsorted([rows.start, rows.stop]))
         replaced = dict(zip((parsed.left[own] - rows.start).tolist(), results[own], strict=True))
-        yield Answers(parsed.ids[rows], decide(parts, Batch(parsed.texts[rows]), top), replaced)
+        decided = decide(parts, Batch(parsed.texts[rows]), top)
+        yield Answers(parsed.ids[rows], decided, replaced, (parsed, rows))
+
+
+def sheet_columns(
+    found: Sequence[Answers], wanted: Sequence[Flags], top: int, language: str
+) -> tuple[Rows, Verdicts]:
+    """Of the wanted rows of them all."""
+    kept = [flag for flags in wanted for flag in flags.tolist()]
+
+    def joined(tables: Sequence[Sequence[Iterable[Any]]], width: int) -> list[list[Any]]:
+        columns = ([table[n] for table in tables] for n in range(width))
+        return [list(compress(chain.from_iterable(own), kept)) for own in columns]
+
+    verdicts = [verdicts_of(answers.decided, top, language) for answers in found]
+    further = [own.further for own in verdicts]
+    usual: list[Any] = joined(verdicts, len(Verdicts._fields) - 1)
+    return (
+        Rows._make(joined([answers.rows() for answers in found], len(Rows._fields))),
+        Verdicts._make([*usual, joined(further, max(map(len, further), default=0))]),
+    )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import compress, groupby
+from itertools import chain, compress, groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from fenlei.batch.inputs import Batch, size_of
@@ -20,6 +20,7 @@ from fenlei.tree import Tree
 from fenlei.writers import Layout, split
 
 if TYPE_CHECKING:
+    from fenlei.arrays import Flags
     from fenlei.batch.answers import Answers
     from fenlei.batch.parsing import Parsed
     from fenlei.batch.printing import Fragments
@@ -51,27 +52,28 @@ class Job:
         self._selection  # noqa: B018 (making it checks the options)
 
     def __call__(self, batch: Batch) -> Outcome:
-        if self._goes_by_columns(batch):
-            return self._by_columns(batch)
+        if not (self.revise or self.options.split):
+            if self._layout.needs_why:
+                return self._sheet_by_columns(batch)
+            if self._has_plain_lines and self._is_worth_kernels(batch):
+                return self._lines_by_columns(batch)
         documents = [document for item in batch for document in self._documents(*item)]
         options = self.options
-        decisions, reasons = self._decisions(documents)
+        why = not options.split and (options.why or self._layout.needs_why)
+        decisions = self.model.classify(documents, why=why, top=options.top)
         seen = [self._watch.look_at(list(zip(documents, decisions, strict=True)))]
         if self.revise:
             decisions = self.revise(documents, decisions)
         statuses: Counter[str] = Counter([decision.status for decision in decisions])
         results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
         if not (options.split or options.selective):
-            return Outcome(self._layout.render(results, reasons), statuses, len(decisions), seen)
+            return Outcome(self._layout.render(results), statuses, len(decisions), seen)
         wanted = list(map(self._selection.labels, decisions))
         kept = sum(map(bool, wanted)) if options.selective else len(decisions)
         if options.split:
             files = self._by_file(results, wanted, _original_lines(batch))
             return Outcome(files, statuses, kept, seen)
-        reasons = reasons and list(compress(reasons, wanted))
-        return Outcome(
-            self._layout.render(compress(results, wanted), reasons), statuses, kept, seen
-        )
+        return Outcome(self._layout.render(compress(results, wanted)), statuses, kept, seen)
 
     def write(
         self,
@@ -155,50 +157,53 @@ class Job:
                     document.id = f"{name}:{document.id}"
         return documents
 
-    def _decisions(self, documents: list[Document]) -> tuple[list[Decision], list[str] | None]:
-        """With a sheet's reasons, unless those are to be read from the decisions."""
-        from fenlei.model.model import classify_with_lines
+    @property
+    def _has_plain_lines(self) -> bool:
+        return self.options.format == "jsonl" and not (self.options.why or self.options.fields)
 
-        options, for_sheet = self.options, self._layout.needs_why
-        if for_sheet and not (options.split or self.revise):
-            return classify_with_lines(self.model, documents, options.top, self.language)
-        why = not options.split and (options.why or for_sheet)
-        return self.model.classify(documents, why=why, top=options.top), None
-
-    def _goes_by_columns(self, batch: Batch) -> bool:
+    def _is_worth_kernels(self, batch: Batch) -> bool:
+        from fenlei.batch.parsing import parse_rows
         from fenlei.batch.printing import print_rows
         from fenlei.text.compiling import worth_compiling
 
-        options = self.options
-        if options.format != "jsonl" or options.why or options.fields or options.split:
-            return False
-        size = sum(size_of(found) for _, found in batch)
-        return not self.revise and worth_compiling(size // _BYTES_FOR_A_CHARACTER, print_rows)
+        cost = sum(size_of(found) for _, found in batch) // _BYTES_FOR_A_CHARACTER
+        return worth_compiling(cost, parse_rows if self._layout.needs_why else print_rows)
 
-    def _by_columns(self, batch: Batch) -> Outcome:
-        import numpy as np
+    def _lines_by_columns(self, batch: Batch) -> Outcome:
+        found = list(self._answers(batch))
+        wanted = list(map(self._wanted, found))
+        lines = (a.json_lines(self._fragments, own) for a, own in zip(found, wanted, strict=True))
+        return self._outcome(b"".join(chain.from_iterable(lines)), found, wanted)
 
-        lines: list[bytes | memoryview] = []
-        statuses, kept, seen = Counter[str](), 0, []
-        for answers in self._answers(batch):
-            selective = self.options.selective
-            wanted = self._selection.rows(answers) if selective else np.ones_like(answers.plain)
-            lines += answers.json_lines(self._fragments, wanted)
-            statuses += answers.statuses()
-            kept += int(np.count_nonzero(wanted))
-            seen.append(self._watch.look(len(answers.ids), answers.text, answers.decisions))
-        return Outcome(b"".join(lines), statuses, kept, seen)
+    def _sheet_by_columns(self, batch: Batch) -> Outcome:
+        from fenlei.batch.answers import sheet_columns
+
+        found = list(self._answers(batch))
+        wanted = list(map(self._wanted, found))
+        columns = sheet_columns(found, wanted, self._layout.top, self.language)
+        return self._outcome(self._layout.render_columns(*columns), found, wanted)
+
+    def _wanted(self, answers: "Answers") -> "Flags":
+        return self._selection.rows(answers) if self.options.selective else answers.plain | True
+
+    def _outcome(self, piece: Any, found: list["Answers"], wanted: list["Flags"]) -> Outcome:
+        statuses = sum((answers.statuses() for answers in found), Counter[str]())
+        seen = [self._watch.look(len(a.ids), a.text, a.decisions) for a in found]
+        return Outcome(piece, statuses, sum(int(own.sum()) for own in wanted), seen)
 
     def _answers(self, batch: Batch) -> Iterator["Answers"]:
         from fenlei.batch.answers import Answers, answers_of
         from fenlei.model.model import decided_chunks
 
-        top = self.options.top
+        top, for_sheet = self.options.top, self._layout.needs_why
+        parses = not self.model.columns and (not for_sheet or self._is_worth_kernels(batch))
         for reader, group in groupby(batch, lambda item: getattr(item[1], "reader", None)):
             items = list(group)
-            if reader and not self.model.columns:
+            if reader and parses:
                 name, lines = items[0][0], Lines.joined([cast(Lines, own) for _, own in items])
-                if parsed := self._parsed(name, lines):
+                parsed = self._parsed(name, lines)
+                # A sheet's reasons are made for all rows at once, so none may be left out.
+                if parsed and not (for_sheet and len(parsed.left)):
                     left = [lines.documents(slice(n, n + 1))[0] for n in parsed.left.tolist()]
                     yield from answers_of(self.model, parsed, self._named(name, left), top)
                     continue
@@ -216,7 +221,7 @@ class Job:
         if self.options.reading.id_column and not columns.roles.id:
             return None
         prefix = columns.prefix or (f"{name}:" if self.several and name else "")
-        return parse(lines, keys, columns.roles.texts[0], columns.roles.id, prefix)
+        return parse(lines, keys, columns.roles, prefix)
 
     @cached_property
     def _fragments(self) -> "Fragments":

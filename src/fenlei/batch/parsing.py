@@ -11,6 +11,7 @@ from numpy import uint64 as u64
 
 from fenlei.arrays import Array
 from fenlei.readers import Lines
+from fenlei.records import Origin
 from fenlei.text.code_points import CodePoints, bounds_of, codes_of
 from fenlei.text.compiling import kernel
 from fenlei.text.folding import encode
@@ -48,12 +49,13 @@ class Parsed(NamedTuple):
     texts: CodePoints
     ids: CodePoints
     left: Array
+    lines: Lines
+    roles: Origin
 
 
-def parse(
-    lines: Lines, keys: tuple[str, ...], text: str, identity: str | None, prefix: str
-) -> Parsed:
-    """Rows with these `keys`. Without a key for its `identity`, a row's id is its number."""
+def parse(lines: Lines, keys: tuple[str, ...], roles: Origin, prefix: str) -> Parsed:
+    """Rows with these `keys`. Without a key for it, a row's id is its number."""
+    (text,), identity = roles.texts, roles.id
     size, data = len(lines.starts), np.frombuffer(lines.data, np.uint8)
     id_key = -1 if identity is None else keys.index(identity)
     shape = _Shape(
@@ -65,7 +67,7 @@ def parse(
     )
     left = np.empty(size, np.int64)
     count = parse_rows(data, lines.starts, lines.ends, shape, texts, ids, left)
-    return Parsed(CodePoints(*texts), CodePoints(*ids), left[:count])
+    return Parsed(CodePoints(*texts), CodePoints(*ids), left[:count], lines, roles)
 
 
 # Each line ends in a line break, which nothing passes: so no function needs to know the end.

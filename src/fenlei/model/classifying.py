@@ -58,6 +58,13 @@ class Decided:
         return apart | self.parts.branches.has_inner_columns
 
     @cached_property
+    def decisions_apart(self) -> dict[int, Decision]:
+        """By row, and without ids."""
+        rows = np.flatnonzero(self.apart)
+        found = self.decisions([""] * len(rows), rows) if len(rows) else []
+        return dict(zip(rows.tolist(), found, strict=True))
+
+    @cached_property
     def of_inner(self) -> Array:
         """The probabilities of a tree's inner categories."""
         trained = self.weighed.probabilities[:, : len(self.parts.categories)]

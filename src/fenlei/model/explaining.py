@@ -106,8 +106,7 @@ class Reasons:
         if hints:
             starts, bonuses = zip(*hints, strict=True)
             np.add.at(shares, characters.ends.searchsorted(starts, "right"), bonuses)
-        edges, fields = self.packed.bounds, self.packed.fields
-        return weightiest_sentences(self._text, edges, fields, characters.starts, shares)
+        return weightiest_sentences(self._text, self.packed, characters.starts, shares)
 
     @cached_property
     def shown(self) -> Shown:

@@ -1,4 +1,4 @@
-"""Decisions as a frame of the kind that was given, with the columns that a sheet gets."""
+"""Decisions as the columns that a sheet gets, and as a frame of the kind that was given."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from fenlei.model.parts import Parts
 from fenlei.model.summaries import reason_lines
 from fenlei.readers.frames import library_of
 from fenlei.writers.display import LABEL_SEPARATOR
-from fenlei.writers.sheet import further_cells, further_columns
+from fenlei.writers.sheet import DIGITS, Cell, Verdicts, further_cells, further_columns
 
 
 def frame_of(like: Any, parts: Parts, chunks: Iterable[Decided], why: bool, top: int) -> Any:
@@ -54,40 +54,76 @@ def _lists(columns: dict[str, Array]) -> dict[str, Any]:
     return {name: own.tolist() if own.dtype == object else own for name, own in columns.items()}
 
 
+def verdicts_of(decided: Decided, top: int, language: str) -> Verdicts:
+    """For a sheet. The plain twin is `Verdicts.of`."""
+    names = np.fromiter([*zip(decided.parts.present_categories), ()], object)
+    labels, apart = _joined(names, decided, ()), decided.decisions_apart
+    for row, decision in apart.items():
+        labels[row] = tuple(decision.labels)
+    statuses, confidences, sources, *further = _after_labels(decided, top, DIGITS)
+    return Verdicts(
+        labels.tolist(),
+        statuses.tolist(),
+        confidences.tolist(),
+        sources.tolist(),
+        reason_lines(decided, language),
+        list(map(_cells, further)),
+    )
+
+
+def _cells(column: Array) -> list[Cell]:
+    cells = column.astype(object)
+    if column.dtype != object:
+        cells[np.isnan(column)] = None
+    return list(cells.tolist())
+
+
 def _columns(decided: Decided, why: bool, top: int) -> list[Array]:
+    labels = _joined(np.array([*decided.parts.present_categories, ""], object), decided)
+    for row, decision in decided.decisions_apart.items():
+        labels[row] = LABEL_SEPARATOR.join(decision.labels)
+    columns = [labels, *_after_labels(decided, top, 6)]
+    return [*columns, np.array(reason_lines(decided, "en"), object)] if why else columns
+
+
+def _after_labels(decided: Decided, top: int, digits: int) -> list[Array]:
+    """The status, the confidence, the source and the further columns. NaN is no score."""
     ranking, parts = decided.ranking, decided.parts
-    names = np.array([*parts.present_categories, ""], object)
     columns = [
-        _joined(names, decided),
         np.array(STATUSES, object)[ranking.statuses],
-        ranking.confidences / ONE,
+        _rounded(ranking.confidences, digits),
         np.array(SOURCES, object)[ranking.sources],
     ]
     if parts.tree.inner:
         paths = np.array([*map(parts.tree.shown, parts.present_categories), ""], object)
         columns.append(_joined(paths, decided))
-    order = np.pad(ranking.order, ((0, 0), (0, top)), constant_values=-1)
-    scores = np.pad(ranking.scores / ONE, ((0, 0), (0, top)), constant_values=np.nan)
+    order = np.pad(ranking.order[:, :top], ((0, 0), (0, top)), constant_values=-1)
+    scores = _rounded(ranking.scores[:, :top], digits)
+    scores = np.pad(scores, ((0, 0), (0, top)), constant_values=np.nan)
     ranked = np.array([*parts.present_categories, None], object)
     for place in range(top):
         columns += [ranked[order[:, place]], scores[:, place]]
-    rows = np.arange(len(order)) if why else np.flatnonzero(decided.apart)
-    decisions = decided.decisions([""] * len(rows), rows)
-    for row, decision in zip(rows.tolist(), decisions, strict=True):
-        if decided.apart[row]:
-            labels = LABEL_SEPARATOR.join(decision.labels)
-            own = [labels, decision.status, decision.confidence, decision.source]
-            cells: Sequence[object] = [*own, *further_cells(decision, top, parts.tree, 6)]
-            for column, cell in zip(columns, cells, strict=True):
-                column[row] = cell
-    return [*columns, np.array(reason_lines(decided, decisions, "en"), object)] if why else columns
+    for row, decision in decided.decisions_apart.items():
+        own = [decision.status, round(decision.confidence, digits), decision.source]
+        cells: Sequence[object] = [*own, *further_cells(decision, top, parts.tree, digits)]
+        for column, cell in zip(columns, cells, strict=True):
+            column[row] = cell
+    return columns
 
 
-def _joined(names: Array, decided: Decided) -> Array:
+def _rounded(millionths: Array, digits: int) -> Array:
+    """As by `round`, which settles a half by the float's exact value."""
+    exact, step = millionths / ONE, ONE // 10**digits
+    rounded, halves = exact.round(digits), millionths % step * 2 == step
+    rounded[halves] = [round(value, digits) for value in exact[halves].tolist()]
+    return np.asarray(rounded)
+
+
+def _joined(names: Array, decided: Decided, separator: object = LABEL_SEPARATOR) -> Array:
     """The last of `names` stands for no label."""
     order, counts = decided.ranking.order, decided.ranking.labels
     joined = names[np.where(counts > 0, order[:, 0], -1)]
     for place in range(1, counts.max(initial=0)):
         rows = np.flatnonzero(counts > place)
-        joined[rows] += LABEL_SEPARATOR + names[order[rows, place]]
+        joined[rows] += np.fromiter([separator], object) + names[order[rows, place]]
     return np.asarray(joined)

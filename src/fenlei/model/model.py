@@ -15,7 +15,6 @@ from fenlei.model.classifying import Decided, chunks, decide, score
 from fenlei.model.columns import warn_of_missing
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
-from fenlei.model.summaries import reason_lines
 from fenlei.readers import ReadOptions, frames
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
@@ -140,18 +139,6 @@ def decided_chunks(
         ]
         yield ids, decide(model._parts, batch, top)
         first += len(documents)
-
-
-def classify_with_lines(
-    model: Model, texts: Iterable[str | Document], top: int, language: str = "en"
-) -> tuple[list[Decision], list[str]]:
-    """The decisions, and the reason that a sheet shows for each."""
-    decisions: list[Decision] = []
-    lines: list[str] = []
-    for ids, decided in decided_chunks(model, texts, top):
-        decisions += (own := decided.decisions(ids))
-        lines += reason_lines(decided, own, language)
-    return decisions, lines
 
 
 def parts_of(model: Model) -> Parts:

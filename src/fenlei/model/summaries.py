@@ -1,11 +1,9 @@
 """Reasons as a sheet shows them, a line each. The plain twin is `writers.evidence.findings`."""
 
-from collections.abc import Sequence
-from itertools import chain
-
 import numpy as np
 
-from fenlei.model.classifying import Decided
+from fenlei.arrays import Array
+from fenlei.model.classifying import STATUSES, Decided
 from fenlei.model.explaining import Reasons
 from fenlei.records import Decision, Why
 from fenlei.writers.display import printable, shortened
@@ -13,6 +11,7 @@ from fenlei.writers.evidence import (
     LONGEST_PHRASE,
     SIDES,
     findings,
+    no_evidence,
     one_line,
     quoted,
     rule_findings,
@@ -20,9 +19,11 @@ from fenlei.writers.evidence import (
     worded,
 )
 
+_TABLED = 300
+_SIGNED = np.array([[f" {sign}{n / 100:.2f}" for n in range(_TABLED)] for sign in "+-"], object)
 
-def reason_lines(decided: Decided, decisions: Sequence[Decision], language: str) -> list[str]:
-    """For all of its `decisions`, which need no `why`."""
+
+def reason_lines(decided: Decided, language: str) -> list[str]:
     lines: list[str] = []
     sentences: list[str | None] = []
     for reasons in decided.reasons():
@@ -35,19 +36,17 @@ def reason_lines(decided: Decided, decisions: Sequence[Decision], language: str)
             own[index] = _joined(own[index], one_line(findings(nearest, None, language)))
         lines += own
         sentences += reasons.sentences
-    nothing = one_line(findings(Decision("", "none", why=Why()), None, language))
+    nothing = one_line([no_evidence(language)])
     heading, whole = worded("reasons.sentence", language), decided.whole
+    for row in np.flatnonzero(decided.ranking.statuses == STATUSES.index("none")).tolist():
+        lines[row] = lines[row] or nothing
     contents = whole.strings[:: whole.fields]
-    for row, (decision, sentence, text) in enumerate(
-        zip(decisions, sentences, contents, strict=True)
-    ):
-        if decision.error is not None or decision.source == "correction":
-            lines[row] = one_line(findings(decision, None, language))
-            continue
-        if not lines[row] and decision.status == "none":
-            lines[row] = nothing
+    for row, (sentence, text) in enumerate(zip(sentences, contents, strict=True)):
         if sentence and sentence != text.strip() and (shown := quoted(sentence)):
             lines[row] = _joined(lines[row], f"{heading}: {shown}")
+    for row, decision in decided.decisions_apart.items():
+        if decision.error is not None or decision.source == "correction":
+            lines[row] = one_line(findings(decision, None, language))
     return lines
 
 
@@ -56,7 +55,7 @@ def _joined(first: str, second: str) -> str:
 
 
 def _phrase_lines(reasons: Reasons, language: str) -> list[str]:
-    """One template for all, since one formatting costs far less than many."""
+    """All are joined at once and then split, which costs far less than a formatting each."""
     shown, size = reasons.shown, len(reasons.columns)
     documents = np.repeat(np.arange(size), np.diff(shown.bounds))
     against, places = shown.shares < 0, np.arange(len(documents))
@@ -67,18 +66,31 @@ def _phrase_lines(reasons: Reasons, language: str) -> list[str]:
     columns, which = np.unique(reasons.columns, return_inverse=True)
     names = [reasons.parts.present_name(reasons.parts.categories[n]) for n in columns.tolist()]
     leads = [
-        f"{before}{side_heading(side, name, language).replace('%', '%%')}: %s %+.2f"
+        f"{before}{side_heading(side, name, language)}: "
         for name in names
         for before, side in (("\n", SIDES[0]), ("\n", SIDES[1]), (" | ", SIDES[1]))
     ]
     kinds = 3 * which[documents] + np.where(opens_line, against, 2)
     kinds[~(opens_line | opens_against)] = -1
-    template = "".join(np.array([*leads, ", %s %+.2f"], object)[kinds].tolist())
-    spellings = np.array(_labelled(shown.spellings, shown.fields), object)[order].tolist()
-    values = chain.from_iterable(zip(spellings, shown.shares[order].tolist(), strict=True))
+    pieces: list[str] = [""] * 3 * len(order)
+    pieces[::3] = np.array([*leads, ", "], object)[kinds].tolist()
+    pieces[1::3] = np.array(_labelled(shown.spellings, shown.fields), object)[order].tolist()
+    pieces[2::3] = _signed(shown.shares[order])
     lines = np.full(size, "", object)
-    lines[documents[opens_line]] = (template % tuple(values)).split("\n")[1:]
+    lines[documents[opens_line]] = "".join(pieces).split("\n")[1:]
     return list(lines.tolist())
+
+
+def _signed(shares: Array) -> list[str]:
+    """Each as ` +0.12`. Most are in a table; one that is near a half goes by its exact value."""
+    hundredths = abs(shares) * 100
+    nearest = np.rint(hundredths)
+    usual = (nearest < _TABLED) & (abs(hundredths - nearest) < 0.499)
+    spelled = _SIGNED[
+        np.signbit(shares).astype(np.intp), np.where(usual, nearest, 0).astype(np.intp)
+    ]
+    spelled[~usual] = [f" {share:+.2f}" for share in shares[~usual].tolist()]
+    return list(spelled.tolist())
 
 
 def _labelled(spellings: list[str], fields: list[str]) -> list[str]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
+
 from fenlei.errors import InputError
 from fenlei.readers import limits
 from fenlei.readers.columns import Columns
@@ -55,6 +57,10 @@ class Lines:
                 yield place, value_or_fault(_trimmed(line))
             else:
                 yield place, value
+
+    def values(self, wanted: slice) -> list[Any]:
+        """Of rows that are known to be strict JSON."""
+        return list(map(msgspec.json.decode, self._lines(wanted)))
 
     def documents(self, wanted: slice = slice(0, None)) -> list[Document]:
         return list(self.reader.documents(self.rows(wanted), self.first_row + wanted.start))

@@ -63,10 +63,14 @@ def findings(decision: Decision, content: str | None = None, language: str = "en
         nearest = shortened(printable(", ".join(why.neighbours)), 200)
         found.append((worded("reasons.neighbours", language), nearest))
     if not found and decision.status == "none":
-        found.append((worded("reasons.no_evidence", language), worded("reasons.no_term", language)))
+        found.append(no_evidence(language))
     if content is not None and (sentence := quoted_sentence(why, content)):
         found.append((worded("reasons.sentence", language), sentence))
     return found
+
+
+def no_evidence(language: str) -> Finding:
+    return worded("reasons.no_evidence", language), worded("reasons.no_term", language)
 
 
 def rule_findings(rules: Sequence[FiredRule], language: str) -> list[Finding]:

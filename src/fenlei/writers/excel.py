@@ -1,6 +1,7 @@
 """What Excel can hold, in CSV and xlsx alike."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from fenlei.errors import warn
 from fenlei.messages import Message
@@ -8,26 +9,36 @@ from fenlei.writers.sheet import Block, Sheet
 
 MAX_ROWS = 1_048_576
 MAX_CELL = 32_767
-_SAFE = (MAX_CELL - 1) // 2  # characters that fit, whatever they are
+SAFE = (MAX_CELL - 1) // 2  # characters that fit, whatever they are
 
 
 def fitted_blocks(sheet: Sheet) -> Iterator[Block]:
     """The header, then the rows, with texts cut to the length of a cell."""
-    yield [[_fitted(column.name)] for column in sheet.columns]
+    yield header(sheet)
     cut = 0
-    for block in sheet.blocks:
-        rows = set()
-        for cells in block:
-            for row in [
-                n for n, cell in enumerate(cells) if type(cell) is str and len(cell) > _SAFE
-            ]:
-                if (fitted := _fitted(str(cells[row]))) != cells[row]:
-                    cells[row] = fitted
-                    rows.add(row)
-        cut += len(rows)
+    for block in sheet.blocks():
+        cut += len({row for cells in block for row in fit(cells)})
         yield block
-    if cut:
-        warn(Message("writers.cells_cut", limit=MAX_CELL, count=cut))
+    warn_of_cuts(cut)
+
+
+def header(sheet: Sheet) -> Block:
+    return [[_fitted(column.name)] for column in sheet.columns]
+
+
+def fit(cells: list[Any]) -> list[int]:
+    """Cut the texts that are too long, and give their places."""
+    cut = []
+    for row in [n for n, cell in enumerate(cells) if type(cell) is str and len(cell) > SAFE]:
+        if (fitted := _fitted(cells[row])) != cells[row]:
+            cells[row] = fitted
+            cut.append(row)
+    return cut
+
+
+def warn_of_cuts(rows: int) -> None:
+    if rows:
+        warn(Message("writers.cells_cut", limit=MAX_CELL, count=rows))
 
 
 def _fitted(text: str) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fenlei.errors import FenleiError, StorageError
 from fenlei.extras import require
@@ -18,6 +18,9 @@ from fenlei.records import Decision, Document
 from fenlei.tree import FLAT, Tree
 from fenlei.writers import jsonl
 from fenlei.writers.evidence import findings, one_line
+
+if TYPE_CHECKING:
+    from fenlei.writers.sheet import Rows, Verdicts
 
 FORMATS = ("jsonl", "csv", "xlsx", "parquet", "table")
 _SHEETS = ("csv", "xlsx", "parquet")
@@ -48,20 +51,28 @@ class Layout:
         """Whether there is a column for the reason, which is made from `Decision.why`."""
         return self.format in _SHEETS
 
-    def render(
-        self, results: Iterable[tuple[Document, Decision]], reasons: list[str] | None = None
-    ) -> Any:
-        """A sheet's `reasons`, if they are given, take the place of `Decision.why`."""
+    def render(self, results: Iterable[tuple[Document, Decision]]) -> Any:
         if self.format == "jsonl":
             return jsonl.render(results, self.with_fields)
-        if self.format in _SHEETS:
-            from fenlei.writers import sheet
+        listed = list(results)
+        if self.format not in _SHEETS:
+            return listed
+        from fenlei.writers.sheet import Rows, Verdicts
 
-            listed = list(results)
-            if reasons is None:
-                reasons = [one_line(findings(b, a.content, self.language)) for a, b in listed]
-            return sheet.render(listed, reasons, self.with_ids, self.top, self.tree, self.model[:8])
-        return list(results)
+        documents, decisions = [a for a, _ in listed], [b for _, b in listed]
+        reasons = [one_line(findings(b, a.content, self.language)) for a, b in listed]
+        return self.render_columns(
+            Rows.of(documents, [decision.id for decision in decisions]),
+            Verdicts.of(decisions, reasons, self.top, self.tree),
+        )
+
+    def render_columns(self, rows: "Rows", verdicts: "Verdicts") -> Any:
+        """Of a sheet."""
+        from fenlei.writers import csv, sheet
+
+        further = sheet.further_columns(self.top, self.tree)
+        pack = csv.pack if self.format == "csv" else sheet.encodable_block
+        return sheet.render(rows, verdicts, further, self.with_ids, self.model[:8], pack)
 
     def write(self, pieces: Iterable[Any], path: PathLike | None) -> None:
         """Stream to a file, which appears whole or not at all, or to stdout if `path` is None."""

@@ -28,7 +28,9 @@ def write(pieces: Iterable[Piece], stream: BinaryIO) -> None:
             for column in sheet.columns
         )
         with pq.ParquetWriter(stream, schema) as writer:
-            for rows in _groups(row for block in sheet.blocks for row in zip(*block, strict=True)):
+            for rows in _groups(
+                row for block in sheet.blocks() for row in zip(*block, strict=True)
+            ):
                 arrays = list(map(_array, zip(*rows, strict=True), schema.types))
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
 

@@ -6,16 +6,18 @@ A late row may bring a new column, so rows wait in a temporary file until the he
 import math
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cache
 from itertools import chain, compress, count
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple, Self
 
 from fenlei.errors import StorageError
 from fenlei.messages import Message
-from fenlei.records import Decision, Document, Origin
+from fenlei.records import Decision, Document, Origin, key_of
 from fenlei.tree import Tree
 from fenlei.writers.display import LABEL_SEPARATOR, encodable
 from fenlei.writers.jsonl import json_line
@@ -31,6 +33,7 @@ DECISION_COLUMNS: dict[str, type] = {
     "fenlei_row": str,
 }
 ID_COLUMN = "fenlei_id"
+DIGITS = 4  # of a probability
 MAX_COLUMNS = 16_384 - len(DECISION_COLUMNS)
 _NO_ORIGIN, _OF_A_TEXT = Origin(""), Origin("", ("text",))
 
@@ -47,74 +50,130 @@ Block = list[list[Cell]]
 """Some rows, by columns."""
 
 
-@dataclass
-class Sheet:
-    columns: list[Column]
-    blocks: Iterator[Block]
+class Rows(NamedTuple):
+    """What a sheet needs of some documents, by columns."""
+
+    ids: Sequence[str]
+    contents: Sequence[str]
+    fields: Sequence[Mapping[str, Any] | None]
+    origins: Sequence[Origin | None]
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], ids: Sequence[str]) -> Self:
+        wanted = map(attrgetter, ("content", "fields", "origin"))
+        return cls(ids, *(list(map(part, documents)) for part in wanted))
+
+
+class Verdicts(NamedTuple):
+    """And of their decisions. `further` are the cells of the `further_columns`."""
+
+    labels: Sequence[tuple[str, ...]]
+    statuses: Sequence[str]
+    confidences: Sequence[float]
+    sources: Sequence[str]
+    reasons: Sequence[str]
+    further: Sequence[Sequence[Cell]]
+
+    @classmethod
+    def of(
+        cls, decisions: Sequence[Decision], reasons: Sequence[str], top: int, tree: Tree
+    ) -> Self:
+        further = [further_cells(decision, top, tree) for decision in decisions]
+        return cls(
+            [tuple(decision.labels) for decision in decisions],
+            [decision.status for decision in decisions],
+            [round(float(decision.confidence), DIGITS) for decision in decisions],
+            [decision.source for decision in decisions],
+            reasons,
+            list(zip(*further, strict=True)),
+        )
 
 
 class Piece(NamedTuple):
     """Some rows as they wait, and what they tell of the header."""
 
-    cells: bytes  # pickled: the user's columns by name, and a block of fenlei's
+    stored: bytes  # their number, the names of the user's columns, and what `pack` made of all
     kinds: dict[str, set[type]]
     from_tables: dict[str, None]  # the user's own columns, in order
     further: Mapping[str, type]  # fenlei's columns after the usual ones
 
 
+class Stored(NamedTuple):
+    """A piece's rows. Of the packed columns, `places` has each one of the sheet's, or None."""
+
+    size: int
+    packed: Any
+    places: list[int | None]
+
+
+@dataclass
+class Sheet:
+    columns: list[Column]
+    pieces: Iterator[Stored]
+
+    def blocks(self) -> Iterator[Block]:
+        """Of pieces that were packed by `encodable_block`."""
+        for size, block, places in self.pieces:
+            yield [[None] * size if place is None else block[place] for place in places]
+
+
 def render(
-    results: Sequence[tuple[Document, Decision]],
-    reasons: list[str],
+    rows: Rows,
+    verdicts: Verdicts,
+    further: Mapping[str, type],
     with_ids: bool,
-    top: int,
-    tree: Tree,
     model: str,
+    pack: Callable[[Block], Any],
 ) -> Piece:
-    """`with_ids` puts each decision's id in front of the user's own columns."""
-    rows = [
-        ({ID_COLUMN: decision.id, **document.fields} if with_ids else document.fields)
-        if document.fields
-        else {"id": decision.id, "text": document.content}
-        for document, decision in results
+    """`with_ids` puts each id in front of the user's own columns."""
+    cells = [
+        ({ID_COLUMN: identity, **fields} if with_ids else fields)
+        if fields
+        else {"id": identity, "text": content}
+        for identity, content, fields in zip(*rows[:3], strict=True)
     ]
-    keys = dict.fromkeys(chain.from_iterable(rows))
+    keys = dict.fromkeys(chain.from_iterable(cells))
     _check_width(len(keys))
-    own = {_name(key): _cells([row.get(key) for row in rows]) for key in keys}
-    of_tables = compress(rows, [document.fields for document, _ in results])
-    from_tables = dict.fromkeys(map(_name, dict.fromkeys(chain.from_iterable(of_tables))))
-    decisions = [decision for _, decision in results]
-    ours: list[Iterable[Cell]] = [
-        [LABEL_SEPARATOR.join(decision.labels) for decision in decisions],
-        [decision.status for decision in decisions],
-        [round(float(decision.confidence), 4) for decision in decisions],
-        [decision.source for decision in decisions],
-        reasons,
-        [_stamp(document, decision, model) for document, decision in results],
-    ]
-    if further := further_columns(top, tree):
-        ours += zip(*(further_cells(decision, top, tree) for decision in decisions), strict=True)
-    kinds = {name: set(map(type, cells)) for name, cells in own.items()}
-    cells = pickle.dumps((own, list(map(list, ours))), pickle.HIGHEST_PROTOCOL) if rows else b""
-    return Piece(cells, kinds, from_tables, further)
+    own = {_name(key): _cells([row.get(key) for row in cells]) for key in keys}
+    if not all(rows.fields):
+        keys = dict.fromkeys(chain.from_iterable(compress(cells, rows.fields)))
+    ours: list[Iterable[Cell]] = [map(LABEL_SEPARATOR.join, verdicts.labels), *verdicts[1:5]]
+    ours += [_stamps(rows, verdicts.labels, model), *verdicts.further]
+    block = [*own.values(), *map(list, ours)]
+    kinds = {name: set(map(type, column)) for name, column in own.items()}
+    stored = pickle.dumps((len(cells), list(own), pack(block))) if cells else b""
+    return Piece(stored, kinds, dict.fromkeys(map(_name, keys)), further)
 
 
 @contextmanager
 def spooled(pieces: Iterable[Piece]) -> Iterator[Sheet]:
-    """Read all of `pieces`, and give them back as blocks of one width."""
+    """Read all of `pieces`, and give them back under one header."""
     columns: dict[str, Column] = {}
     from_tables: dict[str, None] = {}
     ours, sizes = dict(DECISION_COLUMNS), []
+
+    def read(size: int) -> Stored:
+        rows, own, packed = pickle.loads(spool.read(size))
+        places = {name: place for place, name in enumerate(own)}
+        return Stored(
+            rows, packed, [*map(places.get, names), *range(len(own), len(own) + len(ours))]
+        )
+
     with tempfile.TemporaryFile() as spool:
         for piece in pieces:
             from_tables |= piece.from_tables
             ours |= piece.further
             _note_columns(columns, piece.kinds)
-            sizes.append(spool.write(piece.cells))
+            sizes.append(spool.write(piece.stored))
         columns = columns or {name: Column(name) for name in ("id", "text")}
         names = list(from_tables | dict.fromkeys(columns))
         spool.seek(0)
         header = [columns[name] for name in names] + _decision_columns(names, ours)
-        yield Sheet(header, (_block(spool.read(size), names) for size in sizes if size))
+        yield Sheet(header, map(read, filter(None, sizes)))
+
+
+def encodable_block(block: Block) -> Block:
+    return list(map(_encodable, block))
 
 
 def as_text(cell: Cell) -> str:
@@ -153,7 +212,7 @@ def further_columns(top: int, tree: Tree) -> dict[str, type]:
     return columns
 
 
-def further_cells(decision: Decision, top: int, tree: Tree, digits: int = 4) -> list[Cell]:
+def further_cells(decision: Decision, top: int, tree: Tree, digits: int = DIGITS) -> list[Cell]:
     """After a fall back, the best leaves are what a reader wants to choose from."""
     cells: list[Cell] = []
     if tree.inner:
@@ -164,10 +223,22 @@ def further_cells(decision: Decision, top: int, tree: Tree, digits: int = 4) -> 
     return cells + [None] * 2 * (top - len(names))
 
 
-def _stamp(document: Document, decision: Decision, model: str) -> str:
-    origin = (document.origin or _NO_ORIGIN) if document.fields else _OF_A_TEXT
-    stamp = (model, document.key.hex(), decision.labels, origin.texts, origin.title)  # a `Stamp`
-    return json_line(stamp)[:-1].decode()
+def _stamps(rows: Rows, labels: Sequence[tuple[str, ...]], model: str) -> list[str]:
+    """Each is a `Stamp`. All but its key is spelled once for many rows."""
+
+    @cache
+    def ending(labels: tuple[str, ...], origin: Origin | None) -> str:
+        origin = origin or _NO_ORIGIN
+        return json_line((labels, origin.texts, origin.title))[1:-1].decode()
+
+    origins = rows.origins
+    if not all(rows.fields):
+        origins = [o if own else _OF_A_TEXT for o, own in zip(origins, rows.fields, strict=True)]
+    opening = json_line([model])[:-2].decode()
+    return [
+        f'{opening},"{key.hex()}",{end}'
+        for key, end in zip(map(key_of, rows.contents), map(ending, labels, origins), strict=True)
+    ]
 
 
 def _cells(values: list[Any]) -> list[Cell]:
@@ -196,12 +267,6 @@ def _cell(value: object) -> Cell:
         case list() | tuple() | dict():
             return json_line(value).decode().rstrip()
     return str(value)
-
-
-def _block(stored: bytes, names: list[str]) -> Block:
-    own, ours = pickle.loads(stored)
-    blank = [None] * len(ours[0])
-    return list(map(_encodable, [*(own.get(name, blank) for name in names), *ours]))
 
 
 def _encodable(cells: list[Cell]) -> list[Cell]:
