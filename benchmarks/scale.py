@@ -1,12 +1,11 @@
 """File to file from the command line: against fastText, on two cores, and at larger sizes."""
 
 import gzip
-import random
 import subprocess
 import sys
 import tempfile
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -16,25 +15,22 @@ import fenlei
 from benchmarks.harness import corpora, peers
 from benchmarks.harness.cache import unpacked, work_folder
 from benchmarks.harness.tables import Rows, markdown, times
-from benchmarks.harness.timing import best_seconds, timed
+from benchmarks.harness.timing import as_installed, timed
 from benchmarks.memory import Cost, classify, json_lines, warc_record
-from fenlei import Document, Model
-from fenlei.batch import Options
-from fenlei.batch.crew import collect_seldom
-from fenlei.batch.inputs import batches, read_input
-from fenlei.batch.job import Job
+from fenlei import Document
 from fenlei.files import replacing
-from fenlei.readers import Lines, ReadOptions
+from fenlei.readers import RawPage, ReadOptions, read_raw
 
 PACKAGES = ("fasttext", "rjieba", "orjson", "numba", "resiliparse", "warcio")
-MEGABYTES = 500
-HEADLINE_MEGABYTES = 20
-PAGES = 8_000
-RULES = CATEGORIES = 1_000
-ROUNDS, WARM_ROUNDS = 3, 5
-COMMON_WORDS = 10_000
+CORPORA = {"headlines": "thucnews", "articles": "fudan"}
+MEGABYTES = {"headlines": 100, "articles": 300}
+PAGES = 4_000
+ROUNDS, LONG_SECONDS = 3, 10
 PEER_CHARACTERS = 4_000_000
-PEER = "orjson, rjieba and fastText"
+READING, PEER = "just reading and decoding", "orjson, rjieba and fastText"
+ONE_JOB, TWO_JOBS, SHEET = "to JSON Lines", "to JSON Lines, two jobs", "to CSV, with reasons"
+
+Runs = dict[str, Callable[[], Cost]]
 
 PEER_SCRIPT = """
 import sys, fasttext, orjson, rjieba
@@ -58,7 +54,7 @@ class Input(NamedTuple):
         return self.path.stat().st_size / 1e6
 
 
-def _json_input(name: str, texts: list[str], megabytes: float) -> Input:
+def json_input(name: str, texts: list[str], megabytes: float) -> Input:
     """`texts`, over and over, in the cache folder."""
     path, documents = work_folder() / f"scale-{name}.jsonl", 0
     with replacing(path) as draft, draft.open("wb") as file:
@@ -80,199 +76,124 @@ def _warc_input(data: Path) -> Input:
     return Input(path, PAGES)
 
 
-def _many_rules(lines: list[str], categories: Iterable[str], skipped: int = 0) -> str:
-    """Each has two keywords, from the commonest words that are not one character, but `skipped`."""
-    words = Counter(word for line in lines for word in line.split() if word[1:] and word.isalpha())
-    common = [word for word, _ in words.most_common(COMMON_WORDS)]
-    drawn = random.Random(0).sample(common[skipped:], 2 * RULES)
-    rules = zip(drawn[::2], cycle(["or", "and"]), drawn[1::2], cycle(categories))
-    return "\n".join(f'"{one}" {word} "{other}" -> "{name}"' for one, word, other, name in rules)
-
-
-def _many_categories(train: list[Document]) -> list[tuple[str, str]]:
-    """Each of so many articles is a category, and its first three stretches are the examples."""
-    long = (document.content for document in train if len(document.content) >= 900)
-    articles = zip(range(CATEGORIES), long, strict=False)
-    return [(text[at : at + 300], f"c{n}") for n, text in articles for at in (0, 300, 600)]
-
-
-def _peer_model(train: list[Document], path: Path) -> list[str]:
-    """Gives the lines that it learned from. Few epochs do: they don't change its speed."""
+def _peer_model(train: list[Document], path: Path) -> None:
+    """Few epochs do: they don't change its speed."""
     drawn = corpora.sample(train, PEER_CHARACTERS)
     lines = [peers.least_preparation(text, chinese=True) for text in corpora.texts(drawn)]
     peers.train_fasttext(lines, corpora.labels(drawn), epoch=2).save_model(str(path))
-    return lines
 
 
-def _peer_seconds(model: Path, source: Input, output: Path) -> float:
-    command = [sys.executable, "-c", PEER_SCRIPT, str(model), str(source.path), str(output)]
-    return timed(lambda: subprocess.run(command, check=True))[1]
+def _time_of(work: Callable[[], object]) -> Cost:
+    return Cost(timed(work)[1], 0)
 
 
-def _warm_seconds(source: Input, models: dict[str, Model]) -> dict[str, float]:
-    """Each further step of the work with the first model, then all of it with each model."""
-    first = next(iter(models.values()))
-
-    def with_lines(step: Callable[[bytes], object]) -> None:
-        with source.path.open("rb", 1 << 20) as file:
-            deque(map(step, file), maxlen=0)
-
-    def with_documents(step: Callable[[list[Document]], object]) -> None:
-        for batch in batches(read_input(str(source.path), ReadOptions())):
-            step([document for _, lines in batch for document in cast(Lines, lines).documents()])
-
-    def whole(job: Job) -> None:
-        outcomes = map(job, batches(read_input(str(source.path), ReadOptions())))
-        with tempfile.TemporaryDirectory(dir=work_folder()) as folder:
-            job.write(outcomes, Path(folder, "out"))
-
-    works: dict[str, Callable[[], object]] = {
-        "floor": partial(with_lines, bytes.decode),
-        "parsed": partial(with_documents, len),
-        "scored": partial(with_documents, first.scores),
-        "decided": partial(with_documents, first.classify),
-    }
-    works |= {name: partial(whole, Job(model, Options())) for name, model in models.items()}
-    with collect_seldom():
-        return best_seconds(works, WARM_ROUNDS)
+def _decode_lines(path: Path) -> None:
+    with path.open("rb", 1 << 20) as file:
+        deque(map(bytes.decode, file), maxlen=0)
 
 
-def _steps(seconds: dict[str, float], source: Input) -> dict[str, str]:
-    spent = {
-        "reading and parsing": seconds["parsed"],
-        "scoring": seconds["scored"] - seconds["parsed"],
-        "making decisions": seconds["decided"] - seconds["scored"],
-        "writing": seconds["plain"] - seconds["decided"],
-        "all of it": seconds["plain"],
-        "just reading lines and decoding them": seconds["floor"],
-    }
-    steps = {name: f"{max(s, 0) * 1e3 / source.megabytes:.1f}" for name, s in spent.items()}
-    return steps | {"all of it ÷ that": times(seconds["plain"] / seconds["floor"])}
+def _unpack(path: Path) -> None:
+    deque(read_raw(str(path), ReadOptions()), maxlen=0)
 
 
-def _row(source: Input, cost: Cost) -> dict[str, str]:
+def _best(runs: Runs) -> dict[str, Cost]:
+    """They take turns. A long run evens out its own noise, and is not repeated."""
+    best = {name: run() for name, run in runs.items()}
+    for name in [*runs] * (ROUNDS - 1):
+        if best[name].seconds < LONG_SECONDS:
+            best[name] = min(best[name], runs[name]())
+    return best
+
+
+def _commands(model: Path, source: Input) -> Runs:
+    def command(suffix: str, jobs: int) -> Callable[[], Cost]:
+        return partial(classify, model, source.path, model.with_suffix(suffix), "--jobs", str(jobs))
+
     return {
-        "seconds": f"{cost.seconds:.1f}",
-        "MB/s": f"{source.megabytes / cost.seconds:.0f}",
-        "documents/s": f"{source.documents / cost.seconds:,.0f}",
-        "peak MB": f"{cost.megabytes:.0f}" if cost.megabytes else "",
+        ONE_JOB: command(".jsonl", 1),
+        TWO_JOBS: command(".jsonl", 2),
+        SHEET: command(".csv", 1),
+    }
+
+
+def _rows(title: str, source: Input, costs: Mapping[str, Cost]) -> Rows:
+    rows: Rows = {}
+    for name, cost in costs.items():
+        ratio = ""
+        if name == TWO_JOBS:
+            ratio = f"{costs[ONE_JOB].seconds / cost.seconds:.2f}× one job"
+        elif name in (ONE_JOB, SHEET) and PEER in costs:
+            ratio = f"{times(costs[PEER].seconds / cost.seconds)} fastText"
+        rows[f"{title}, {name}"] = {
+            "seconds": f"{cost.seconds:.1f}",
+            "documents/s": f"{source.documents / cost.seconds:,.0f}",
+            "speed": ratio,
+            "time ÷ reading": times(cost.seconds / costs[READING].seconds),
+            "peak MB": f"{cost.megabytes:.0f}" if cost.megabytes else "",
+        }
+    return rows
+
+
+def _texts(data: Path, kind: str, model: Path) -> tuple[Input, dict[str, Cost], dict[str, Cost]]:
+    """The costs on all of the input, and on a tenth of it."""
+    corpus, peer = corpora.load(data, CORPORA[kind]), model.with_suffix(".bin")
+    fenlei.train(corpus.train).save(model)
+    _peer_model(corpus.train, peer)
+    texts = corpora.texts(corpus.test)
+    source = json_input(kind, texts, MEGABYTES[kind])
+    tenth = _commands(model, json_input(f"{kind}-tenth", texts, MEGABYTES[kind] / 10))
+    for name in (ONE_JOB, SHEET):  # so that nothing is left to compile
+        tenth[name]()
+    script = [sys.executable, "-c", PEER_SCRIPT, peer, source.path, model.with_suffix(".out")]
+    runs: Runs = {
+        READING: partial(_time_of, partial(_decode_lines, source.path)),
+        PEER: partial(_time_of, partial(subprocess.run, list(map(str, script)), check=True)),
+        **_commands(model, source),
+    }
+    return source, _best(runs), {name: tenth[name]() for name in (ONE_JOB, SHEET)}
+
+
+def _pages(source: Input, model: Path) -> dict[str, Cost]:
+    def extract() -> None:
+        for page in read_raw(str(source.path), ReadOptions()):
+            cast(RawPage, page).document()
+
+    commands = _commands(model, source)
+    return _best(
+        {
+            READING: partial(_time_of, partial(_unpack, source.path)),
+            "that, and finding the main text": partial(_time_of, extract),
+            **{name: commands[name] for name in (ONE_JOB, TWO_JOBS)},
+        }
+    )
+
+
+def _billion(source: Input, cost: Cost) -> dict[str, str]:
+    return {
+        "kB each, as stored": f"{source.megabytes * 1e3 / source.documents:.0f}",
+        "core-hours for a billion (estimate)": (
+            f"{cost.seconds / source.documents * 1e9 / 3600:,.0f}"
+        ),
     }
 
 
 def measure(data: Path) -> dict[str, Rows]:
-    fudan, thucnews = corpora.load(data, "fudan"), corpora.load(data, "thucnews")
-    articles = corpora.texts(fudan.test)
-    inputs = {
-        "articles": _json_input("articles", articles, MEGABYTES),
-        "tenth": _json_input("tenth", articles, MEGABYTES / 10),
-        "headlines": _json_input("headlines", corpora.texts(thucnews.test), HEADLINE_MEGABYTES),
-        "pages": _warc_input(data),
-    }
-    with tempfile.TemporaryDirectory(dir=work_folder()) as temporary:
-        folder = Path(temporary)
-        lines = _peer_model(fudan.train, folder / "articles.bin")
-        _peer_model(thucnews.train, folder / "headlines.bin")
-        models = {"plain": fenlei.train(fudan.train)}
-        for name, skipped in (("rules", 0), ("rarer rules", COMMON_WORDS // 10)):
-            rules = _many_rules(lines, models["plain"].categories, skipped)
-            models[name] = fenlei.train(fudan.train, rules=rules)
-        models["categories"] = fenlei.train(_many_categories(fudan.train))
-        short = fenlei.train(thucnews.train)
-        for name, model in (models | {"short": short}).items():
-            model.save(folder / name)
-        warm = {
-            "articles": _warm_seconds(inputs["tenth"], models),
-            "headlines": _warm_seconds(inputs["headlines"], {"plain": short}),
-        }
-        runs = [(source, "plain", jobs) for source in ("articles", "pages") for jobs in (1, 2)]
-        runs += [("tenth", "plain", 1), ("tenth", "categories", 1), ("headlines", "short", 1)]
-        laps = [
-            [
-                classify(folder / model, inputs[source].path, folder / "out", "--jobs", str(jobs))
-                for source, model, jobs in runs
-            ]
-            for _ in range(ROUNDS)
-        ]
-        costs = dict(zip(runs, map(min, zip(*laps, strict=True)), strict=True))
-        peer = {
-            name: _peer_seconds(folder / f"{name}.bin", inputs[name], folder / "out")
-            for name in ("articles", "headlines")
-        }
-        sizes = {name: (folder / name).stat().st_size / 1e6 for name in models}
-    return {
-        "scale": _runs_table(inputs, costs, peer),
-        "scale-steps": _steps_table(inputs, warm),
-        "scale-models": _models_table(inputs["tenth"], warm["articles"], sizes),
-        "scale-billion": _billion_table(inputs, costs),
-    }
-
-
-Costs = dict[tuple[str, str, int], Cost]
-
-
-def _runs_table(inputs: dict[str, Input], costs: Costs, peer: dict[str, float]) -> Rows:
+    as_installed()
     rows: Rows = {}
-    titles = {
-        "articles": f"{MEGABYTES:g} MB of articles",
-        "tenth": f"{MEGABYTES / 10:g} MB of articles",
-        "headlines": f"{HEADLINE_MEGABYTES:g} MB of headlines",
-        "pages": f"{PAGES:,} pages in WARC",
+    with tempfile.TemporaryDirectory(dir=work_folder()) as folder:
+        for kind, megabytes in MEGABYTES.items():
+            source, costs, tenth = _texts(data, kind, model := Path(folder, kind))
+            rows |= _rows(title := f"{megabytes} MB of {kind}", source, costs)
+            for name, cost in tenth.items():
+                rows[f"{title}, {name}"]["on a tenth"] = f"{cost.megabytes:.0f}"
+        pages = _warc_input(data)
+        of_pages = _pages(pages, model)
+    billion = {
+        "HTML pages in compressed WARC": _billion(pages, of_pages[ONE_JOB]),
+        "long articles in JSON Lines": _billion(source, costs[ONE_JOB]),
     }
-    for (source, model, jobs), cost in costs.items():
-        title, row = titles[source], _row(inputs[source], cost)
-        if jobs == 2:
-            ratio = costs[source, model, 1].seconds / cost.seconds
-            rows[f"{title}, two jobs"] = row | {"ratio": f"{ratio:.2f}× one job"}
-        elif model == "categories":
-            rows[f"{title}, {CATEGORIES:,} categories"] = row
-        elif source == "tenth":
-            full = costs["articles", "plain", 1]
-            longer, larger = full.seconds / cost.seconds, full.megabytes / cost.megabytes
-            ratio_of = f"10× the input: {times(longer)} the time, {larger:.2f}× the memory"
-            rows[title] = row | {"ratio": ratio_of}
-        elif source in peer:
-            rows[f"{title}, {PEER}"] = _row(inputs[source], Cost(peer[source], 0))
-            rows[title] = row | {"ratio": f"{times(peer[source] / cost.seconds)} fastText"}
-        else:
-            rows[title] = row
-    return rows
-
-
-def _steps_table(inputs: dict[str, Input], warm: dict[str, dict[str, float]]) -> Rows:
-    sources = {"articles": inputs["tenth"], "headlines": inputs["headlines"]}
-    steps = {f"{name}, s/GB": _steps(warm[name], source) for name, source in sources.items()}
-    names = next(iter(steps.values()))
-    return {step: {column: found[step] for column, found in steps.items()} for step in names}
-
-
-def _models_table(source: Input, seconds: dict[str, float], sizes: dict[str, float]) -> Rows:
-    titles = {
-        "plain": "20 categories",
-        "rules": f"the same, with {RULES:,} rules",
-        "rarer rules": f"the same, with {RULES:,} rules of rarer words",
-        "categories": f"{CATEGORIES:,} categories",
-    }
-    return {
-        title: {
-            "file, MB": f"{sizes[name]:.0f}",
-            "MB/s": f"{source.megabytes / seconds[name]:.0f}",
-            "speed lost": "" if name == "plain" else f"{1 - seconds['plain'] / seconds[name]:.0%}",
-        }
-        for name, title in titles.items()
-    }
-
-
-def _billion_table(inputs: dict[str, Input], costs: Costs) -> Rows:
-    kinds = {"pages": "HTML pages in compressed WARC", "articles": "long articles in JSON Lines"}
-    return {
-        title: {
-            "kB each, as stored": f"{inputs[name].megabytes * 1e3 / inputs[name].documents:.0f}",
-            "core-hours for a billion (estimate)": (
-                f"{costs[name, 'plain', 1].seconds / inputs[name].documents * 1e9 / 3600:,.0f}"
-            ),
-        }
-        for name, title in kinds.items()
-    }
+    rows |= _rows(f"{PAGES:,} pages in WARC", pages, of_pages)
+    return {"scale": rows, "scale-billion": billion}
 
 
 def tables(results: dict[str, Rows]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Time and memory."""
 
+import compileall
 import re
 import resource
 import time
@@ -8,6 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
+
+import fenlei
 
 T = TypeVar("T")
 
@@ -43,3 +46,8 @@ def in_child(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     """What a module-level function gives in a fresh process, and that process's peak MB."""
     with child() as process:
         return process.submit(work, *arguments).result(), process.submit(peak_megabytes).result()
+
+
+def as_installed() -> None:
+    """Compile fenlei's modules, as pip does; or a new process may have to, at every start."""
+    compileall.compile_dir(Path(fenlei.__file__).parent, quiet=1)
