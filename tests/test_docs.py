@@ -61,7 +61,9 @@ def test_the_commands_run(page, capfd, tmp_path, monkeypatch):
         assert done.code == 0, done.err
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reference/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/reference/python.md", "docs/guides/use-frames-and-pipelines.md"]
+)
 def test_the_python_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     code = "".join(blocks(page, "python"))
