@@ -99,6 +99,18 @@ def test_under_other_a_category_of_few_examples_and_keywords_keeps_its_documents
     assert np.mean([answer.labels == [HALF[3]] for answer in answers]) >= 0.7
 
 
+def test_under_other_a_few_examples_do_not_drive_out_the_foreign_topics():
+    known = {"rules": rules(HALF, 2), "pool": pool(), "other": True}
+    assert f1(fenlei.train(examples(HALF, 1), **known), HALF) >= 0.9
+
+
+def test_under_other_examples_that_flatten_the_scale_do_not_turn_all_into_none():
+    answers = [*([subject] for subject in HALF), []]
+    close = list(zip(texts("unheard", 40, "close"), answers * 8, strict=True))
+    model = fenlei.train(close, rules=rules(HALF), pool=pool(), other=True)
+    assert not model.calibrated and f1(model, HALF) >= 0.8
+
+
 def test_held_out_examples_show_what_the_pool_and_rules_are_worth():
     learning = trained(examples(), rules(), pool()).learning
     assert (learning.held_out, learning.starved) == (40, ())

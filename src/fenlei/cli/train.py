@@ -286,7 +286,8 @@ def report(project: Path, summary: "TrainingSummary", model: "Model") -> None:
     for line in learning_lines(summary.learning):
         say(line)
     if not model.calibrated:
-        say("Confidence is uncalibrated: that takes about 30 examples, at least 2 a category.")
+        needed = "about 30 examples, at least 2 a category, and not all of them close calls"
+        say(f"Confidence is uncalibrated: that takes {needed}.")
     if moves := summary.movement:
         for line in movement_lines(moves, project):
             say(line)

@@ -121,7 +121,7 @@ def choose_none_discount(
     categories = judge.hints.shape[1]
     named = judge.targets[:, :categories].any(axis=1)
     truths = judge.targets[named, :categories]
-    scale = fit_scale(of_examples[named, :categories], truths, SCALE)
+    scale = max(fit_scale(of_examples[named, :categories], truths, SCALE), SCALE)
 
     def filed(margins: Floats, discount: float) -> Flags:
         lowered = margins - np.float32(discount) * (np.arange(margins.shape[1]) >= categories)

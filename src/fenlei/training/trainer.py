@@ -156,7 +156,15 @@ def _tune(
     labelled = [*knowledge.examples, *knowledge.machine_labels.values()]
     always_labelled = bool(labelled) and all(each.labels for each in labelled)
     task = (targets, knowledge.multi_label, fitted.scale, always_labelled and not settings.other)
-    rules, calibration = knowledge.ruleset, calibrate(margins, *task)
+    has_topics = margins.shape[1] > len(knowledge.categories) + 1
+
+    def calibrated() -> Calibration:
+        """Close calls flatten the scale, and then the topics together outvote every category."""
+        found = calibrate(margins, *task)
+        is_flat = has_topics and found.scale < fitted.scale
+        return replace(found, scale=fitted.scale, calibrated=False) if is_flat else found
+
+    rules, calibration = knowledge.ruleset, calibrated()
     if knowledge.rules:
         hits, lengths = rules.scan(as_batch([knowledge.examples[row] for row in rows]))
         effects = rules.effects(hits)
@@ -164,7 +172,7 @@ def _tune(
             rules, effects, lengths, margins, targets, calibration, fitted.hint_weight
         )
         rules.add_bonuses(margins, effects, lengths)
-        calibration = calibrate(margins, *task)
+        calibration = calibrated()
     if knowledge.machine_labels and knowledge.multi_label and not calibration.calibrated:
         calibration = replace(calibration, cut=_USUAL_CUT)
     # Without a pool, only the examples can say how common none is.

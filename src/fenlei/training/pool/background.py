@@ -77,13 +77,18 @@ def _apart(training: SelfTraining, beliefs: Floats) -> Flags:
     members = training.second_opinion(beliefs) ** 2
     members[training.labelled] = 0
     members /= members.sum(axis=0) + np.float32(1e-6)
-    overlaps = np.zeros(beliefs.shape[1] - categories)
+    shares = {}  # by the kind of teacher: (topics, categories), or NaN where it can't judge
     for opinion in training.opinions:
         means = members.T @ opinion.scores
         means -= np.quantile(means, 0.25, axis=0, method="lower")
         judged = opinion.teacher.speaks & (opinion.weights > 0) & (means.diagonal() > 0)
-        shares = means[categories:, judged] / means.diagonal()[judged]
-        overlaps = np.maximum(overlaps, shares.max(axis=1, initial=0))
+        own = np.where(judged, means.diagonal(), np.nan)
+        shares[opinion.teacher.kind] = means[categories:] / own
+    if {"rules", "examples"} <= shares.keys():  # a few examples find their category in any topic
+        shares["rules"] = np.fmin(shares["rules"], shares.pop("examples"))
+    overlaps = np.zeros(beliefs.shape[1] - categories)
+    for each in shares.values():
+        overlaps = np.maximum(overlaps, np.nan_to_num(each).max(axis=1, initial=0))
     parameters, kinds = training.parameters, {o.teacher.kind for o in training.opinions}
     most = (
         parameters.meaning_overlap if kinds & {"encoder", "vectors"} else parameters.topic_overlap
