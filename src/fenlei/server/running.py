@@ -1,5 +1,7 @@
 """Listening, until Ctrl-C."""
 
+import asyncio
+import logging
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -40,9 +42,15 @@ def run(
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
+        logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
         host = f"[{access.host}]" if ":" in access.host else access.host
         say(f"Serving {path} at http://{host}:{listener.getsockname()[1]}/ until Ctrl-C.")
         uvicorn.Server(config).run([listener])
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """uvicorn says in one line that Ctrl-C cut requests short. Their tracebacks add nothing."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _listening(host: str, port: int) -> socket.socket:
