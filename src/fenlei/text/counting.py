@@ -78,7 +78,7 @@ def _count_compiled(batch: Batch, folding: Folding, short: bool, progress: Progr
     ids, counts = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
     for packed in batch.packed():
         progress(Message("stages.counting"), packed.first, batch.size)
-        scratch, done = kernels.Scratch.for_length(packed.longest), 0
+        scratch, done = kernels.Scratch.for_length(kernels.longest(packed, folding.tables)), 0
         room = np.empty(len(scratch.hashes) + 3 * len(packed.codes), np.int32)
         room_counts = np.empty(len(room), np.float32)
         while done * packed.fields < len(packed.bounds) - 1:

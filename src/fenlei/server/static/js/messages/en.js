@@ -109,6 +109,7 @@ export default {
   "file.large": "The file is larger than the limit of {n} MB. Split it, or use the command line.",
   "file.whichColumns":
     "Which column holds the text, and which the category, if any? Choose them below.",
+  "file.orKeywords": "If it is a table of keywords, say so under “The file holds”.",
   "file.adjust": "Change how it is read",
   "file.choose": "Choose…",
   "file.automatic": "Automatic",

@@ -106,6 +106,7 @@ export default {
   "file.reading": "正在读取…",
   "file.large": "文件超过 {n} MB 的上限。请拆分，或改用命令行。",
   "file.whichColumns": "哪一列是正文？如有类别，又是哪一列？请在下面选择。",
+  "file.orKeywords": "如果它是关键词表，请在“文件内容”里选择。",
   "file.adjust": "调整读取方式",
   "file.choose": "请选择…",
   "file.automatic": "自动识别",
