@@ -121,7 +121,8 @@ class ChosenFile {
     if (this.shape !== reading.shape())
       fill(adjusting, h("summary", t("file.adjust")), reading.controls());
     this.shape = reading.shape();
-    if (found.unclear && reading.columns.length > 0) return note("warning", t("file.whichColumns"));
+    if (found.unclear && reading.columns.length > 0)
+      return note("warning", t("file.whichColumns"), purpose.labels && h("p", t("file.orKeywords")));
     if (found.rules) return rulesSummary(found);
     if (!found.fault) return [summary(found, purpose), found.stored && this.#choiceBoxes(found)];
     return note(found.needs_sheet ? "warning" : "error", say(found.fault));

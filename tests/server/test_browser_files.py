@@ -1,0 +1,33 @@
+"""Start: tables of keywords, and doubts about a file's labels."""
+
+from playwright.sync_api import expect
+
+import fenlei
+from tests.server.browsing import choose, opened, press
+from tests.server.serving import apart
+
+
+def test_keywords_and_doubtful_labels(browser, tmp_path):
+    project = fenlei.Project(tmp_path / "news.fenlei")
+    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+        choose(page, "a.csv", [["类别", "关键词", "排除词"], ["体育", "比赛/冠军", "电竞"]])
+        expect(page.locator(".file")).to_contain_text('and not "电竞"')
+        press(page, "Add")
+        expect(page.locator(".category strong")).to_have_text(["体育"])
+        assert project.rules.strip() == '("比赛" or "冠军") and not "电竞" -> "体育"'
+
+        choose(page, "b.csv", [["财经", "科技"], ["股票", "芯片"], ["基金", "手机"]])
+        expect(page.locator(".file")).to_contain_text("If it is a table of keywords")
+        page.get_by_label("The file holds").select_option("column")
+        expect(page.locator(".file")).to_contain_text('"芯片" or "手机" -> "科技"')
+        press(page, "Add")
+        expect(page.locator(".category strong")).to_have_count(3)
+
+        rows = [["球队赢得比赛", "体育"], ["股票市场上涨", "财经"], ["今天下雨", "#N/A"]]
+        choose(page, "c.csv", [["text", "label"], *rows, ["合计", "3"]])
+        expect(page.locator(".file")).to_contain_text("looks like a mark for no value")
+        page.get_by_label("Take these labels for blanks").check()
+        expect(page.locator(".file")).not_to_contain_text("looks like a mark for no value")
+        press(page, "Add")
+        expect(page.locator(".file h3")).to_have_count(0)
+    assert sorted(label.document.labels for label in project.labels()) == [("体育",), ("财经",)]
