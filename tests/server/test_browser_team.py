@@ -1,5 +1,7 @@
 """Several people, and files that come again, in the workbench."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -48,8 +50,10 @@ def test_a_sheet_is_previewed_and_stored_under_a_name(
 
         choose(page, "b.csv", [HEADER, (BASE[0][0], "运动", ""), ("基金净值", "財經", "")])
         expect(page.locator(".replaced tbody td")).to_have_text([BASE[0][0], "乙", "财经 → 运动"])
+        warning = page.locator(".file .note", has_text=re.compile("looks like|很像"))
+        expect(warning).to_have_count(1)
         page.locator(".check", has_text="財經 → 财经").click()
-        expect(page.locator(".file .note", has_text="財經")).to_have_count(0)
+        expect(warning).to_have_count(0)
         press(page, add)
         eventually(lambda: standing(project, "基金净值") == [("<i>甲</i>", "财经")])
 
