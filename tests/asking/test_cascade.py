@@ -45,7 +45,7 @@ def test_the_run_outlasts_the_server(server, classify, status):
 
 def test_a_dry_run_counts_and_writes_nothing(server, classify, tmp_path):
     done = classify("--dry-run", "-o", tmp_path / "out.jsonl")
-    assert f"{server.url} 3 questions" in done.err
+    assert f"3 questions to teacher at {server.url}" in done.err
     assert not (server.requests or done.out or (tmp_path / "out.jsonl").exists())
 
 

@@ -134,6 +134,7 @@ def test_a_model_that_takes_no_temperature_keeps_its_schema(server):
         failure(400, "This model's maximum context length is 512 tokens."),
         failure(400, "the request exceeds the available context size"),
         failure(400, "Range of input length should be [1, 512]"),
+        failure(400, "The prompt (length 900) is longer than the maximum model length of 512."),
         Response("", 413),
     ],
 )
@@ -203,6 +204,13 @@ def test_of_many_categories_the_likeliest_are_offered():
     offered = question.schema["properties"]["labels"]["items"]["enum"]
     assert (offered[:2], len(offered)) == (["c150", "c199"], MOST_OFFERED)
     assert '"c150"' in question.opening[0]["content"] and "c151" not in str(question)
+
+
+def test_none_of_the_likeliest_is_none_only_where_that_is_expected():
+    names, reply = [f"c{n}" for n in range(MOST_OFFERED + 1)], '{"labels": []}'
+    assert Prompt(names).labels_in(reply) == "not_offered"
+    assert Prompt(names, has_none=True).labels_in(reply) == []
+    assert Prompt(names[1:]).labels_in(reply) == []
 
 
 def test_a_tree_is_shown_and_only_its_leaves_are_answers():

@@ -80,7 +80,7 @@ def test_none_and_several_labels(server, tmp_path):
 def test_a_dry_run_sends_and_changes_nothing(server, taught, capfd):
     before = taught.path.read_bytes()
     done = run_here(capfd, "ask", taught.path, *server.flags, "--documents", 30, "--dry-run")
-    assert f"{server.url} 46 questions" in done.out and "tokens" in done.out
+    assert f"46 questions to teacher at {server.url}" in done.out and "tokens" in done.out
     assert not server.requests and taught.path.read_bytes() == before
 
 

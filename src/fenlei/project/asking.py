@@ -335,7 +335,9 @@ def asked_messages(asked: Asked, dry_run: bool = False) -> list[Message]:
     if asked.documents:
         counts = {"labelled": asked.labelled, "count": asked.documents}
         lines.append(Message("asking.outcome", name=asked.name, **counts))
-    lines += unanswered_messages(asked.unanswered)
+    for line in unanswered_messages(asked.unanswered):
+        mixed = asked.documents and asked.checks
+        lines.append(Message("asking.with_check", unanswered=line) if mixed else line)
     lines += [Message("asking.disputed", count=asked.disputed)] * bool(asked.disputed)
     lines += [Message("asking.reused", count=asked.reused)] * bool(asked.reused)
     return [*lines, usage_message(asked.usage)]

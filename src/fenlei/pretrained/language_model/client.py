@@ -32,13 +32,13 @@ _OWN_FIELDS = frozenset({"model", "messages", "stream", "n"})
 _FORMATS = ("json_schema", "json_object", None)
 _ACCOUNT_FAULTS = {401: "asking.wrong_key", 402: "asking.no_balance", 404: "asking.not_found"}
 # Servers tell these apart only in words.
-_TOO_LONG = re.compile(r"context.(length|size|window)|too long|input length|max\w*.length", re.I)
+_TOO_LONG = re.compile(r"context.(size|window)|too long|(context|input|model|max\w*).length", re.I)
 _FILTERED = re.compile(r"content.(filter|policy|exists risk)|data.?inspection", re.I)
 _UNPAID = re.compile(r'"(code|type)": ?"Arrearage"')
 _QUOTA = "insufficient_quota"  # from OpenAI, no balance; from Qwen, this minute's tokens
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|grammar", re.I)
 
-Fault = Literal["refused", "cut", "unreadable", "unknown"]
+Fault = Literal["refused", "cut", "unreadable", "unknown", "not_offered"]
 """Why a reply is no answer, for a reason that lies in the question."""
 
 
@@ -233,7 +233,7 @@ def _shown(body: str) -> str:
     said = found[1] if found else body
     for spelling in filter(None, (_key(), json.dumps(_key())[1:-1].replace("/", r"\/"))):
         said = said.replace(spelling, "…")
-    return shortened(printable(said).strip(), 200)
+    return shortened(printable(said).strip().rstrip(".。"), 200)
 
 
 def _is_local(url: str) -> bool:

@@ -11,6 +11,7 @@ _FAULTS = {
     "cut": "asking.cut",
     "unreadable": "asking.unreadable",
     "unknown": "asking.unknown",
+    "not_offered": "asking.not_offered",
     "forbidden": "asking.forbidden",
     "failed": "asking.no_reply",
 }

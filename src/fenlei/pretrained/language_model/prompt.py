@@ -59,6 +59,8 @@ class Prompt:
         found = dict.fromkeys(map(self._category, said))
         if None in found:
             return "unknown"
+        if not any(found) and len(self.categories) > MOST_OFFERED and not self.has_none:
+            return "not_offered"  # its category is probably among the others
         return list(filter(None, found)) if self.multi_label or len(found) < 2 else "unreadable"
 
     @cached_property
