@@ -2,7 +2,7 @@ import pytest
 
 from fenlei import FenleiError, FenleiWarning, Project
 from fenlei.project.exporting import export
-from tests.monitoring.samples import feed, filed, project_in
+from tests.monitoring.samples import feed, filed, project_in, texts
 
 NEW = feed(3000, 2)
 
@@ -43,3 +43,11 @@ def test_pruning_a_model_file_warns_that_its_cut_is_unchecked(tmp_path):
     size = project_in(tmp_path, estimated_precision=0.9).export(whole).size
     with pytest.warns(FenleiWarning, match="may miss its precision"):
         export(whole, tmp_path / "small.model", False, (size - 2000) / 1e6, [])
+
+
+def test_examples_without_foreign_texts_do_not_vouch_for_a_feed_with_them(tmp_path):
+    pool, project = texts(feed(600, 1, "甲乙戊己", 0.8)), Project(tmp_path / "feed.fenlei")
+    given = feed(80, 0, "甲乙", 0.8)
+    sure = project.train(given, pool=pool, estimated_precision=0.9).trust
+    unsure = project.train(other=True).trust
+    assert unsure.high - unsure.low > sure.high - sure.low

@@ -1,9 +1,9 @@
 """The precision at each cut, as well as a few labels can tell it.
 
-Counting errors above a cut wastes the labels below it. But the chance of being right rises with
-confidence in much the same way for any corpus, once confidence is measured against that of new
-documents. So a logistic curve with that shape as its prior is fitted to all the labels, and is
-then averaged over the documents that a cut would file.
+Counting errors above a cut wastes the labels below it. But the chance of being right falls in much
+the same way for any corpus, from the surest of its guesses to the least sure. So a curve over that
+rank, with the usual shape as its prior, is fitted to all the labels, and is then averaged over the
+documents that a cut would file.
 """
 
 from collections.abc import Sequence
@@ -18,11 +18,15 @@ from fenlei.project.guesses import NO_CUT, Guesses
 
 _FEWEST_GUESSES = 20
 _BOUND = 1.645  # standard errors to a one-sided 95% bound
-# In log-odds, for: any guess; each standard deviation of confidence; each one above the mean; a
-# forced answer; and each by which the examples lie below the mean, as close calls do.
-_PRIOR = np.array([1.3, 1.4, 0.0, 1.0, 0.4])
-_PRIOR_AMONG_OTHERS = np.array([1.3, 1.0, -0.2, 1.0, 0.4])  # a foreign text can be a sure guess
-_PRIOR_ERRORS = np.array([0.8, 0.3, 1.0, 1.0, 0.3])
+# The curve is straight between these ranks. Its prior, in log-odds, is the usual curve on held-out
+# training texts of five corpora. The whole may lie higher or lower, and each point stray from it.
+_RANKS = (0, 0.15, 0.4, 0.7, 1)
+_USUAL, _USUAL_AMONG_OTHERS = (4.2, 2.85, 1.75, 0.7, -0.7), (3.5, 1.9, 1.2, 0.55, -0.3)
+_LEVEL_ERROR, _POINT_ERRORS = 0.6, (0.8, 0.4, 0.25, 0.25, 0.4)
+_USUAL_CONFIDENCE = 0.73
+_FORCED = (3.0, 1.3)  # the prior of an answer that a rule forces, and its error
+_CLOSE = (-1.3, 0.8)  # likewise, for each unit of rank by which the examples are close calls
+_NO_FOREIGN = (1.5, 1.0)  # and for examples that lack the feed's foreign texts, and so its errors
 
 
 class Estimate(NamedTuple):
@@ -45,21 +49,23 @@ def estimate(examples: Guesses, fair: Sequence[Guesses], other: bool) -> Estimat
     if sum(each.highest.sum() for each in fair) < _FEWEST_GUESSES:
         return None
     confidences = np.concatenate([each.confidences for each in fair])
-    usual = _log_odds(confidences[confidences < NO_CUT] if confidences.min() <= 1 else confidences)
+    lacks_foreign = other and all(each.labels for each in examples.documents)
+    ranked = np.sort(confidences[confidences < NO_CUT])
 
     def features(guesses: Guesses) -> Array:
         forced = guesses.confidences == NO_CUT
-        score = (_log_odds(guesses.confidences) - usual.mean()) / max(usual.std(), 0.1) * ~forced
-        close = min(score.mean(), 0) if guesses is examples and len(score) else 0
-        columns = (1, score, np.maximum(score, 0), forced, close * (examples not in fair))
-        return np.column_stack(np.broadcast_arrays(*columns))
+        under = sum(ranked.searchsorted(guesses.confidences, side) for side in ("left", "right"))
+        ranks = 1 - under / max(2 * len(ranked), 1)
+        picked = ~forced & (guesses is examples and examples not in fair)
+        close = max(ranks[picked].mean() - 0.5, 0) if picked.any() else 0
+        curve = [np.interp(ranks, _RANKS, point) * ~forced for point in np.eye(len(_RANKS))]
+        return np.column_stack([*curve, forced, close * picked, lacks_foreign * picked])
 
-    prior = (_PRIOR_AMONG_OTHERS if other else _PRIOR) + np.eye(5)[0] * _lean(confidences)
     weights, covariance = _fit(
         np.vstack([features(each)[each.labelled] for each in sources]),
         np.concatenate([each.right[each.labelled] for each in sources]),
         np.concatenate([1 / np.bincount(s.places)[s.places][s.labelled] for s in sources]),
-        prior,
+        *_prior(confidences, other),
     )
     cuts = np.unique(confidences)[::-1]
     totals = np.zeros((len(cuts), 2 + len(weights)))
@@ -82,24 +88,27 @@ def estimate(examples: Guesses, fair: Sequence[Guesses], other: bool) -> Estimat
     )
 
 
-def _log_odds(confidences: Array) -> Array:
-    return np.asarray(logit(confidences.clip(1e-4, 1 - 1e-4)))
+def _prior(confidences: Array, other: bool) -> tuple[Array, Array]:
+    """The weights' mean and covariance. The model's own opinion of itself counts half."""
+    lean = (logit(confidences.clip(1e-3, 1 - 1e-3).mean()) - logit(_USUAL_CONFIDENCE)) / 2
+    curve = np.add(_USUAL_AMONG_OTHERS if other else _USUAL, lean)
+    covariance = np.diag(np.square([*_POINT_ERRORS, _FORCED[1], _CLOSE[1], _NO_FOREIGN[1]]))
+    covariance[: len(curve), : len(curve)] += _LEVEL_ERROR**2
+    return np.append(curve, [_FORCED[0], _CLOSE[0], _NO_FOREIGN[0]]), covariance
 
 
-def _lean(confidences: Array) -> float:
-    """The model's own opinion of itself counts half."""
-    return float(_log_odds(confidences.clip(0, 1).mean(keepdims=True))[0]) / 2
-
-
-def _fit(rows: Array, right: Array, counts: Array, prior: Array) -> tuple[Array, Array]:
+def _fit(
+    rows: Array, right: Array, counts: Array, prior: Array, covariance: Array
+) -> tuple[Array, Array]:
     """The likeliest weights, and their covariance by Laplace's approximation."""
+    firmness = np.linalg.inv(covariance)
 
     def loss(weights: Array) -> tuple[float, Array]:
-        odds, off = rows @ weights, (weights - prior) / _PRIOR_ERRORS
-        value = counts @ (np.logaddexp(0, odds) - right * odds) + off @ off / 2
-        return value, rows.T @ (counts * (expit(odds) - right)) + off / _PRIOR_ERRORS
+        odds, pull = rows @ weights, firmness @ (weights - prior)
+        value = counts @ (np.logaddexp(0, odds) - right * odds) + (weights - prior) @ pull / 2
+        return value, rows.T @ (counts * (expit(odds) - right)) + pull
 
     weights = minimize(loss, prior, jac=True).x
     chances = expit(rows @ weights)
     information = rows.T * (counts * chances * (1 - chances)) @ rows
-    return weights, np.linalg.inv(information + np.diag(_PRIOR_ERRORS**-2))
+    return weights, np.linalg.inv(information + firmness)

@@ -140,8 +140,8 @@ def _by_estimate(
 
 
 def _floor(found: Estimate, target: float) -> float:
-    """Under it even a hopeful estimate misses the target. The surer half is never under it."""
-    hopeful = (found.high >= target) | (found.filed <= found.filed[-1] / 2)
+    """An audit seldom shows a cut lower than the estimated one. The surer half is never under."""
+    hopeful = (found.precision >= target) | (found.filed <= found.filed[-1] / 2)
     if not hopeful.any() or hopeful[-1]:
         return 0.0
     return min(float(found.cuts[hopeful][-1]), 1.0)
