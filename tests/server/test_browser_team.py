@@ -98,7 +98,7 @@ def test_two_reviewers(browser, project):
         text = shown(second)
         project.teach([(text, "运动")], by="丙")
         answered(second, "n")
-        expect(second.locator("#banners")).to_contain_text("丙")
+        expect(second.locator(".toast.warning")).to_contain_text("丙")
         assert standing(project, text) == [("丙", "运动")]
         visit(second, "质量")
         expect(second.locator(".team")).to_contain_text("甲")
