@@ -35,8 +35,9 @@ class Answers:
     @cached_property
     def apart(self) -> dict[int, Decision]:
         """The decisions that the columns don't hold whole."""
-        rows = np.flatnonzero(self.decided.apart)
-        found = dict(zip(rows.tolist(), self.decisions(rows), strict=True)) if len(rows) else {}
+        found = self.decided.decisions_apart
+        for row, decision in found.items():
+            decision.id = self.ids[row]
         return found | {row: decision for row, (_, decision) in self.replaced.items()}
 
     @cached_property
@@ -46,7 +47,8 @@ class Answers:
         return plain
 
     def decisions(self, rows: Array) -> list[Decision]:
-        made = self.decided.decisions([self.ids[row] for row in rows.tolist()], rows)
+        """For the drift's sample, which needs no ids."""
+        made = self.decided.decisions([""] * len(rows), rows)
         return [
             self.replaced[row][1] if row in self.replaced else decision
             for row, decision in zip(rows.tolist(), made, strict=True)
@@ -54,7 +56,8 @@ class Answers:
 
     def text(self, row: int) -> str:
         replaced = self.replaced.get(row)
-        return replaced[0].content if replaced else self.decided.whole.document(row)[0]
+        whole = self.decided.whole
+        return replaced[0].content if replaced else whole.strings[row * whole.fields]
 
     def statuses(self) -> Counter[str]:
         counts = np.bincount(self.decided.ranking.statuses[self.plain], minlength=len(STATUSES))

@@ -20,7 +20,7 @@ from fenlei.records import Document
 Item = tuple[str, Document | RawPage | Lines]  # with the name of its input
 Batch = list[Item]
 
-_BATCH_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 21
 _DOCUMENT_BYTES = 256  # what a document costs beside its text
 _PATIENCE = 0.05  # seconds that a pipe's documents wait for more
 _BATCHES_AHEAD = 2

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from fenlei.model.watch import Sighting, Watch
 
 # Objects cost a batch of so many bytes what a character costs the plain twins.
-_BYTES_FOR_A_CHARACTER = 100
+_BYTES_FOR_A_CHARACTER = 50
 
 
 class Outcome(NamedTuple):

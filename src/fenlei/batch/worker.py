@@ -87,7 +87,7 @@ class Worker:
 
 
 def _widen(pipe: IO[bytes]) -> None:
-    """Let a whole batch wait in the pipe, where the system allows it."""
+    """Let much of a batch wait in the pipe, where the system allows it."""
     if sys.platform == "linux":
         import fcntl
 

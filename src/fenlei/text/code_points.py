@@ -23,9 +23,9 @@ class CodePoints(Sequence[str]):
         return map(text.__getitem__, map(slice, cuts, cuts[1:]))
 
     def __getitem__(self, index: Any) -> Any:
-        wanted = range(len(self))[index]
+        wanted = range(len(self.bounds) - 1)[index]
         if isinstance(wanted, int):
-            return decode(self.codes[self.bounds[wanted] : self.bounds[wanted + 1]])
+            return decode(self.codes[self.bounds.item(wanted) : self.bounds.item(wanted + 1)])
         if wanted.step == 1:
             return CodePoints(self.codes, self.bounds[wanted.start :][: len(wanted) + 1])
         return list(self)[index]

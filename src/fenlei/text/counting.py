@@ -103,7 +103,7 @@ def _count_compiled(batch: Batch, folding: Folding, short: bool, progress: Progr
 
 
 def _vocabulary(terms: int) -> kernels.Growing:
-    slots, shift = empty_slots(terms // 2)
+    slots, shift = empty_slots(3 * terms // 4)
     hashes, kinds = np.empty(terms, np.uint64), np.empty(terms, np.uint8)
     letters = np.empty(terms * 16, np.uint32)
     return kernels.Growing(slots, shift, hashes, kinds, letters, np.zeros(2, np.int64))

@@ -3,6 +3,7 @@
 A model carries its table, so that no upgrade of Unicode or OpenCC moves its answers.
 """
 
+import codecs
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -46,7 +47,7 @@ def encode(text: str) -> Array:
 
 
 def decode(codes: Array) -> str:
-    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+    return codecs.utf_32_le_decode(codes.tobytes(), "surrogatepass", True)[0]
 
 
 class Folding:

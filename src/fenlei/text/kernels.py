@@ -40,7 +40,8 @@ DROPPED_SPACE = UNSPACED | SPACE  # in place of the last kind, after a space tha
 _NEEDS_CARE = np.full(16, EXPANDS | COMBINES, np.uint32)
 _NEEDS_CARE[[SPACE, UNSPACED, DROPPED_SPACE]] |= SPACE << KIND_SHIFT
 _NEEDS_CARE[SPACE] |= UNSPACED << KIND_SHIFT
-_PREFETCH_DISTANCE = 24
+_PREFETCH_DISTANCE, _WIDE_DISTANCE = 64, 24  # in terms; the second where rows are wide
+_FEW_TERMS = 256  # too few to prefetch from a distance: all of theirs is fetched a step early
 _HUGE = 1 << 20
 
 
@@ -250,10 +251,12 @@ def count_known(weights: WeightTables, hashes: Array, count: int, tally: Tally, 
         lanes.prefetch(slots, hashes[u64(index + _PREFETCH_DISTANCE)] >> shift)
         term = slots[_probe(slots, weights.shift, hashes[u64(index)])] & _ID_MASK
         hashes[u64(index)] = term
-        lanes.prefetch(counts, term)
-        lanes.prefetch(weights.scales, term + term)
+        if count < _FEW_TERMS:
+            lanes.prefetch(counts, term)
+            lanes.prefetch(weights.scales, term + term)
     counts[0] = 1  # id 0, the unknown term, is never new
     for index in range(count):
+        lanes.prefetch(counts, hashes[u64(index + _PREFETCH_DISTANCE)])
         term = hashes[u64(index)]
         seen[u64(met)] = term
         met += counts[term] == 0
@@ -264,12 +267,36 @@ def count_known(weights: WeightTables, hashes: Array, count: int, tally: Tally, 
 @kernel
 def _prefetch_sparse(weights: WeightTables, seen: Array, index: int, met: int) -> None:
     """The start of a row far ahead, and the cells of a nearer one, whose start has come by now."""
-    far = i64(seen[u64(min(index + _PREFETCH_DISTANCE, met - 1))])
-    near = i64(seen[u64(min(index + _PREFETCH_DISTANCE // 2, met - 1))])
+    far = i64(seen[u64(min(index + _WIDE_DISTANCE, met - 1))])
+    near = i64(seen[u64(min(index + _WIDE_DISTANCE // 2, met - 1))])
     lanes.prefetch(weights.row_starts, max(far - weights.dense_terms - 1, 0))
     cell = weights.row_starts[u64(max(near - weights.dense_terms - 1, 0))]
     lanes.prefetch(weights.columns, cell)
     lanes.prefetch(weights.sparse, cell)
+
+
+@kernel
+def _add_rows(weights: WeightTables, listed: Listed, kept: int, sums: Array) -> None:
+    """Two vectors of columns at once while there are two, since fetching a row is what costs."""
+    dense, width, terms, factors = weights.dense, u64(weights.width), listed.terms, listed.factors
+    paired = (weights.width + LANES - 1) // (2 * LANES) * (2 * LANES)
+    for column in range(0, paired, 2 * LANES):
+        total, further = lanes.load(sums, column), lanes.load(sums, column + LANES)
+        for index in range(kept):
+            far = u64(terms[u64(index + _PREFETCH_DISTANCE)]) * width + u64(column)
+            lanes.prefetch(dense, far)
+            lanes.prefetch(dense, far + u64(2 * LANES - 1))
+            cell, factor = u64(terms[u64(index)]) * width + u64(column), factors[u64(index)]
+            total = lanes.add_scaled(total, lanes.load(dense, cell), factor)
+            further = lanes.add_scaled(further, lanes.load(dense, cell + u64(LANES)), factor)
+        lanes.store(sums, column, total)
+        lanes.store(sums, column + LANES, further)
+    for column in range(paired, weights.width, LANES):
+        total = lanes.load(sums, column)
+        for index in range(kept):
+            row_part = lanes.load(dense, u64(terms[u64(index)]) * width + u64(column))
+            total = lanes.add_scaled(total, row_part, factors[u64(index)])
+        lanes.store(sums, column, total)
 
 
 @kernel
@@ -282,11 +309,13 @@ def _sum_weights(
     squares, kept = 0.0, listed.starts[document]
     for index in range(met):
         term = u64(seen[u64(index)])
+        ahead = u64(seen[u64(min(index + _PREFETCH_DISTANCE, met - 1))])
+        lanes.prefetch(weights.scales, ahead + ahead)
         if weights.in_strips:
             _prefetch_sparse(weights, seen, index, met)
-        else:
+        elif met < _FEW_TERMS:
             lanes.prefetch(dense, term * width)
-            lanes.prefetch(dense, term * width + width)
+            lanes.prefetch(dense, term * width + width - _ONE)
         weight = TF_WEIGHTS[min(u64(counts[term]), u64(len(TF_WEIGHTS) - 1))]
         counts[term] = 0
         value = np.float64(weight * weights.scales[term, 0])
@@ -301,13 +330,8 @@ def _sum_weights(
                 sums[weights.columns[cell]] += factor * np.float32(weights.sparse[cell])
     if weights.in_strips:
         listed.starts[document + 1] = kept
-        return squares
-    for column in range(0, weights.width, LANES):
-        total = lanes.load(sums, column)
-        for index in range(kept):
-            row_part = lanes.load(dense, u64(terms[u64(index)]) * width + u64(column))
-            total = lanes.add_scaled(total, row_part, factors[u64(index)])
-        lanes.store(sums, column, total)
+    else:
+        _add_rows(weights, listed, kept, sums)
     return squares
 
 
@@ -331,7 +355,7 @@ def add_strips(weights: WeightTables, listed: Listed, sums: Array) -> int:
             a, b = lanes.load(own, 0), lanes.load(own, LANES)
             c, d = lanes.load(own, 2 * LANES), lanes.load(own, 3 * LANES)
             for index in range(u64(listed.starts[document]), u64(listed.starts[document + 1])):
-                ahead = u64(terms[index + u64(_PREFETCH_DISTANCE)]) * u64(STRIP)
+                ahead = u64(terms[index + u64(_WIDE_DISTANCE)]) * u64(STRIP)
                 lanes.prefetch(cells, ahead)
                 lanes.prefetch(cells, ahead + u64(2 * LANES))
                 row, factor = u64(terms[index]) * u64(STRIP), factors[index]

@@ -10,7 +10,7 @@ from fenlei.arrays import Array
 ID_BITS = 24
 STRIP = 64  # columns
 _LONGEST_WHOLE_ROW = 3 * STRIP
-_SLOTS_PER_TERM = 3
+_SLOTS_PER_TERM = 2
 _SLACK = 4096
 
 
