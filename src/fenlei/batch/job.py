@@ -59,8 +59,7 @@ class Job:
                 return self._lines_by_columns(batch)
         documents = [document for item in batch for document in self._documents(*item)]
         options = self.options
-        why = not options.split and (options.why or self._layout.needs_why)
-        decisions = self.model.classify(documents, why=why, top=options.top)
+        decisions = self._decisions(documents)
         seen = [self._watch.look_at(list(zip(documents, decisions, strict=True)))]
         if self.revise:
             decisions = self.revise(documents, decisions)
@@ -156,6 +155,15 @@ class Job:
                 if document.id and document.id.isdecimal() and not _has_own_id(document, id_column):
                     document.id = f"{name}:{document.id}"
         return documents
+
+    def _decisions(self, documents: list[Document]) -> list[Decision]:
+        from fenlei.model.model import classify_with_phrases
+
+        options = self.options
+        why = not options.split and (options.why or self._layout.needs_why)
+        if why and options.format != "jsonl":
+            return classify_with_phrases(self.model, documents, options.top)
+        return self.model.classify(documents, why=why, top=options.top)
 
     @property
     def _has_plain_lines(self) -> bool:

@@ -1,6 +1,7 @@
 """Documents to decisions as one stream: in order, and in constant memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -26,9 +27,24 @@ def classify_stream(
     model: "Model", documents: Iterable[Document], *, why: bool = False, top: int = 5
 ) -> Iterator[tuple[Document, Decision]]:
     """Each document with its decision, in this process."""
+    return _in_batches(documents, partial(model.classify, why=why, top=top))
+
+
+def stream_with_phrases(
+    model: "Model", documents: Iterable[Document], top: int
+) -> Iterator[tuple[Document, Decision]]:
+    """The same for a sheet, whose reasons need no `terms`."""
+    from fenlei.model.model import classify_with_phrases
+
+    return _in_batches(documents, partial(classify_with_phrases, model, top=top))
+
+
+def _in_batches(
+    documents: Iterable[Document], classify: Callable[[list[Document]], list[Decision]]
+) -> Iterator[tuple[Document, Decision]]:
     for batch in batches(_numbered(documents)):
         held = [cast(Document, document) for _, document in batch]
-        yield from zip(held, model.classify(held, why=why, top=top), strict=True)
+        yield from zip(held, classify(held), strict=True)
 
 
 def _numbered(documents: Iterable[Document]) -> Iterator[Item]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -57,12 +59,12 @@ class Reasons:
         spans = iter(self._keyword_spans(fired))
         for index, rest in enumerate(shown.rests.tolist()):
             own = phrases[bounds[index] : bounds[index + 1]]
-            terms = [*self._terms(index), *others.get(index, ())] if with_terms else []
+            terms = [*self._terms[index], *others.get(index, ())] if with_terms else []
             yield Why(
                 self.categories[index],
                 float(self._margins[index]),
                 float(self._biases[index]),
-                tuple(sorted(terms, key=lambda term: -term.share)),
+                tuple(sorted(terms, key=attrgetter("share"), reverse=True)),
                 tuple(self.named_rule(n, next(spans)) for n in self.rule_numbers.get(index, ())),
                 self.sentences[index],
                 self.neighbours.get(index, ()),
@@ -164,10 +166,11 @@ class Reasons:
             for source in sources.tolist()
         ]
 
-    def _terms(self, index: int) -> list[TermShare]:
+    @cached_property
+    def _terms(self) -> list[list[TermShare]]:
         if self._evidence:
-            return [each for each in self._evidence[index].terms if not _stands_apart(each)]
-        return term_shares(self.packed, *self._located, index)
+            return [list(filterfalse(_stands_apart, each.terms)) for each in self._evidence]
+        return term_shares(self.packed, *self._located)
 
     @cached_property
     def _others(self) -> list[tuple[int, TermShare]]:

@@ -1,10 +1,10 @@
 """The default method inside a model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, repeat
+from itertools import count
 from typing import ClassVar, Self
 
 import numpy as np
@@ -61,7 +61,7 @@ class LinearScorer:
     def explain(self, fields: Sequence[str], column: int) -> Evidence:
         (packed,) = Batch(fields, len(fields)).packed()
         located = locate(packed, self.folding, self.weights, np.array([column]))
-        return Evidence(float(self.biases[column]), term_shares(packed, *located, 0))
+        return Evidence(float(self.biases[column]), term_shares(packed, *located)[0])
 
     def state(self) -> State:
         own = State(arrays={"biases": self.biases, "spelled": self.spelled})
@@ -73,40 +73,43 @@ class LinearScorer:
         return cls(folding, weights, state.arrays["biases"], state.arrays["spelled"])
 
 
-def term_shares(
-    packed: Packed, characters: Characters, places: Places, index: int
-) -> list[TermShare]:
-    """One document's terms. By spelling, so that the pieces of a word count as that word."""
-    edges = characters.bounds[index * packed.fields :][: packed.fields + 1].tolist()
-    text = decode(characters.entries[edges[0] : edges[-1]] & CODE)
-    firsts, lasts, shares = (side[slice(*places.bounds[index : index + 2])] for side in places[:3])
-    begin, found = packed.bounds[index * packed.fields], []
-    for field, start, end in zip(FIELDS, edges, edges[1:], strict=False):
-        own = (firsts >= start) & (firsts < end)
-        # The pieces of a word have its span.
-        spans, which = np.unique((firsts[own] << 32 | lasts[own]), return_inverse=True)
-        heads, tails = spans >> 32, spans & 0xFFFFFFFF
-        cuts = map(slice, (heads - edges[0]).tolist(), (tails + 1 - edges[0]).tolist())
-        spellings, numbers = (
-            list(map(text.__getitem__, cuts)),
-            defaultdict[str, int](count().__next__),
+def term_shares(packed: Packed, characters: Characters, places: Places) -> list[list[TermShare]]:
+    """Each document's terms. By spelling, so that the pieces of a word count as that word."""
+    # The pieces of a word have its span.
+    spans, which = np.unique(places.firsts << 32 | places.lasts, return_inverse=True)
+    heads, tails = spans >> 32, spans & 0xFFFFFFFF
+    text, strings = (
+        decode(characters.entries & CODE),
+        characters.bounds.searchsorted(heads, "right") - 1,
+    )
+    spellings = list(map(text.__getitem__, map(slice, heads.tolist(), (tails + 1).tolist())))
+    numbers = defaultdict[str, int](count().__next__)
+    spelled = np.fromiter(map(numbers.__getitem__, spellings), np.int64, len(spellings))
+    # A term is known by the first of its spans.
+    _, firsts, own = np.unique(strings << 32 | spelled, return_index=True, return_inverse=True)
+    firsts, terms = np.sort(firsts), firsts.argsort().argsort()[own]
+    in_text, begins = strings % packed.fields == 0, packed.bounds[strings]
+    offsets = (terms, characters.starts[heads] - begins, characters.ends[tails] - begins)
+    found = list(
+        map(
+            TermShare,
+            map(spellings.__getitem__, firsts.tolist()),
+            np.bincount(terms[which], places.shares).tolist(),
+            _grouped(np.stack(offsets)[:, in_text], len(firsts)),
+            np.array(FIELDS, object)[strings[firsts] % packed.fields].tolist(),
         )
-        terms = np.fromiter(map(numbers.__getitem__, spellings), np.intp, len(spellings))
-        totals = np.bincount(terms[which], shares[own]).tolist()
-        offsets: Iterable[tuple[Span, ...]] = repeat(())
-        if field == FIELDS[0]:
-            offsets = _grouped(
-                terms, characters.starts[heads] - begin, characters.ends[tails] - begin
-            )
-        found += list(map(TermShare, numbers, totals, offsets, repeat(field)))
-    return found
+    )
+    cuts = strings[firsts].searchsorted(np.arange(0, len(packed.bounds), packed.fields)).tolist()
+    return list(map(found.__getitem__, map(slice, cuts, cuts[1:])))
 
 
-def _grouped(terms: Array, starts: Array, ends: Array) -> list[tuple[Span, ...]]:
-    """Each term's distinct spans. One character may fold to the same term twice."""
-    order = np.argsort(terms, kind="stable")
-    rows = np.stack([terms, starts, ends])[:, order]
+def _grouped(rows: Array, size: int) -> list[tuple[Span, ...]]:
+    """Of rows of terms, starts and ends, each term's distinct spans.
+
+    One character may fold to the same term twice.
+    """
+    rows = rows[:, np.argsort(rows[0], kind="stable")]
     terms, starts, ends = rows[:, np.diff(rows, prepend=-1).any(axis=0)]
     spans = tuple(zip(starts.tolist(), ends.tolist(), strict=True))
-    cuts = [0, *np.bincount(terms).cumsum().tolist()]
+    cuts = terms.searchsorted(np.arange(size + 1)).tolist()
     return list(map(spans.__getitem__, map(slice, cuts, cuts[1:])))

@@ -141,6 +141,14 @@ def decided_chunks(
         first += len(documents)
 
 
+def classify_with_phrases(
+    model: Model, texts: Iterable[str | Document], top: int
+) -> list[Decision]:
+    """With a `why` for a person: all of it but the `terms`, which are most of its cost."""
+    chunked = decided_chunks(model, texts, top)
+    return [each for ids, decided in chunked for each in decided.explained(ids, with_terms=False)]
+
+
 def parts_of(model: Model) -> Parts:
     """For fenlei's own packages: a model's insides are not public."""
     return model._parts
