@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -20,6 +20,7 @@ from benchmarks.memory import Cost, classify, json_lines, warc_record
 from fenlei import Document
 from fenlei.files import replacing
 from fenlei.readers import RawPage, ReadOptions, read_raw
+from fenlei.readers.decoding import decode_page
 
 PACKAGES = ("fasttext", "rjieba", "orjson", "numba", "resiliparse", "warcio")
 CORPORA = {"headlines": "thucnews", "articles": "fudan"}
@@ -92,8 +93,9 @@ def _decode_lines(path: Path) -> None:
         deque(map(bytes.decode, file), maxlen=0)
 
 
-def _unpack(path: Path) -> None:
-    deque(read_raw(str(path), ReadOptions()), maxlen=0)
+def _decode_pages(path: Path) -> None:
+    for page in read_raw(str(path), ReadOptions()):
+        decode_page(cast(RawPage, page).data)
 
 
 def _best(runs: Runs) -> dict[str, Cost]:
@@ -153,16 +155,29 @@ def _texts(data: Path, kind: str, model: Path) -> tuple[Input, dict[str, Cost], 
     return source, _best(runs), {name: tenth[name]() for name in (ONE_JOB, SHEET)}
 
 
-def _pages(source: Input, model: Path) -> dict[str, Cost]:
-    def extract() -> None:
-        for page in read_raw(str(source.path), ReadOptions()):
-            cast(RawPage, page).document()
+def _extractor(source: Input) -> Callable[[], None]:
+    """Resiliparse's two calls and nothing else, on pages that are decoded already."""
+    from resiliparse.extract.html2text import extract_plain_text
+    from resiliparse.parse.html import HTMLTree
 
+    decoded = cache(decode_page)
+    pages = [
+        decoded(cast(RawPage, page).data) for page in read_raw(str(source.path), ReadOptions())
+    ]
+
+    def extract() -> None:
+        for page in pages:
+            extract_plain_text(HTMLTree.parse(page), main_content=True)
+
+    return extract
+
+
+def _pages(source: Input, model: Path) -> dict[str, Cost]:
     commands = _commands(model, source)
     return _best(
         {
-            READING: partial(_time_of, partial(_unpack, source.path)),
-            "that, and finding the main text": partial(_time_of, extract),
+            READING: partial(_time_of, partial(_decode_pages, source.path)),
+            "Resiliparse alone": partial(_time_of, _extractor(source)),
             **{name: commands[name] for name in (ONE_JOB, TWO_JOBS)},
         }
     )
