@@ -12,7 +12,7 @@ from typing import IO, Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from fenlei.batch import classify_stream
+from fenlei.batch.stream import stream_with_phrases
 from fenlei.errors import InputError, RuleError, TrainingError
 from fenlei.messages import Message, message_of
 from fenlei.model.model import falling_back, model_digest, parts_of, tree_of
@@ -190,7 +190,7 @@ def routes(served: Served) -> APIRouter:
         """A line of JSON that sums the decisions up, and then their workbook."""
         model, tally = falling_back(served.model(), fall_back), _Tally()
         layout = Layout("xlsx", model=model_digest(model), top=top, tree=tree_of(model))
-        results = classify_stream(model, upload.read(), why=layout.needs_why)
+        results = stream_with_phrases(model, upload.read(), _MOST_TOP)
         cascade = None if ask_below is None else served.cascade(ask_below, max_questions)
         watch = Watch(parts_of(model))
 
