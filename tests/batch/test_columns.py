@@ -16,6 +16,7 @@ from fenlei.model.model import parts_of
 from fenlei.readers import ReadOptions, limits, read_raw, streams
 from fenlei.text import compiling
 from tests.batch.models import KINDS, PIECES, TAUGHT, model_of
+from tests.writers.samples import read_sheet
 
 IDS = [7, -3, 0, 1.5, None, "", "a", "12", 'é"\\\x01😀', "\ud800", 10**25, True, [1]]
 EXTRAS = [None, True, -0.5, 1e300, "x\ty", [], {}, [1, [2, {"a": [False, "]"]}]], {"a": {"b": 1}}]
@@ -103,16 +104,16 @@ def test_json_lines(kind, source, tmp_path):
 def test_sheets(kind, spoiled, source, tmp_path):
     rng = random.Random(f"{kind} {spoiled}")
     options = Options(
-        format="csv",
+        format=rng.choice(["csv", "csv", "parquet"]),
         top=rng.choice([1, 2, 9]),
         top_columns=rng.random() < 0.7,
         min_confidence=rng.choice([None, 0.3]),
     )
     job = Job(model_of(kind), options, rng.random() < 0.5, rng.choice(["en", "zh"]))
-    path = source(rng, 200, spoiled)
-    plain = written(replace(job, revise=unrevised), path, tmp_path / "plain")
-    assert written(job, path, tmp_path / "fast") == plain
-    assert {"en": "for ", "zh": "支持"}[job.language] in plain[0].decode()
+    path, target = source(rng, 200, spoiled), tmp_path / f"out.{options.format}"
+    plain = written(replace(job, revise=unrevised), path, target)
+    assert written(job, path, target) == plain
+    assert {"en": "for ", "zh": "支持"}[job.language] in str(read_sheet(target))
 
 
 @pytest.mark.parametrize(("kind", "mentions"), [("jsonl", 200), ("csv", 300)])

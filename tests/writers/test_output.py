@@ -12,7 +12,7 @@ import orjson
 import pytest
 
 from fenlei.errors import FenleiError, StorageError
-from fenlei.writers import FORMATS, Layout, choose_format, refuse_input
+from fenlei.writers import FORMATS, Layout, choose_format, output, refuse_input
 from tests.writers.samples import WHY, result, unreadable, write_decisions
 
 
@@ -151,3 +151,10 @@ def test_importing_is_light():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"numpy", "rich", "xlsxwriter", "pyarrow"} & set(loaded.stdout.split())
+
+
+def test_a_file_that_is_sent_to_the_disk_as_it_grows_is_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "_SENT_BYTES", 10_000)
+    pieces = [os.urandom(size) for size in (1, 30_000, 9_999, 7, 100_000)]
+    Layout("jsonl").write(pieces, tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == b"".join(pieces)

@@ -46,7 +46,8 @@ class Watch:
             return Sighting(0, [])
         self._looked_at += count
         start = zlib.crc32(text_at(0)[:OPENING].encode("utf-8", "replace")) / 2**32
-        draws = (start + _STEP * np.arange(count)) % 1
+        draws = start + _STEP * np.arange(count)
+        draws -= np.floor(draws)
         rows = np.flatnonzero(draws * self._looked_at < _SAMPLE)
         decisions = decisions_at(rows) if len(rows) else ()
         drawn = [

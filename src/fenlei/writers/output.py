@@ -26,6 +26,7 @@ FORMATS = ("jsonl", "csv", "xlsx", "parquet", "table")
 _SHEETS = ("csv", "xlsx", "parquet")
 # JSON Lines under one of these names would open in nothing.
 _OTHER_FORMATS = ("xls", "xlsm", "ods", "tsv", "html", "pdf", "docx", "zip", "xz", "bz2", "zst")
+_SENT_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -159,8 +160,23 @@ def _opened(path: PathLike) -> Iterator[BinaryIO]:
         with _streaming(), target.open("wb") as stream:
             yield stream
     else:
-        with replacing(path) as draft, draft.open("wb") as stream:
+        with replacing(path) as draft, io.BufferedWriter(_Draft(draft, "wb")) as stream:
             yield stream
+
+
+class _Draft(io.FileIO):
+    """Sends a large file to the disk as it grows, or the final `fsync` would wait for it all."""
+
+    _unsent = 0
+
+    def write(self, data: Any) -> int:
+        size = super().write(data)
+        self._unsent += size
+        if self._unsent >= _SENT_BYTES and hasattr(os, "posix_fadvise"):
+            self._unsent = 0
+            with suppress(OSError):
+                os.posix_fadvise(self.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return size
 
 
 @contextmanager
