@@ -18,10 +18,13 @@ from fenlei.model.parts import Parts
 from fenlei.model.profile import OPENING, Profile, Spread, held_terms
 from fenlei.records import Decision
 
-_SHARES_RISK, _CONFIDENCE_RISK, _TERMS_RISK = 0.02, 0.002, 0.02
+_SHARES_RISK, _CONFIDENCE_RISK = 0.01, 0.002
+# No one word of a new topic need be conclusive, so the surprise beyond the first figure is added
+# up over all the terms. In a few unchanged batches of a hundred, the sum reaches the second.
+_USUAL_SURPRISE, _CONCLUSIVE = 8, 16
 _LEAST_FACTOR, _LEAST_SHIFT, _PLAIN_SHIFT = 1.5, 0.02, 0.1  # of a category's share
 _LEAST_FALL = 0.06  # of the mean confidence
-_LEAST_RISE, _LEAST_NEW_SHARE = 4, 0.04  # times as many texts hold a term; of the texts
+_LEAST_RISE, _LEAST_NEW_SHARE = 4, 0.03  # times as many texts hold a term; of the texts
 _FEWEST_GUESSES, _FEWEST_SHIFTED = 30, 10
 _READ = 5 * OPENING  # characters, of which some may be an ignored phrase
 
@@ -130,11 +133,15 @@ def _new_terms(parts: Parts, profile: Profile, texts: Sequence[str]) -> tuple[Ar
     terms, counts = np.unique(hashes, return_counts=True)
     terms, counts = terms[counts > 2], counts[counts > 2]
     before = profile.holders_of(terms)
-    risen = np.flatnonzero(counts * profile.texts >= _LEAST_RISE * before * len(distinct))
-    surprises = _surprise(before[risen], profile.texts, counts[risen], len(distinct))
-    new = risen[np.array([_chance(s) * len(terms) <= _TERMS_RISK for s in surprises], bool)]
-    holds = np.zeros(len(distinct), bool)
-    holds[owners[np.isin(hashes, terms[new])]] = True
+    beyond = _surprise(before, profile.texts, counts, len(distinct)) - _USUAL_SURPRISE
+    new = (beyond > 0) & (counts * profile.texts >= _LEAST_RISE * before * len(distinct))
+    held = np.isin(hashes, terms[new])
+    # A text's terms go together, so it counts only for its part in the most surprising one.
+    evidence = np.zeros(len(distinct))
+    np.maximum.at(evidence, owners[held], (beyond / counts)[terms.searchsorted(hashes[held])])
+    if evidence.sum() < _CONCLUSIVE:
+        return terms[:0], np.zeros(len(texts), bool), 0.0
+    holds = evidence > 0
     # Of the texts that hold one, as many would have done so before as of the terms' occurrences.
     usual = before[new].sum() / profile.texts / max(counts[new].sum() / len(distinct), 1e-9)
     share = round(float(holds.mean() * (1 - usual)), 4)

@@ -18,7 +18,7 @@ STAMP_REACH = 256
 _STAMP = re.compile(rb'"fenlei":"model (\d+) ([0-9a-f]{64})"')
 _BLANK = "0" * 64
 # A model without these values is written as format 1.
-_SINCE_FORMAT_2 = frozenset({"tree", "evidence_columns", "ignored_phrases"})
+_SINCE_FORMAT_2 = frozenset({"tree", "evidence_columns", "ignored_phrases", "estimated_precision"})
 
 
 def pack(state: State) -> bytes:
