@@ -23,10 +23,11 @@ print(kernel(lambda: SIZE)(), "numba" in sys.modules)
 class Pair(NamedTuple):
     table: np.ndarray
     doubled: bool
+    shift: float = -0.1
 
 
 def corner(pair, row):
-    return pair.table[row, -1] * (1 + pair.doubled), len(pair.table)
+    return pair.table[row, -1] * (1 + pair.doubled) + pair.shift, len(pair.table)
 
 
 def seven():

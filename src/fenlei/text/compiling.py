@@ -47,7 +47,7 @@ def worth_compiling(characters: int, needed: Callable[..., Any] | None = None) -
 def kernel(function: _Function) -> _Function:
     """Compile a function that allocates nothing: serial, without the GIL or reference counts.
 
-    It takes arrays, integers, flags and named tuples of those, and gives up to eight numbers.
+    It takes arrays, numbers, flags and named tuples of those, and gives up to eight numbers.
     """
     return cast(_Function, update_wrapper(Kernel(function), function))
 
@@ -114,6 +114,9 @@ def _flatten(values: tuple[Any, ...], words: list[int], kinds: list[object]) -> 
         elif isinstance(value, tuple):
             kinds.append(type(value))
             _flatten(value, words, kinds)
+        elif isinstance(value, float):
+            words += struct.unpack("q", struct.pack("d", value))
+            kinds.append(float)
         else:
             words.append(value)
             kinds.append(type(value) is bool)

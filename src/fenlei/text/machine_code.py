@@ -36,7 +36,7 @@ def callee_type(function: Callable[..., Any]) -> Any:
 def compiled(kernel: Any, arguments: tuple[Any, ...], target: Any) -> bytes:
     """A line with the entry's symbol, one with its result's `struct` layout, then the object file.
 
-    The entry takes one address: that of a word for each array, integer or flag in `arguments`.
+    The entry takes one address: that of a word for each array, number or flag in `arguments`.
     """
     unpacked = _unpacker(types.Tuple(list(map(_type_of, arguments))))
     entry = _compile(lambda words: kernel(*unpacked(words)))
@@ -58,6 +58,8 @@ def _type_of(value: Any) -> Any:
         return types.Array(numba.from_dtype(value.dtype), value.ndim, layout)
     if isinstance(value, tuple):
         return types.BaseTuple.from_types(list(map(_type_of, value)), type(value))
+    if isinstance(value, float):
+        return types.float64
     return types.boolean if type(value) is bool else types.int64
 
 
@@ -80,6 +82,8 @@ def _word(builder: Any, address: Any, place: int) -> Any:
 def _value(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
     if isinstance(kind, types.BaseTuple):
         return context.make_tuple(builder, kind, [_value(context, builder, k, words) for k in kind])
+    if kind == types.float64:
+        return builder.bitcast(next(words), ir.DoubleType())
     if not isinstance(kind, types.Array):
         return context.cast(builder, next(words), types.int64, kind)
     fields = builder.add(next(words), _WORD(object.__basicsize__))
