@@ -77,3 +77,9 @@ def test_the_readmes_first_training_compiles_nothing(tmp_path):
     run(tmp_path, "-m", "fenlei", "train", project, *knowledge)
     assert run(tmp_path, "-m", "fenlei", "classify", project, zh / "new.jsonl", "--why")
     assert not (tmp_path / "cache").exists()
+
+
+def test_every_kernel_is_kept_this_way_and_none_by_numbas_own_cache():
+    sources = (ROOT / "src").rglob("*.py")
+    compiling_alone = {path.name for path in sources if "njit" in path.read_text("utf-8")}
+    assert compiling_alone == {"machine_code.py"}

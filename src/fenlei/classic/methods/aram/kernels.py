@@ -6,31 +6,14 @@ With M features and a box from u to v:
 The sum has a term only where both x and v are above 0.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
 import numpy as np
-from numba import njit
 
 from fenlei.arrays import Array
-from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Sides
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def _compiled(function: F) -> F:
-    try:
-        return cast(F, njit(nogil=True, cache=True)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(F, njit(nogil=True)(function))
+from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Scratch, Sides
+from fenlei.text.compiling import kernel
 
 
-def _inlined(function: F) -> F:
-    """For steps taken once a feature, where a call would cost more than the work."""
-    return cast(F, njit(forceinline=True, _nrt=False)(function))
-
-
-@_compiled
+@kernel
 def _overlap(
     features: Array, values: Array, index: Index, sides: Sides, upper_sum: Array, out: Array
 ) -> None:
@@ -49,24 +32,33 @@ def _overlap(
         out[node] = len(index.start) - (upper_sum[node] + length - out[node])
 
 
-@_compiled
+@kernel
 def overlaps(
-    ends: Array, features: Array, values: Array, index: Index, sides: Sides, upper_sum: Array
-) -> Array:
-    """|A ^ wa| for CSR rows, as [rows, nodes]."""
-    out = np.empty((len(ends) - 1, len(upper_sum)))
+    ends: Array,
+    features: Array,
+    values: Array,
+    index: Index,
+    sides: Sides,
+    upper_sum: Array,
+    out: Array,
+) -> None:
+    """|A ^ wa| for CSR rows, into `out`, which is [rows, nodes]."""
     for row in range(len(out)):
         first, last = ends[row], ends[row + 1]
         _overlap(features[first:last], values[first:last], index, sides, upper_sum, out[row])
-    return out
 
 
-@_compiled
-def _resonating(overlap: Array, width: int, labels: Array, nodes: Nodes, p: Constants) -> int:
+@kernel
+def _resonating(
+    overlap: Array, width: int, labels: Array, nodes: Nodes, p: Constants, scratch: Scratch
+) -> int:
     """The node that learns this example, or -1 for a new one."""
     count, columns = len(overlap), len(labels)
-    chosen = np.flatnonzero(labels)
-    choice, agrees = np.empty(count), np.empty(count, np.bool_)
+    choice, agrees, given = scratch.choice, scratch.agrees, 0
+    for c in range(columns):
+        scratch.chosen[given] = c
+        given += labels[c]
+    chosen = scratch.chosen[:given]
     for j in range(count):
         label_overlap = columns - nodes.label_upper_sum[j]
         for c in chosen:
@@ -87,7 +79,7 @@ def _resonating(overlap: Array, width: int, labels: Array, nodes: Nodes, p: Cons
         rho_a = overlap[best] / width + p.tracking_step
 
 
-@_inlined
+@kernel
 def _place(feature: int, node: int, index: Index, sides: Sides) -> int:
     """Where the node's side is in the feature's run, or would go."""
     low = index.start[feature]
@@ -101,7 +93,7 @@ def _place(feature: int, node: int, index: Index, sides: Sides) -> int:
     return int(low)
 
 
-@_inlined
+@kernel
 def _move(sides: Sides, source: int, target: int, count: int) -> None:
     """Copy sides to a later place."""
     for i in range(count - 1, -1, -1):
@@ -110,7 +102,7 @@ def _move(sides: Sides, source: int, target: int, count: int) -> None:
         sides.upper[target + i] = sides.upper[source + i]
 
 
-@_inlined
+@kernel
 def _side(feature: int, node: int, index: Index, sides: Sides, used: Array) -> int:
     """The place of the node's side, added as [0, 0] if it wasn't stored."""
     at = _place(feature, node, index, sides)
@@ -129,7 +121,7 @@ def _side(feature: int, node: int, index: Index, sides: Sides, used: Array) -> i
     return at
 
 
-@_compiled
+@kernel
 def _learn_labels(node: int, labels: Array, nodes: Nodes, beta: float) -> None:
     lower, upper = nodes.label_lower[node], nodes.label_upper[node]
     nodes.label_lower_sum[node] = nodes.label_upper_sum[node] = 0.0
@@ -142,7 +134,7 @@ def _learn_labels(node: int, labels: Array, nodes: Nodes, beta: float) -> None:
         nodes.label_upper_sum[node] += upper[c]
 
 
-@_compiled
+@kernel
 def _lower_box(
     node: int, core: Array, dense: Array, index: Index, sides: Sides, beta: float
 ) -> float:
@@ -156,7 +148,7 @@ def _lower_box(
     return total
 
 
-@_compiled
+@kernel
 def learn(
     order: Array,
     ends: Array,
@@ -169,13 +161,13 @@ def learn(
     cores: Cores,
     used: Array,
     p: Constants,
+    scratch: Scratch,
 ) -> tuple[int, int]:
     """Learn the rows in `order`; `used` counts the nodes and the sides, and `support` the rows.
 
     Stops before a row that might not fit. Gives the rows learned and the sides that it needs.
     """
-    width = len(index.start)
-    dense = np.zeros(width, np.float32)
+    width, dense = len(index.start), scratch.dense
     for done, row in enumerate(order):
         features = all_features[ends[row] : ends[row + 1]]
         values = all_values[ends[row] : ends[row + 1]]
@@ -190,9 +182,9 @@ def learn(
         ):
             return done, needed
 
-        overlap = np.empty(count)
+        overlap = scratch.overlap[:count]
         _overlap(features, values, index, sides, nodes.upper_sum, overlap)
-        node = _resonating(overlap, width, targets[row], nodes, p)
+        node = _resonating(overlap, width, targets[row], nodes, p, scratch)
         fresh = node < 0
         if fresh:
             node = count

@@ -43,6 +43,16 @@ class Cores(NamedTuple):
     feature: Array
 
 
+class Scratch(NamedTuple):
+    """Room for one example: three arrays by node, one by column, and zeros by feature."""
+
+    overlap: Array
+    choice: Array
+    agrees: Array
+    chosen: Array
+    dense: Array
+
+
 class Constants(NamedTuple):
     alpha_a: float
     alpha_b: float

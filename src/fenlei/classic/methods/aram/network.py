@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats, State
-from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Sides
+from fenlei.classic.methods.aram import kernels
+from fenlei.classic.methods.aram.layout import Constants, Cores, Index, Nodes, Scratch, Sides
 from fenlei.classic.methods.aram.options import ROUNDING, TRACKING_STEP, AramOptions
 from fenlei.classic.methods.base import Rows
 
@@ -59,17 +60,21 @@ class Network:
         self.table = Nodes._make(_padded(a, columns, 1) if a.ndim == 2 else a for a in self.table)
 
     def learn(self, rows: Rows, targets: Flags, order: Array, options: AramOptions) -> None:
-        from fenlei.classic.methods.aram import kernels
-
         self.widen(rows.shape[1], targets.shape[1])
         targets = np.require(_padded(targets, self.labels.shape[1], 1), bool, ["C", "W"])
         given = {key: getattr(options, key) for key in Constants._fields if key in vars(options)}
         given["alpha_a"] = options.alpha_for(self.width)
+        given = {key: Constants.__annotations__[key](value) for key, value in given.items()}
         parameters = Constants(**given, tracking_step=TRACKING_STEP, rounding=ROUNDING)
         while True:
             tables = self.index, self.sides, self.table, self.cores, self.used
+            room = len(self.table.support)
+            by_node = np.empty(room), np.empty(room), np.empty(room, bool)
+            scratch = Scratch(
+                *by_node, np.empty(targets.shape[1], np.int64), np.zeros(self.width, np.float32)
+            )
             done, sides = kernels.learn(
-                order, rows.indptr, rows.indices, rows.data, targets, *tables, parameters
+                order, rows.indptr, rows.indices, rows.data, targets, *tables, parameters, scratch
             )
             order = order[done:]
             if not len(order):
@@ -84,14 +89,12 @@ class Network:
 
     def overlaps(self, rows: Rows) -> Array:
         """|A ^ wa| as [rows, nodes]."""
-        from fenlei.classic.methods.aram import kernels
-
         if rows.shape[1] > self.width:
             raise ValueError(f"The rows have {rows.shape[1]} features, the network {self.width}.")
-        upper_sum = self.table.upper_sum[: len(self)]
-        return kernels.overlaps(
-            rows.indptr, rows.indices, rows.data, self.index, self.sides, upper_sum
-        )
+        out = np.empty((rows.shape[0], len(self)))
+        tables = self.index, self.sides, self.table.upper_sum
+        kernels.overlaps(rows.indptr, rows.indices, rows.data, *tables, out)
+        return out
 
     def choices(self, rows: Rows, alpha: float) -> Array:
         """The choice function by the features alone, as [rows, nodes]."""
