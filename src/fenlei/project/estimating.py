@@ -15,13 +15,19 @@ from scipy.special import expit, logit
 
 from fenlei.arrays import Array
 from fenlei.project.guesses import NO_CUT, Guesses
+from fenlei.training.parameters import Parameters
 
 _FEWEST_GUESSES = 20
 _BOUND = 1.645  # standard errors to a one-sided 95% bound
 # The curve is straight between these ranks. Its prior, in log-odds, is the usual curve on held-out
 # training texts of five corpora. The whole may lie higher or lower, and each point stray from it.
 _RANKS = (0, 0.15, 0.4, 0.7, 1)
-_USUAL, _USUAL_AMONG_OTHERS = (4.2, 2.85, 1.75, 0.7, -0.7), (3.5, 1.9, 1.2, 0.55, -0.3)
+_USUAL = {  # by `--other`, and by whether the texts are short: long ones level off at the top
+    (False, False): (3.6, 2.7, 1.8, 0.8, -0.6),
+    (False, True): (4.9, 3.05, 1.7, 0.6, -0.8),
+    (True, False): (3.1, 1.85, 1.25, 0.65, -0.2),
+    (True, True): (4.3, 1.7, 1.0, 0.5, -0.3),
+}
 _LEVEL_ERROR, _POINT_ERRORS = 0.6, (0.8, 0.4, 0.25, 0.25, 0.4)
 _USUAL_CONFIDENCE = 0.73
 _FORCED = (3.0, 1.3)  # the prior of an answer that a rule forces, and its error
@@ -65,7 +71,7 @@ def estimate(examples: Guesses, fair: Sequence[Guesses], other: bool) -> Estimat
         np.vstack([features(each)[each.labelled] for each in sources]),
         np.concatenate([each.right[each.labelled] for each in sources]),
         np.concatenate([1 / np.bincount(s.places)[s.places][s.labelled] for s in sources]),
-        *_prior(confidences, other),
+        *_prior(confidences, other, _is_short(fair)),
     )
     cuts = np.unique(confidences)[::-1]
     totals = np.zeros((len(cuts), 2 + len(weights)))
@@ -88,10 +94,15 @@ def estimate(examples: Guesses, fair: Sequence[Guesses], other: bool) -> Estimat
     )
 
 
-def _prior(confidences: Array, other: bool) -> tuple[Array, Array]:
+def _is_short(sources: Sequence[Guesses]) -> bool:
+    lengths = [len(document.content) for each in sources for document in each.documents]
+    return bool(np.median(lengths) <= Parameters.short_text)
+
+
+def _prior(confidences: Array, other: bool, short: bool) -> tuple[Array, Array]:
     """The weights' mean and covariance. The model's own opinion of itself counts half."""
     lean = (logit(confidences.clip(1e-3, 1 - 1e-3).mean()) - logit(_USUAL_CONFIDENCE)) / 2
-    curve = np.add(_USUAL_AMONG_OTHERS if other else _USUAL, lean)
+    curve = np.add(_USUAL[other, short], lean)
     covariance = np.diag(np.square([*_POINT_ERRORS, _FORCED[1], _CLOSE[1], _NO_FOREIGN[1]]))
     covariance[: len(curve), : len(curve)] += _LEVEL_ERROR**2
     return np.append(curve, [_FORCED[0], _CLOSE[0], _NO_FOREIGN[0]]), covariance

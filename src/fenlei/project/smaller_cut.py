@@ -51,7 +51,11 @@ def _as_audited(model: Model) -> Model:
 
 
 def _matching_cut(small: Model, whole: Model, documents: Sequence[Document]) -> float | None:
-    """The lowest at which the whole model finds the small one's answers as likely as its own."""
+    """The lowest at which the whole model finds the small one's answers as likely as its own.
+
+    It never files more than the whole model, nor from a lower confidence: the documents may have
+    been trained on, and on those pruning lowers the confidence that it raises on new ones.
+    """
     parts, unseen = parts_of(whole), Unseen([replace(each, labels=None) for each in documents])
     own, theirs = (Guesses.of(model, unseen, bool(parts.fall_back)) for model in (whole, small))
     if (filed := own.filed(parts.review_below)).sum() < _FEWEST_FILED or not len(theirs.places):
@@ -71,5 +75,6 @@ def _matching_cut(small: Model, whole: Model, documents: Sequence[Document]) -> 
     counts, sums = theirs.totals(
         np.column_stack([np.ones(len(theirs.places)), chances(theirs)]), cuts
     ).T
-    reached = cuts[sums >= counts * chances(own)[filed].mean() - 1e-6]
+    as_likely = sums >= counts * chances(own)[filed].mean() - 1e-6
+    reached = cuts[as_likely & (counts <= filed.sum()) & (cuts >= parts.review_below)]
     return float(reached[0]) if len(reached) else NO_CUT
