@@ -108,12 +108,13 @@ def test_sheets(kind, spoiled, source, tmp_path):
         top=rng.choice([1, 2, 9]),
         top_columns=rng.random() < 0.7,
         min_confidence=rng.choice([None, 0.3]),
+        language=rng.choice(["en", "zh"]),
     )
-    job = Job(model_of(kind), options, rng.random() < 0.5, rng.choice(["en", "zh"]))
+    job = Job(model_of(kind), options, rng.random() < 0.5)
     path, target = source(rng, 200, spoiled), tmp_path / f"out.{options.format}"
     plain = written(replace(job, revise=unrevised), path, target)
     assert written(job, path, target) == plain
-    assert {"en": "for ", "zh": "支持"}[job.language] in str(read_sheet(target))
+    assert {"en": "for ", "zh": "支持"}[options.language] in str(read_sheet(target))
 
 
 @pytest.mark.parametrize(("kind", "mentions"), [("jsonl", 200), ("csv", 300)])

@@ -97,3 +97,10 @@ def test_training_takes_frames(model, frame, tmp_path):
     project.teach(frame({"text": ["芯片发布"], "labels": [["科技"]]}))
     assert project.classify(frame({"text": ["芯片发布"]}))[0].labels == ["科技"]
     assert project.evaluate(examples[:4]).documents == 4
+
+
+def test_reasons_are_worded_in_either_language(model):
+    decided = model.classify_frame(TEXTS, why=True, language="zh")
+    assert decided["fenlei_reason"][0].startswith("支持")
+    with pytest.raises(ValueError, match="'en' or 'zh'"):
+        model.classify_frame(TEXTS, language="cn")

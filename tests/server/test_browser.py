@@ -174,6 +174,7 @@ def use(page, project):
     download.value.save_as(saved := project.path.with_name("decisions.xlsx"))
     rows = [(row.text, row.labels) for row in fenlei.read(saved)]
     assert rows == [(DOCUMENT, ("教育",)), ("球队赢得联赛决赛", (CATEGORY,))]
+    assert next(fenlei.read(saved)).fields["fenlei_reason"].startswith("人工纠正")
     visit(page, "开始")
 
 

@@ -18,6 +18,7 @@ from fenlei.readers.names import ID, column_key
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
 from fenlei.writers import Layout, split
+from fenlei.writers.evidence import check_language
 
 if TYPE_CHECKING:
     from fenlei.arrays import Flags
@@ -45,11 +46,11 @@ class Job:
     model: "Model"
     options: Options
     several: bool = False
-    language: str = "en"  # of a sheet's reasons
     revise: Callable[[list[Document], list[Decision]], list[Decision]] | None = None
 
     def __post_init__(self) -> None:
         self._selection  # noqa: B018 (making it checks the options)
+        check_language(self.options.language)
 
     def __call__(self, batch: Batch) -> Outcome:
         if not (self.revise or self.options.split):
@@ -100,6 +101,8 @@ class Job:
             split.write_split(pieces(), path)
         else:
             self._layout.write(pieces(), path)
+        # In one order, whichever way each batch went.
+        summary.statuses = Counter(dict(sorted(summary.statuses.items())))
         return summary
 
     def warm_up(self) -> None:
@@ -127,7 +130,7 @@ class Job:
         options = self.options
         top = min(options.top, len(self.model.categories)) if options.top_columns else 0
         layout = Layout(
-            options.format, options.fields, self.several, top, self._tree, "", self.language
+            options.format, options.fields, self.several, top, self._tree, "", options.language
         )
         return replace(layout, model=model_digest(self.model)) if layout.needs_why else layout
 
@@ -188,7 +191,7 @@ class Job:
 
         found = list(self._answers(batch))
         wanted = list(map(self._wanted, found))
-        columns = sheet_columns(found, wanted, self._layout.top, self.language)
+        columns = sheet_columns(found, wanted, self._layout.top, self.options.language)
         return self._outcome(self._layout.render_columns(*columns), found, wanted)
 
     def _wanted(self, answers: "Answers") -> "Flags":

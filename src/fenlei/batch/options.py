@@ -14,7 +14,8 @@ class Options:
     With `keep` or `min_confidence`, only documents are written that were filed under one of those
     categories, or any, at least that surely. `split` writes the documents themselves, a file for
     each category. `fields` adds the user's own columns to JSON Lines, and `top_columns` the `top`
-    scores to sheets. To keep a category is to keep those under it.
+    scores to sheets. To keep a category is to keep those under it. A sheet's reasons are worded in
+    the `language`, `en` or `zh`.
     """
 
     format: str = "jsonl"
@@ -26,6 +27,7 @@ class Options:
     min_confidence: float | None = None
     split: bool = False
     reading: ReadOptions = field(default_factory=ReadOptions)
+    language: str = "en"
 
     @property
     def selective(self) -> bool:

@@ -103,7 +103,7 @@ def _claim(maker: PartMaker) -> None:
         folder.write_record(RUN_RECORD, wanted)
     elif changes := [
         "another model" if name == "model" else f"{name} {was!r}, not {wanted.get(name)!r}"
-        for name, was in stored.items()
+        for name, was in ({"language": "en"} | stored).items()  # older folders name none
         if was != wanted.get(name)
     ]:
         raise StorageError(

@@ -66,6 +66,9 @@ def classify(
         Option(min=0, max=1, metavar="P", help="File under the deepest category so probable."),
     ] = None,
     fields: Annotated[bool, Option("--fields", help="Add your own columns to JSON Lines.")] = False,
+    language: Annotated[
+        Literal["en", "zh"], Option(help="Word a sheet's reasons in English or Chinese.")
+    ] = "en",
     keep: Annotated[
         list[str] | None,
         Option(metavar="CATEGORY", help="Write only what is filed in this branch; repeatable."),
@@ -122,6 +125,7 @@ def classify(
         min_confidence=min_confidence,
         split=split,
         reading=reading,
+        language=language,
     )
     atexit.register(gc.freeze)  # A last collection, of all that numba loads, would be slow.
     if parts and path:

@@ -14,7 +14,9 @@ from fenlei.writers.display import LABEL_SEPARATOR
 from fenlei.writers.sheet import DIGITS, Cell, Verdicts, further_cells, further_columns
 
 
-def frame_of(like: Any, parts: Parts, chunks: Iterable[Decided], why: bool, top: int) -> Any:
+def frame_of(
+    like: Any, parts: Parts, chunks: Iterable[Decided], why: bool, top: int, language: str
+) -> Any:
     """With the index of `like`. For what is no library's frame or column, a dict of lists."""
     kinds: dict[str, type] = {
         "fenlei_labels": str,
@@ -24,7 +26,7 @@ def frame_of(like: Any, parts: Parts, chunks: Iterable[Decided], why: bool, top:
         **further_columns(top, parts.tree),
         **({"fenlei_reason": str} if why else {}),
     }
-    blocks = [_columns(decided, why, top) for decided in chunks]
+    blocks = [_columns(decided, why, top, language) for decided in chunks]
     columns = {
         name: np.concatenate(
             [np.zeros(0, float if kind is float else object), *(b[n] for b in blocks)]
@@ -78,12 +80,12 @@ def _cells(column: Array) -> list[Cell]:
     return list(cells.tolist())
 
 
-def _columns(decided: Decided, why: bool, top: int) -> list[Array]:
+def _columns(decided: Decided, why: bool, top: int, language: str) -> list[Array]:
     labels = _joined(np.array([*decided.parts.present_categories, ""], object), decided)
     for row, decision in decided.decisions_apart.items():
         labels[row] = LABEL_SEPARATOR.join(decision.labels)
     columns = [labels, *_after_labels(decided, top, 6)]
-    return [*columns, np.array(reason_lines(decided, "en"), object)] if why else columns
+    return [*columns, np.array(reason_lines(decided, language), object)] if why else columns
 
 
 def _after_labels(decided: Decided, top: int, digits: int) -> list[Array]:

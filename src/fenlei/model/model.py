@@ -18,6 +18,7 @@ from fenlei.model.scorer import as_batch
 from fenlei.readers import ReadOptions, frames
 from fenlei.records import Decision, Document
 from fenlei.tree import Tree
+from fenlei.writers.evidence import check_language
 
 
 class Model:
@@ -78,23 +79,25 @@ class Model:
         why: bool = False,
         top: int = 0,
         fall_back: float | None = None,
+        language: str = "en",
     ) -> Any:
         """For a pandas, Polars or Arrow frame or column, a frame of that kind with the same index.
 
-        It has the columns that a sheet gets, with a reason only for `why`. A dict of lists gives
-        another. The text is found as in a file, and a row without one is `none`.
+        It has the columns that a sheet gets, with a reason in `en` or `zh` only for `why`. A dict
+        of lists gives another. The text is found as in a file, and a row without one is `none`.
         """
         from fenlei.model.frames import frame_of
 
         if top < 0:
             raise ValueError(f"top must be at least 0, but it is {top}.")
+        check_language(language)
         named = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
         options, parts = ReadOptions(text_columns=named), falling_back(self, fall_back)._parts
         texts = None if self.columns else frames.plain_texts(data, options)
         rows = self._chunks(frames.read_frame(data, options) if texts is None else texts)
         top = min(top, len(self.categories))
         decided = (decide(parts, as_batch(own), max(top, 1)) for own in rows)
-        return frame_of(data, parts, decided, why, top)
+        return frame_of(data, parts, decided, why, top, language)
 
     def scores(self, texts: Iterable[str | Document]) -> Floats:
         """Probabilities (texts, categories), in the order of `categories`."""

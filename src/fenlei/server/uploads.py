@@ -186,10 +186,13 @@ def routes(served: Served) -> APIRouter:
         top: Annotated[int, Query(ge=0, le=_MOST_TOP)] = 0,
         ask_below: float | None = None,
         max_questions: int = 0,
+        language: Literal["en", "zh"] = "en",
     ) -> Response:
         """A line of JSON that sums the decisions up, and then their workbook."""
         model, tally = falling_back(served.model(), fall_back), _Tally()
-        layout = Layout("xlsx", model=model_digest(model), top=top, tree=tree_of(model))
+        layout = Layout(
+            "xlsx", model=model_digest(model), top=top, tree=tree_of(model), language=language
+        )
         results = stream_with_phrases(model, upload.read(), _MOST_TOP)
         cascade = None if ask_below is None else served.cascade(ask_below, max_questions)
         watch = Watch(parts_of(model))

@@ -20,6 +20,11 @@ SIDES = ("reasons.for", "reasons.against")
 _RULES_NAMED = 3
 
 
+def check_language(language: str) -> None:
+    if language not in ("en", "zh"):
+        raise ValueError(f"language must be 'en' or 'zh', but it is {language!r}.")
+
+
 @lru_cache(1 << 14)
 def worded(code: str, language: str, **values: object) -> str:
     return Message(code, **values).wordings()[language]

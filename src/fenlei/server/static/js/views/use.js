@@ -9,7 +9,7 @@ import { dropZone } from "../files.js";
 import { corrector } from "../picker.js";
 import { categories, change, on, project } from "../project.js";
 import { hasTree } from "../tree.js";
-import { named, number, percent, say, t } from "../wording.js";
+import { language, named, number, percent, say, t } from "../wording.js";
 import { columnInputs, typedColumns } from "./columns.js";
 
 const TYPING_MILLISECONDS = 200;
@@ -134,7 +134,7 @@ function correcting({ whole, decision, ranking }) {
 async function classify(send) {
   const asking = await unsureQuery(send, fallBack());
   // The reply is a line of JSON and then the workbook.
-  const reply = await send("classify", { top: asked.top, ...fallBack(), ...asking });
+  const reply = await send("classify", { top: asked.top, language, ...fallBack(), ...asking });
   const bytes = new Uint8Array(await reply.arrayBuffer());
   const end = bytes.indexOf(10);
   const summary = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
