@@ -126,3 +126,15 @@ def test_plain_rows_become_no_objects(kind, mentions, source, tmp_path, monkeypa
     monkeypatch.setattr(fenlei.Document, "__init__", None)
     monkeypatch.setattr(fenlei.Decision, "__init__", None)
     assert written(job, path, tmp_path / "out")[0].count("足球".encode()) == mentions
+
+
+@pytest.mark.parametrize("kind", ["labels", "tree falling", "merged"])
+def test_drift_sees_the_same_sample(kind, source):
+    job, path = Job(model_of(kind), Options()), source(random.Random(kind), 200)
+
+    def sample(job):
+        found = ((path.name, each) for each in read_raw(path, ReadOptions("utf-8")))
+        outcomes = map(job, inputs.batches(found))
+        return [each for own in outcomes for seen in own.sightings for _, each in seen.drawn]
+
+    assert sample(job) == sample(replace(job, revise=unrevised)) != []

@@ -14,13 +14,17 @@ from fenlei.arrays import Array, Flags
 from fenlei.batch.parsing import Parsed
 from fenlei.batch.printing import Fragments, json_lines
 from fenlei.model import Model
-from fenlei.model.classifying import STATUSES, Decided, chunks, decide
+from fenlei.model.classifying import ONE, STATUSES, Decided, chunks, decide
 from fenlei.model.frames import verdicts_of
 from fenlei.model.model import parts_of
-from fenlei.records import Decision, Document
+from fenlei.records import Decision, Document, Status
+from fenlei.text.code_points import CodePoints
+from fenlei.text.folding import decode
 from fenlei.text.terms import Batch
 from fenlei.writers.jsonl import json_line
 from fenlei.writers.sheet import Rows, Verdicts
+
+_SAMPLED_CHARACTERS = 1000  # as many as a `Glimpse` keeps
 
 
 @dataclass(frozen=True)
@@ -46,18 +50,28 @@ class Answers:
         plain[list(self.apart)] = False
         return plain
 
-    def decisions(self, rows: Array) -> list[Decision]:
-        """For the drift's sample, which needs no ids."""
-        made = self.decided.decisions([""] * len(rows), rows)
-        return [
-            self.replaced[row][1] if row in self.replaced else decision
-            for row, decision in zip(rows.tolist(), made, strict=True)
-        ]
+    def decisions(self, rows: Array) -> Iterator[Decision]:
+        """For the drift's sample, so those that are plain have no id and no scores."""
+        ranking, names = self.decided.ranking, self.decided.parts.present_categories
+        columns = (ranking.statuses, ranking.order, ranking.labels, ranking.confidences)
+        cells = zip(rows.tolist(), *(column[rows].tolist() for column in columns), strict=True)
+        for row, status, order, labels, confidence in cells:
+            yield self.apart.get(row) or Decision(
+                "",
+                cast(Status, STATUSES[status]),
+                [names[n] for n in order[:labels]],
+                confidence / ONE,
+            )
 
     def text(self, row: int) -> str:
-        replaced = self.replaced.get(row)
-        whole = self.decided.whole
-        return replaced[0].content if replaced else whole.strings[row * whole.fields]
+        """For the same, so of a long one perhaps only the start."""
+        if replaced := self.replaced.get(row):
+            return replaced[0].content
+        strings, fields, _ = self.decided.whole
+        if isinstance(strings, CodePoints):
+            start, end = strings.bounds.item(row * fields), strings.bounds.item(row * fields + 1)
+            return decode(strings.codes[start : min(end, start + _SAMPLED_CHARACTERS)])
+        return strings[row * fields]
 
     def statuses(self) -> Counter[str]:
         counts = np.bincount(self.decided.ranking.statuses[self.plain], minlength=len(STATUSES))
