@@ -36,7 +36,8 @@ SPOILED = on("20news fudan", rules="spoiled") + on("thucnews ynat", rules="spoil
 OTHER = [
     *on("thucnews ynat", examples=5, feed="foreign", other=True),
     *on("20news", categories=4, examples=5, feed="foreign", other=True),
-    *on("20news banking77", rules="all", feed="mostly foreign", other=True),
+    *on("20news", examples=5, feed="mostly foreign", other=True),
+    *on("thucnews 20news banking77", rules="all", feed="mostly foreign", other=True),
 ]
 OTHER_CHECKED = on("ynat webkb", examples=20, feed="foreign", other=True)
 ENCODER = [
