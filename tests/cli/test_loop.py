@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+import fenlei
 from fenlei import Project
 from tests.cli.running import run_here
 from tests.project.samples import BASE, headlines, labels, trained
@@ -146,3 +147,10 @@ def test_the_label_loop(run, tmp_path, monkeypatch):
     said = run("label", project.path, "--audit").err
     assert "Enter accepts" not in said
     assert project.status().audit == 1
+
+
+def test_status_words_its_settings(run, tmp_path):
+    path = tmp_path / "named.fenlei"
+    names = {"体育": "球队", "财经": "股票"}
+    fenlei.Project(path).train([("球队", "体育"), ("股票", "财经")], categories=names, seed=3)
+    assert "Settings: method linear, categories 2, seed 3.\n" in run("status", path).out

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -122,9 +122,7 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
     if state.disagreements:
         count = plural(state.disagreements, "disagreement")
         yield f"To settle {count}, run: fenlei label {project} --settle"
-    settings = {**state.settings, "taxonomy": bool(state.settings["taxonomy"])}
-    settings["ignored_phrases"] = len(settings["ignored_phrases"])
-    chosen = (name if v is True else f"{name} {v}" for name, v in settings.items() if v)
+    chosen = (_setting(name, value) for name, value in state.settings.items() if value)
     yield f"Settings: {', '.join(chosen)}."
     if state.categories:
         yield ""
@@ -155,6 +153,16 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
         yield VECTORS_TIP
     step = state.next_step
     yield f"Next: {step.reason} Run: fenlei {step.command.replace('PROJECT', str(project))}"
+
+
+def _setting(name: str, value: Any) -> str:
+    if name == "options":
+        value = " ".join(f"{key}={each}" for key, each in value.items())
+    elif name == "evidence_columns":
+        value = " ".join(value)
+    elif name in ("categories", "ignored_phrases"):
+        value = len(value)
+    return name if value is True or name == "taxonomy" else f"{name} {value}"
 
 
 def _category_lines(state: "ProjectStatus") -> Iterator[str]:
