@@ -53,9 +53,12 @@ def test_examples_without_foreign_texts_do_not_vouch_for_a_feed_with_them(tmp_pa
     assert unsure.high - unsure.low > sure.high - sure.low
 
 
-def test_a_pruned_export_gets_a_cut_that_is_no_lower(tmp_path):
+def test_a_pruned_export_gets_its_cut_on_new_documents(tmp_path):
     project, path = project_in(tmp_path, estimated_precision=0.9), tmp_path / "small.model"
-    project.export(path, max_size=(project.export(path).size - 2000) / 1e6)
+    limit = (project.export(path).size - 2000) / 1e6
+    with pytest.warns(FenleiWarning, match="too few new documents"):
+        project.export(path, max_size=limit)
+    project.export(path, max_size=limit, test=feed(400, 3))
     small, whole = filed(load(path), NEW), filed(project, NEW)
     assert small[0] >= whole[0] - 0.02 and 0.7 * whole[1] < small[1] < 1.1 * whole[1]
     assert b'"fenlei":"model 2 ' in path.read_bytes()  # an older release wouldn't mark the estimate

@@ -135,10 +135,11 @@ def _new_terms(parts: Parts, profile: Profile, texts: Sequence[str]) -> tuple[Ar
     before = profile.holders_of(terms)
     beyond = _surprise(before, profile.texts, counts, len(distinct)) - _USUAL_SURPRISE
     new = (beyond > 0) & (counts * profile.texts >= _LEAST_RISE * before * len(distinct))
-    held = np.isin(hashes, terms[new])
+    places = terms[new].searchsorted(hashes)  # `np.isin` would take longer to import `np.ma`
+    held = np.append(terms[new], -1)[places] == hashes
     # A text's terms go together, so it counts only for its part in the most surprising one.
     evidence = np.zeros(len(distinct))
-    np.maximum.at(evidence, owners[held], (beyond / counts)[terms.searchsorted(hashes[held])])
+    np.maximum.at(evidence, owners[held], (beyond / counts)[new][places[held]])
     if evidence.sum() < _CONCLUSIVE:
         return terms[:0], np.zeros(len(texts), bool), 0.0
     holds = evidence > 0

@@ -13,7 +13,7 @@ from fenlei.model.parts import Parts
 from fenlei.model.profile import OPENING
 from fenlei.records import Decision, Document
 
-_SAMPLE = 1500
+_SAMPLE = 1000
 _FINDINGS_SHOWN = 2
 _STEP = (5**0.5 - 1) / 2  # its multiples fall evenly, whatever period the input has
 

@@ -13,7 +13,7 @@ from fenlei.model import Model
 from fenlei.model.model import parts_of
 from fenlei.model.shrinking import vocabulary_size
 from fenlei.project.answering import uncorrected
-from fenlei.project.contents import MODEL
+from fenlei.project.contents import EXAMPLE, MODEL, POOL
 from fenlei.project.guesses import NO_CUT, Guesses, with_cut
 from fenlei.project.judging import audit_guesses, by_audit, cut_of
 from fenlei.project.loading import is_model_file
@@ -30,11 +30,16 @@ def with_own_cut(small: Model, whole: Model, source: Path, documents: Sequence[D
     parts = parts_of(whole)
     if not 0 < parts.review_below <= 1:
         return small
-    if not (parts.estimated_precision or is_model_file(source)):
+    unseen = documents
+    if not is_model_file(source):
         with transaction(source) as project:
             contents = contents_at_training(project, project.fact(MODEL) or "")
-        cut = cut_of(by_audit(audit_guesses(_as_audited(small), contents), contents))
-    elif matched := _matching_cut(small, whole, documents):
+        audit = audit_guesses(_as_audited(small), contents)
+        met = contents.facts(POOL).keys() | contents.facts(EXAMPLE).keys()
+        unseen = [*audit.documents, *(each for each in documents if each.key not in met)]
+    if not (parts.estimated_precision or is_model_file(source)):
+        cut = cut_of(by_audit(audit, contents))
+    elif matched := _matching_cut(small, whole, unseen):
         cut = matched
     else:
         if vocabulary_size(small) < vocabulary_size(whole):
@@ -53,8 +58,8 @@ def _as_audited(model: Model) -> Model:
 def _matching_cut(small: Model, whole: Model, documents: Sequence[Document]) -> float | None:
     """The lowest at which the whole model finds the small one's answers as likely as its own.
 
-    It never files more than the whole model, nor from a lower confidence: the documents may have
-    been trained on, and on those pruning lowers the confidence that it raises on new ones.
+    It files no more than the whole model. The documents must be new to both: on those of the
+    training, pruning lowers the confidence that it raises on others.
     """
     parts, unseen = parts_of(whole), Unseen([replace(each, labels=None) for each in documents])
     own, theirs = (Guesses.of(model, unseen, bool(parts.fall_back)) for model in (whole, small))
@@ -76,5 +81,5 @@ def _matching_cut(small: Model, whole: Model, documents: Sequence[Document]) -> 
         np.column_stack([np.ones(len(theirs.places)), chances(theirs)]), cuts
     ).T
     as_likely = sums >= counts * chances(own)[filed].mean() - 1e-6
-    reached = cuts[as_likely & (counts <= filed.sum()) & (cuts >= parts.review_below)]
+    reached = cuts[as_likely & (counts <= filed.sum())]
     return float(reached[0]) if len(reached) else NO_CUT
