@@ -117,6 +117,8 @@ def sheet_columns(
     found: Sequence[Answers], wanted: Sequence[Flags], top: int, language: str
 ) -> tuple[Rows, Verdicts]:
     """Of the wanted rows of them all."""
+    if len(found) == 1 and wanted[0].all():
+        return found[0].rows(), verdicts_of(found[0].decided, top, language)
     kept = [flag for flags in wanted for flag in flags.tolist()]
 
     def joined(tables: Sequence[Sequence[Iterable[Any]]], width: int) -> list[list[Any]]:

@@ -289,7 +289,8 @@ def _strongest(documents: Array, shares: Array, size: int) -> Array:
     np.maximum.at(peaks, documents, abs(shares))
     floors = np.maximum(_NOTEWORTHY * peaks, np.minimum(_VISIBLE, peaks / 2))
     order = np.flatnonzero(abs(shares) > floors[documents])
-    order = order[np.lexsort((-shares[order], documents[order]))]
+    ranks = np.unique(-shares[order], return_inverse=True)[1]  # `lexsort` is far slower
+    order = order[np.argsort(documents[order] * len(order) + ranks, kind="stable")]
     bounds = documents[order].searchsorted(np.arange(size + 1))
     places, own = np.arange(len(order)), documents[order]
     first, last = places < bounds[own] + _MOST_FOR, places >= bounds[own + 1] - _MOST_AGAINST
