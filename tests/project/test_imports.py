@@ -121,8 +121,9 @@ def test_log_and_dump_show_author_time_origin_and_columns(tmp_path, sheet, capfd
     copy.add(examples, pool=fenlei.read(paths["pool.jsonl"]), by="丙")
     standing = [label for label in project.labels() if label.state == "stands"]
     assert list(map(without_id, copy.labels())) == list(map(without_id, standing))
-    again = json.loads(copy.dump(tmp_path / "again")[1].read_bytes())
-    assert again == {"id": "1", "text": "门诊", "fields": {"渠道": "网页"}}
+    again = map(json.loads, copy.dump(tmp_path / "again")[1].read_bytes().splitlines())
+    pool = {row["text"]: row.get("fields") for row in again}
+    assert pool == {"门诊": {"渠道": "网页"}, "手术": None}  # a machine's text joins the pool
 
 
 @pytest.mark.parametrize("by", ["", " ", "甲" * 101])
