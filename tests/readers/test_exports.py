@@ -129,6 +129,11 @@ def test_lines_of_text_and_labels(tmp_path, content, labels):
     ]
 
 
+def test_doccano_parts_labels_at_a_hash_that_is_no_languages_name(tmp_path):
+    path = write(tmp_path / "all.csv", "id,data,label\n1,one,C#编程\n2,two,music#C#编程\n")
+    assert read(path) == [("one", ["C#编程"]), ("two", ["music", "C#编程"])]
+
+
 def test_doccano_quotes_its_fasttext_lines(tmp_path):
     content = '"__label__a one, ""two""\nthree "\n__label__b four __comment__hm\n'
     assert read(write(tmp_path / "all.txt", content)) == [

@@ -9,8 +9,8 @@ from fenlei.readers.exports.exported import Exported, Response
 from fenlei.readers.names import has_text
 from fenlei.readers.streams import Source
 
-# Its CSV joins labels so. `C#` is a name, and `##` is in PaddleNLP's paths.
-_JOINT = re.compile(r"(?<=[^#\s])#(?=\w)")
+# Its CSV joins labels so. `C#` and `F#` are names, and `##` is in PaddleNLP's paths.
+_JOINT = re.compile(r"(?<=[^#\s])(?<!(?<![A-Za-z])[CcFf])#(?=\w)")
 _SHARED_FILES = ("all", "unknown")
 
 
