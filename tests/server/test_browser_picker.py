@@ -46,6 +46,7 @@ def test_many_categories_and_several_labels(browser, tmp_path):
         box.press("Enter")
         expect(options).to_have_text(["新建类别“refund”"])
         box.press("Enter")
+        expect(box).to_have_value("")
         press(page, "更正")
         expect(page.locator(".verdict")).to_contain_text("按你的更正")
         assert set(project.classify(["something else"])[0].labels) == wanted

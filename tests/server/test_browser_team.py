@@ -41,6 +41,7 @@ def test_a_sheet_is_previewed_and_stored_under_a_name(
         assert not project.path.exists() or not project.labels()
         press(page, add)
         eventually(lambda: standing(project, BASE[0][0]) == [("<i>甲</i>", "体育")])
+        expect(page.locator(".file")).to_have_count(0)
 
         project.teach([(BASE[0][0], "财经")], by="乙")
         project.rename("体育", "运动")
