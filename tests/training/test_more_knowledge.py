@@ -1,6 +1,7 @@
 """True knowledge never makes the model worse: the grid in small, on made-up subjects."""
 
 import random
+import warnings
 from functools import cache
 
 import numpy as np
@@ -214,3 +215,24 @@ def test_machine_labels_of_several_categories():
         return sum(set(answer.labels) == set(HALF[:2]) for answer in answers)
 
     assert found(fenlei.train(machine_labels=labels)) >= 10
+
+
+@pytest.mark.parametrize("count", [15, 60])
+def test_corrected_mistakes_do_not_overrule_the_rules_and_the_pool(count):
+    feed = [(text.split(" ", 2)[2], s) for s in SUBJECTS for text in texts(s, 300, "pool")]
+    short = [text for text, _ in feed]
+    before = trained(rules=rules(), pool=short).model
+    answers = before.classify(short)
+    wrong = [row for row, answer in zip(feed, answers, strict=True) if answer.labels != [row[1]]]
+    with warnings.catch_warnings(record=True, action="always") as said:
+        after = trained(random.Random(0).sample(wrong, count), rules(), short)
+    assert f1(after.model) > 0.94  # taken for a fair sample, they give 0.9 and 0.81
+    assert any("can't check the model" in str(each.message) for each in said) == (count > 30)
+
+
+def test_a_fair_sample_still_judges_rules_that_are_wrong():
+    swapped = zip(SUBJECTS, SUBJECTS[1:] + SUBJECTS[:1], strict=True)
+    wrong = "\n".join(f"{' or '.join(vocabulary(a)[:3])} -> {b}" for a, b in swapped)
+    after = trained(examples(count=10), wrong, **POOL)
+    assert after.learning.held_out == 80
+    assert f1(after.model) > 0.7

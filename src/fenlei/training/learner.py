@@ -6,6 +6,8 @@ from typing import cast
 import numpy as np
 
 from fenlei.arrays import Array, Floats
+from fenlei.errors import warn
+from fenlei.messages import Message
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.pretrained.vectors import DEFAULTS, VectorTable, language_of, load_vectors
 from fenlei.progress import Progress
@@ -22,6 +24,7 @@ from fenlei.training.linear import SCALE, Recipe, Weights, as_scorer, choose_rec
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.checking import learn_from_pool
 from fenlei.training.pool.fitting import PoolLearner
+from fenlei.training.pool.mistakes import examples_are_mistakes
 from fenlei.training.pool.sampling import sampled
 from fenlei.training.pool.self_training import STAGE
 from fenlei.training.report import Contribution, Learning, SourceKind
@@ -59,7 +62,6 @@ def fit_linear(
     checked = folds if parameters.guards and len(held) >= FEWEST_HELD_OUT else []
     task = dataset.task()
     recipe = choose_recipe(task, folds, dataset.short, seed, progress)
-    recipe, of_vectors = _with_vectors(recipe, dataset, checked, parameters)
 
     hits, teachers = find_keyword_hits(knowledge), list(outside)
     confine(knowledge, hits)
@@ -67,9 +69,20 @@ def fit_linear(
         teachers.append(RulesTeacher(hits, parameters))
     if settings.categories and dataset.documents:
         teachers.append(NamesTeacher(dataset, parameters))
-    if recipe.vectors and knowledge.pool:
+    if table and knowledge.pool:
         teachers.append(VectorsTeacher(dataset, parameters))
     views = views_of(dataset, parameters.most_terms) if knowledge.pool else None
+    only_mistakes = False
+    if views:
+        speaking = [teacher for teacher in teachers if teacher.speaks.any()]
+        usual = {teacher.kind: np.ones(len(teacher.speaks), np.float32) for teacher in speaking}
+        others = (dataset, views, hits, speaking, usual, task, recipe, settings, parameters)
+        if only_mistakes := examples_are_mistakes(PoolLearner(*others)):
+            checked = []
+            if len(held) >= FEWEST_HELD_OUT:
+                warn(Message("training.only_mistakes"))
+    recipe, of_vectors = _with_vectors(recipe, dataset, checked, parameters)
+    teachers = [each for each in teachers if each.kind != "vectors" or recipe.vectors]
     if views and knowledge.machine_labels:
         teachers.append(MachineTeacher(dataset, views, parameters))
     if knowledge.examples:
@@ -77,6 +90,8 @@ def fit_linear(
         teachers.append(ExamplesTeacher(dataset, held_out, recipe.vectors, settings, parameters))
     teachers = [teacher for teacher in teachers if teacher.speaks.any()]
     weights, sources = _weigh(dataset, teachers, checked, parameters)
+    if only_mistakes and "examples" in weights:
+        weights["examples"][next(each.speaks for each in teachers if each.kind == "rules")] = 0
 
     if len(dataset.phrase_columns):
         phrases = zip(dataset.phrase_sources, dataset.phrase_columns, strict=True)

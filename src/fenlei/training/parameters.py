@@ -105,3 +105,7 @@ class Parameters:
     guard_caution: float = 15  # the log loss that a choice must save, times its distance squared
     way_caution: float = 2  # likewise, to treat machine labels in the unusual way
     guards: bool = True
+    # Examples are taken for corrected mistakes if the other teachers and the pool get fewer than
+    # this share right, and their confidence on them has a lower mean rank in the pool's than this.
+    mistakes_accuracy: float = 0.4
+    mistakes_rank: float = 0.44

@@ -90,6 +90,10 @@ class PoolLearner:
         labels = self.dataset.classes[labelled, : len(self.dataset.knowledge.categories)]
         return SelfTraining(self.views, opinions, labelled, labels, self.hits, self.parameters)
 
+    def without_examples(self) -> tuple[Flags, Floats]:
+        """Each document's columns and the belief in them, if no example had its label."""
+        return self._label(self.self_training(np.zeros(0, int)), quiet)
+
     def fit(self, held: Array, progress: Progress = quiet) -> Fits:
         """Without the `held` rows, which may be examples or pool documents.
 
