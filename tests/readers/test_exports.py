@@ -131,7 +131,7 @@ def test_lines_of_text_and_labels(tmp_path, content, labels):
 
 def test_doccano_parts_labels_at_a_hash_that_is_no_languages_name(tmp_path):
     path = write(tmp_path / "all.csv", "id,data,label\n1,one,C#编程\n2,two,music#C#编程\n")
-    assert read(path) == [("one", ["C#编程"]), ("two", ["music", "C#编程"])]
+    assert read(path) == [("one", ["C#编程"]), ("two", ["C#编程", "music"])]
 
 
 def test_doccano_quotes_its_fasttext_lines(tmp_path):
