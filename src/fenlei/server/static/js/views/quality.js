@@ -19,7 +19,9 @@ import team from "./team.js";
 const WEAK_SHOWN = 5;
 
 export default function quality(signal) {
-  const measured = panel(() => get("private/quality"), measures, t("quality.busy"));
+  let figures = null;
+  const load = async () => (figures = await get("private/quality"));
+  const measured = panel(load, measures, t("quality.busy"));
   const suspected = panel(
     async () => (project.overview.examples ? get("private/suspects") : { count: 0 }),
     suspects,
@@ -33,12 +35,14 @@ export default function quality(signal) {
   let asked = false;
   // One poll may bring a change and a training. Old figures stay only if the new ones are at hand.
   function measure() {
+    figures = null;
     if (!asked) measured.reload({ quietly: Boolean(project.overview.evaluation) });
     asked = true;
     setTimeout(() => (asked = false));
   }
   on("change", signal, () => {
-    if (shown !== measuredBy()) measure();
+    // Figures may be outdated before any poll has seen them.
+    if (shown !== measuredBy() || (figures && !project.overview.evaluation)) measure();
     shown = measuredBy();
   });
   function reload() {
