@@ -95,13 +95,11 @@ def test_a_tree_is_imported_edited_and_used(browser, tmp_path):
             box.get_by_label("关键词").nth(place).fill(words)
         page.keyboard.press("Tab")
         expect(box.locator(".chip")).to_have_text(["降雨", "台风"])
-        page.screenshot(path="/tmp/w/tree_1.png")
         box.get_by_role("button", name="拆分").click()
         expect(names).to_have_count(8)
         page.get_by_label("末级类别没把握时").check()
         page.keyboard.press("Enter")
         up_to_date(page)
-        page.screenshot(path="/tmp/w/tree_2.png", full_page=True)
         assert project.status().settings["fall_back"]
 
         visit(page, "审阅")
@@ -110,13 +108,11 @@ def test_a_tree_is_imported_edited_and_used(browser, tmp_path):
         page.keyboard.press("c")
         page.keyboard.type("shtqy")
         expect(page.get_by_role("option").first).to_have_text("生活 › 天气 › 雨")
-        page.screenshot(path="/tmp/w/tree_3.png")
         page.keyboard.press("Enter")
         eventually(lambda: project.status().rechecks == waiting - 1)
 
         visit(page, "质量")
         expect(page.locator(".levels tbody tr")).to_have_count(4)
-        page.screenshot(path="/tmp/w/tree_4.png", full_page=True)
         page.get_by_role("button", name="English").click()
         visit(page, "Use")
         page.locator("textarea").fill(SPORT)
@@ -128,7 +124,6 @@ def test_a_tree_is_imported_edited_and_used(browser, tmp_path):
         press(page, "Classify")
         with page.expect_download() as download:
             page.get_by_role("link", name="Download").click()
-        page.screenshot(path="/tmp/w/tree_5.png", full_page=True)
         download.value.save_as(tmp_path / "out.xlsx")
         row = next(fenlei.read(tmp_path / "out.xlsx")).fields
         assert (row["fenlei_path"], row["fenlei_top3"] != "") == ("体育", True)
