@@ -340,27 +340,17 @@ def test_a_preview_shows_the_models_answer_before_and_after_saving(browser, proj
         expect(broken.locator(".tag")).to_have_text(given)
 
 
-@pytest.mark.parametrize("polled", [True, False])
-def test_quality_shows_no_old_figures_while_it_measures(browser, tmp_path, polled):
+def test_quality_shows_no_old_figures_while_it_measures(browser, tmp_path):
     project = fenlei.Project(tmp_path / "uneven.fenlei")
     project.train(uneven())
     with apart(project.path) as url, opened(browser, url, "en-GB") as page:
-        expect(page.locator("nav")).to_be_visible()
-        held = []
-        if not polled:
-            page.route("**/private/pulse", lambda route: held.append(route))
         visit(page, "Quality")
         expect(page.locator(".tile")).to_have_count(3)
-        page.wait_for_timeout(3000)  # until the next poll
-        while not (polled or held):
-            page.wait_for_timeout(100)
         page.route("**/private/quality", lambda _: None)  # it waits until the route is dropped
         project.train([("央行下调利率", "财经")])
-        while held:
-            held.pop().continue_()
         expect(page.locator("main")).to_contain_text("Measuring")
         expect(page.locator(".tile")).to_have_count(0)
-        page.unroute_all(behavior="ignoreErrors")
+        page.unroute("**/private/quality")
         expect(page.locator(".tile")).to_have_count(3)
 
 

@@ -5,7 +5,7 @@ import { button, fill, h, heading, meter } from "../dom.js";
 import { action, dialog, empty, goTo, note, panel, toast } from "../feedback.js";
 import { learningReport } from "../learning.js";
 import { corrector } from "../picker.js";
-import { change, on, project } from "../project.js";
+import { change, on, project, refresh } from "../project.js";
 import { shownPath } from "../tree.js";
 import { named, number, percent, t } from "../wording.js";
 import boilerplate from "./boilerplate.js";
@@ -20,7 +20,11 @@ const WEAK_SHOWN = 5;
 
 export default function quality(signal) {
   let figures = null;
-  const load = async () => (figures = await get("private/quality"));
+  async function load() {
+    const found = (figures = await get("private/quality"));
+    await refresh(); // or the next poll would draw it all again, perhaps under a click
+    return found;
+  }
   const measured = panel(load, measures, t("quality.busy"));
   const suspected = panel(
     async () => (project.overview.examples ? get("private/suspects") : { count: 0 }),
