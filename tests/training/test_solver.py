@@ -10,14 +10,16 @@ from fenlei.training.solver import HardNegatives, solve
 @pytest.mark.parametrize(("seed", "columns"), [(0, 1), (1, 5), (2, 16)])
 def test_the_solver_agrees_with_liblinear(seed, columns):
     rng = np.random.default_rng(seed)
-    rows = sparse.random_array((80, 40), density=0.15, format="csr", dtype=np.float32, rng=rng)
+    rows = sparse.random_array(
+        (80, 40), density=0.15, format="csr", dtype=np.float32, random_state=rng
+    )
     targets = rng.random((80, columns)) < 0.3
     costs = rng.choice([0, 0.2, 1], targets.shape).astype(np.float32)
     weights, biases = solve(rows, targets, costs, seed, tolerance=1e-5)
     for column in range(columns):
         kept = costs[:, column] > 0
         reference = LinearSVC(tol=1e-8, dual=False)
-        reference.fit(rows[kept], targets[kept, column], costs[kept, column])
+        reference.fit(rows[kept].toarray(), targets[kept, column], costs[kept, column])
         np.testing.assert_allclose(weights[:, column], reference.coef_[0], atol=2e-3)
         assert biases[column] == pytest.approx(reference.intercept_[0], abs=2e-3)
 
@@ -34,7 +36,9 @@ def test_the_kernel_equals_its_plain_twin_to_the_bit(seed, monkeypatch):
 
 def sparse_task(seed, count, columns):
     rng = np.random.default_rng(seed)
-    rows = sparse.random_array((count, 3000), density=0.003, format="csr", dtype="f4", rng=rng)
+    rows = sparse.random_array(
+        (count, 3000), density=0.003, format="csr", dtype="f4", random_state=rng
+    )
     targets = rng.random((count, columns)) < np.linspace(0, 0.02, columns)
     return rows, targets, rng.choice([0, 0.2, 1], targets.shape).astype(np.float32)
 
