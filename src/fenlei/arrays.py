@@ -34,3 +34,9 @@ class State:
 def shares_of_one(values: Array) -> Floats:
     """Each row over its sum; a row of zeros stays so."""
     return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30), np.float32)
+
+
+def mid_ranks(ordered: Array, values: Array) -> Array:
+    """The share of `ordered` that lies under each value; an equal one counts by half."""
+    under = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+    return np.asarray(under / max(2 * len(ordered), 1))

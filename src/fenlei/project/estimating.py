@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from fenlei.arrays import Array
+from fenlei.arrays import Array, mid_ranks
 from fenlei.project.guesses import NO_CUT, Guesses
 from fenlei.training.parameters import Parameters
 
@@ -60,8 +60,7 @@ def estimate(examples: Guesses, fair: Sequence[Guesses], other: bool) -> Estimat
 
     def features(guesses: Guesses) -> Array:
         forced = guesses.confidences == NO_CUT
-        under = sum(ranked.searchsorted(guesses.confidences, side) for side in ("left", "right"))
-        ranks = 1 - np.asarray(under) / max(2 * len(ranked), 1)
+        ranks = 1 - mid_ranks(ranked, guesses.confidences)
         picked = ~forced & (guesses is examples and examples not in fair)
         close = max(ranks[picked].mean() - 0.5, 0) if picked.any() else 0
         curve = [np.interp(ranks, _RANKS, point) * ~forced for point in np.eye(len(_RANKS))]

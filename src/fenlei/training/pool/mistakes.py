@@ -6,9 +6,10 @@ and as a teacher start each category from its least typical documents. They stil
 
 import numpy as np
 
+from fenlei.arrays import mid_ranks
 from fenlei.training.pool.fitting import PoolLearner
+from fenlei.training.pool.self_training import NEARLY_ALL
 
-_NEARLY_ALL = 0.8  # of the categories
 _CLEARLY_RIGHT = 2 / 3  # the rules' precision on the examples, past which self-training is spared
 
 
@@ -18,7 +19,7 @@ def examples_are_mistakes(learner: PoolLearner) -> bool:
     Wrong rules miss a fair sample too, but are then as sure of the examples as of the pool.
     """
     dataset, parameters, count = learner.dataset, learner.parameters, learner.dataset.examples
-    ruled = any(t.kind == "rules" and t.speaks.mean() >= _NEARLY_ALL for t in learner.teachers)
+    ruled = any(t.kind == "rules" and t.speaks.mean() >= NEARLY_ALL for t in learner.teachers)
     if not (count and ruled) or dataset.knowledge.machine_labels:
         return False
     categories = len(dataset.knowledge.categories)
@@ -30,6 +31,5 @@ def examples_are_mistakes(learner: PoolLearner) -> bool:
     targets, confidences = learner.without_examples()
     answers, of_pool = targets[:count, :categories], np.sort(confidences[count:])
     right = (answers & truths).any(axis=1) | ~(answers | truths).any(axis=1)
-    under = sum(of_pool.searchsorted(confidences[:count], side) for side in ("left", "right"))
-    rank = np.mean(under) / (2 * len(of_pool))
+    rank = mid_ranks(of_pool, confidences[:count]).mean()
     return bool(right.mean() < parameters.mistakes_accuracy and rank < parameters.mistakes_rank)

@@ -19,7 +19,7 @@ from fenlei.training.views import Views
 STAGE = Message("stages.labelling")
 _RULED_OUT, _DISCOURAGED = -1e3, -3.0  # log-odds
 _SIZING_STEPS = 10
-_NEARLY_ALL = 0.8
+NEARLY_ALL = 0.8  # of the categories
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class SelfTraining:
     def _size_limits(self, width: int) -> Floats:
         """By the teachers that speak on nearly all categories: others can't compare their sizes."""
         limits = np.full(width, np.inf, np.float32)
-        if opinions := [o for o in self.opinions if o.teacher.speaks.mean() > _NEARLY_ALL]:
+        if opinions := [o for o in self.opinions if o.teacher.speaks.mean() > NEARLY_ALL]:
             sizes = replace(self, opinions=opinions).start(width).sum(axis=0) + 1
             growths = (
                 self.parameters.growth * (sizes / sizes.mean()) ** self.parameters.growth_power
