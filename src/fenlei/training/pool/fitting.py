@@ -153,7 +153,7 @@ class PoolLearner:
         confidences = np.where(none, beliefs[:, categories:].sum(axis=1), beliefs.max(axis=1))
         if self.task.multi_label:
             # Self-training gives one label each; only rules can add more.
-            fired = self.hits.votes(np.ones(len(self.hits.columns), np.float32)) > 0
+            fired = self.hits.votes() > 0
             believed = (
                 training.start(beliefs.shape[1])[:, :categories] > self.parameters.second_label
             )

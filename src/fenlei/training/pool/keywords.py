@@ -92,7 +92,7 @@ def _first_trust(found: KeywordHits, blind: csr_array) -> Floats:
 
 def _deciding(found: KeywordHits) -> csr_array:
     """(entries, documents): a keyword answers for a document as far as it decides its vote."""
-    votes = found.votes(np.ones(len(found.columns), np.float32))
+    votes = found.votes()
     weights = 1 / np.maximum((votes**2).sum(axis=1, keepdims=True), 1)
     return csr_array(found.counts.power(2).multiply(weights).T)
 

@@ -24,7 +24,7 @@ def examples_are_mistakes(learner: PoolLearner) -> bool:
         return False
     categories = len(dataset.knowledge.categories)
     truths = dataset.classes[:count, :categories]
-    votes = learner.hits.votes(np.ones(len(learner.hits.columns), np.float32))[:count]
+    votes = learner.hits.votes()[:count]
     fired = np.flatnonzero(votes.max(axis=1) > 0)
     if truths[fired, votes[fired].argmax(axis=1)].sum() > _CLEARLY_RIGHT * (len(fired) + 1):
         return False

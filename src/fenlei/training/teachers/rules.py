@@ -28,8 +28,10 @@ class KeywordHits:
     forced: Flags
     forbidden: Flags
 
-    def votes(self, trust: Floats) -> Floats:
+    def votes(self, trust: Floats | None = None) -> Floats:
         """The hits (documents, categories), each times its entry's `trust`."""
+        if trust is None:
+            trust = np.ones(len(self.columns), np.float32)
         cells = (np.arange(len(trust)), self.columns)
         by_column = csr_array((trust, cells), shape=(len(trust), self.forced.shape[1]))
         return np.asarray((self.counts @ by_column).toarray(), np.float32)
@@ -41,7 +43,7 @@ class RulesTeacher(Teacher):
     kind = "rules"
 
     def __init__(self, hits: KeywordHits, parameters: Parameters, trust: Floats | None = None):
-        votes = hits.votes(np.ones(len(hits.columns), np.float32) if trust is None else trust)
+        votes = hits.votes(trust)
         self.speaks = np.asarray(votes.any(axis=0))
         self.persistence = parameters.rules_persistence
         self._scores = np.float32(parameters.rules_weight) * np.log1p(votes)
