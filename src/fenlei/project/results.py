@@ -12,7 +12,7 @@ from fenlei.training.report import Learning
 if TYPE_CHECKING:
     from fenlei.advice.splitting import Part
 
-How = Literal["imported", "drawn", "corrected", "audited", "split", "unknown"]
+How = Literal["imported", "drawn", "corrected", "found", "audited", "split", "unknown"]
 Source = Literal["drawn", "audit", "held-out"]
 
 
@@ -83,8 +83,8 @@ class Label:
     """A document with the labels that one author gave it, and its row's other columns as `fields`.
 
     A `second` answer was given without sight of the one that stands. `how` the text came up is
-    `drawn` for Review's choice, and `corrected` for the author's own. What the first release stored
-    has no author, time or origin, and how it came up is `unknown`.
+    `drawn` for Review's choice, `corrected` for the author's own, and `found` by a search. What the
+    first release stored has no author, time or origin, and how it came up is `unknown`.
     """
 
     document: Document
