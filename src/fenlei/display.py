@@ -22,6 +22,10 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", encodable(text))
 
 
+def on_one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

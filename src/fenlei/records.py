@@ -1,13 +1,17 @@
 """What goes in and what comes out."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import starmap
+from types import MethodType
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["filed", "review", "none", "unreadable"]
 Source = Literal["correction", "rule", "model", "language_model"]
 Span = tuple[int, int]
+Share = tuple[str, float, tuple[Span, ...], str]
+"""The fields of a `TermShare`."""
 
 
 class TextColumns(NamedTuple):
@@ -192,23 +196,54 @@ class Decision:
         }
         if self.paths is not None:
             record |= {"paths": self.paths, "parent_scores": self.parent_scores}
-        if self.why is not None:
-            record["why"] = _as_dict(self.why)
+        if (why := self.why) is not None:
+            record["why"] = _as_dict(why)
         if self.error is not None:
             record["error"] = self.error
         return record
 
 
+def _built_when_read(owner: type, name: str, finish: Callable[[Any], Any] | None = None) -> Any:
+    """The field may be given a bound method, which is called for its value when that is first read.
+
+    Gives the field's slot, where the method waits.
+    """
+    slot = getattr(owner, name)
+
+    def get(record: object) -> Any:
+        if type(value := slot.__get__(record)) is MethodType:
+            slot.__set__(record, value := finish(value()) if finish else value())
+        return value
+
+    setattr(owner, name, property(get, slot.__set__))
+    return slot
+
+
+_built_when_read(Decision, "scores")
+_built_when_read(Decision, "why")
+_TERMS, _PHRASES = (
+    _built_when_read(Why, name, lambda shares: tuple(starmap(TermShare, shares)))
+    for name in ("terms", "phrases")
+)
+
+
 def _as_dict(why: Why) -> dict[str, Any]:
     """As `dataclasses.asdict`, which takes longer than finding the evidence does."""
-    record = {name: getattr(why, name) for name in why.__slots__}
-    for name in ("terms", "phrases"):
-        record[name] = tuple(
-            {"term": t.term, "share": t.share, "offsets": t.offsets, "field": t.field}
-            for t in record[name]
-        )
-    rules = tuple({"rule": r.rule, "line": r.line, "offsets": r.offsets} for r in why.rules)
-    return record | {"rules": rules}
+    return {
+        "category": why.category,
+        "margin": why.margin,
+        "bias": why.bias,
+        "terms": _as_dicts(_TERMS.__get__(why)),
+        "rules": tuple({"rule": r.rule, "line": r.line, "offsets": r.offsets} for r in why.rules),
+        "sentence": why.sentence,
+        "neighbours": why.neighbours,
+        "phrases": _as_dicts(_PHRASES.__get__(why)),
+    }
+
+
+def _as_dicts(held: Any) -> tuple[dict[str, Any], ...]:
+    own = held() if callable(held) else ((t.term, t.share, t.offsets, t.field) for t in held)
+    return tuple([{"term": a, "share": b, "offsets": c, "field": d} for a, b, c, d in own])
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,17 @@
 import json
 import sys
 import time
-from concurrent.futures import wait
-from pickle import dumps
 
-from fenlei.batch import executor, inputs
+from fenlei.batch import inputs
+from fenlei.readers import streams
 from tests.samples import BASE
 
 TEXTS = [text for text, _ in BASE] + ["zzqx"]
 
-# The command, with a worker for any input and a batch for each few rows.
+# The command, with a batch for each few rows.
 EAGER = """
-from fenlei.batch import executor, inputs
+from fenlei.batch import inputs
 from fenlei.readers import streams
-executor.BYTES_FOR_A_JOB, executor.SECONDS_FOR_A_JOB = 1, 1e-6
 inputs._BATCH_BYTES = streams.BLOCK_BYTES = 2000
 from fenlei.cli import main
 main()
@@ -52,13 +50,6 @@ def until(condition, seconds=120):
     return found
 
 
-def leave_all_to_a_worker(monkeypatch):
-    def only_wait(self, task, awaited):
-        self._grow_to(2)
-        if not self._pickled_task.done():
-            self._pickled_task.set_result(dumps(task))
-        wait([awaited], timeout=1)
-
-    monkeypatch.setattr(executor.Executor, "_help", only_wait)
+def in_small_batches(monkeypatch):
     monkeypatch.setattr(inputs, "_BATCH_BYTES", 1000)
-    monkeypatch.setattr("fenlei.readers.streams.BLOCK_BYTES", 100)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 100)

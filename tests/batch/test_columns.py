@@ -1,11 +1,14 @@
-"""The path by columns gives the bytes of the path by objects."""
+"""Columns from reader to writer give the bytes that documents and decisions give."""
 
+import csv
 import json
 import random
 import warnings
 from collections import Counter
 from dataclasses import replace
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import fenlei
@@ -13,7 +16,7 @@ from fenlei.batch import Options, inputs
 from fenlei.batch.job import Job
 from fenlei.model import Model, classifying
 from fenlei.model.model import parts_of
-from fenlei.readers import ReadOptions, limits, read_raw, streams
+from fenlei.readers import ReadOptions, limits, read_raw, streams, tables
 from fenlei.text import compiling
 from tests.batch.models import KINDS, PIECES, TAUGHT, model_of
 from tests.writers.samples import read_sheet
@@ -40,23 +43,26 @@ SPOILERS = [
 
 
 def random_lines(rng, count, spoiled):
+    """`spoiled` is from 0 to 1: where few lines are, most runs of them go by columns."""
     keys = rng.sample(["id", "labels", "渠道", "额外"], rng.randint(0, 4))
     keys.insert(rng.randint(0, len(keys)), rng.choice(["text", "正文"]))
     extras = [each for each in EXTRAS if spoiled or each != 1e300]
+    usual, as_id = rng.choice(extras), rng.choice([int, str, 'é"{}'.format])
     for number in range(count):
         text = "".join(rng.choices(PIECES, k=rng.choice([0, 1, 3, 8, 40 if spoiled else 20])))
         text = rng.choice(list(TAUGHT)) if rng.random() < 0.05 else text
-        values = {"text": text, "正文": text, "labels": ["a"], "额外": rng.choice(extras)}
-        values["id"] = rng.choice(IDS) if spoiled and rng.random() < 0.2 else number
+        values = {"text": text, "正文": text, "labels": ["a"]}
+        values["额外"] = rng.choice(extras) if rng.random() < 0.2 * spoiled else usual
+        values["id"] = rng.choice(IDS) if rng.random() < 0.2 * spoiled else as_id(number)
         values["渠道"] = rng.choice(["门店", "热线", "App"])
         separators = rng.choice([(",", ":"), (" , ", " : ")])
         row = {key: values[key] for key in keys}
         line = json.dumps(row, ensure_ascii=rng.random() < 0.3, separators=separators)
         line = line.encode("utf-8", "surrogatepass") + rng.choice([b"", b"", b"\r"])
-        if spoiled and number and rng.random() < 0.15:
+        if number and rng.random() < 0.15 * spoiled:
             at = rng.randrange(len(line))
             line = line[:at] + rng.choice(SPOILERS) + line[at + rng.randint(0, 1) :]
-        yield rng.choice(BAD) if spoiled and number and rng.random() < 0.05 else line
+        yield rng.choice(BAD) if number and rng.random() < 0.05 * spoiled else line
 
 
 def written(job, source, target):
@@ -75,12 +81,27 @@ def unrevised(documents, decisions):
 def source(tmp_path, monkeypatch):
     monkeypatch.setattr(compiling, "_WORTH_LOADING", 0)
     monkeypatch.setattr(limits, "DOCUMENT_BYTES", 600)
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(streams, "RUN_BYTES", 2000)
+    monkeypatch.setattr(inputs, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr(tables, "SAMPLE_ROWS", 30)
     monkeypatch.setattr(classifying, "_CELLS", 400)
 
-    def write(rng, count, spoiled=True):
-        (tmp_path / "in.jsonl").write_bytes(b"\n".join(random_lines(rng, count, spoiled)))
-        return tmp_path / "in.jsonl"
+    def write(rng, count, spoiled=1, kind="jsonl"):
+        path, lines = tmp_path / f"in.{kind}", random_lines(rng, count, spoiled * (kind == "jsonl"))
+        if kind == "jsonl":
+            path.write_bytes(b"\n".join(lines))
+            return path
+        rows = [
+            row | {"额外": str(row.get("额外") or "") or None} for row in map(json.loads, lines)
+        ]
+        if kind == "parquet":
+            pq.write_table(pa.Table.from_pylist(rows), path, row_group_size=70)
+            return path
+        with path.open("w", encoding="utf-8", newline="") as file:
+            cells = ([*row.values(), *["stray"] * (rng.random() < spoiled / 50)] for row in rows)
+            csv.writer(file).writerows([list(rows[0]), *cells])
+        return path
 
     return write
 
@@ -94,7 +115,8 @@ def test_json_lines(kind, source, tmp_path):
         keep = rng.sample([*model.categories, *model.parents.values()], rng.choice([0, 0, 2]))
         least = rng.choice([None, None, 0.7])
         options = Options(top=rng.choice([1, 2, 9]), keep=keep, min_confidence=least)
-        job, path = Job(model, options, several=seed % 2), source(rng, 250)
+        job = Job(model, options, several=rng.random() < 0.5)
+        path = source(rng, 200, [1, 0.1, 0.1][seed // 2], [*["jsonl"] * 4, "csv", "parquet"][seed])
         plain = written(replace(job, revise=unrevised), path, tmp_path / "plain")
         assert written(job, path, tmp_path / "fast") == plain
         seen += plain[1].statuses
@@ -102,29 +124,31 @@ def test_json_lines(kind, source, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("spoiled", [True, False])
+@pytest.mark.parametrize("given", ["jsonl", "csv", "parquet"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_sheets(kind, spoiled, source, tmp_path):
-    rng = random.Random(f"{kind} {spoiled}")
+def test_sheets(kind, given, source, tmp_path):
+    rng = random.Random(f"{kind} {given}")
     options = Options(
-        format=rng.choice(["csv", "csv", "parquet"]),
+        format=rng.choice(["csv", "csv", "parquet", "xlsx"]),
         top=rng.choice([1, 2, 9]),
         top_columns=rng.random() < 0.7,
         min_confidence=rng.choice([None, 0.3]),
         language=rng.choice(["en", "zh"]),
     )
     job = Job(model_of(kind), options, rng.random() < 0.5)
-    path, target = source(rng, 200, spoiled), tmp_path / f"out.{options.format}"
-    plain = written(replace(job, revise=unrevised), path, target)
-    assert written(job, path, target) == plain
-    assert {"en": "for ", "zh": "支持"}[options.language] in str(read_sheet(target))
+    path, target = source(rng, 150, 0.2, given), tmp_path / f"out.{options.format}"
+    plain = written(replace(job, revise=unrevised), path, target)[1], read_sheet(target)
+    assert written(job, path, target)[1] == plain[0]
+    for row, expected in zip(read_sheet(target), plain[1], strict=True):
+        assert row == expected
+    assert {"en": "for ", "zh": "支持"}[options.language] in str(plain)
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv"])
 def test_plain_rows_become_no_objects(kind, source, tmp_path, monkeypatch):
     unwatched = Model(replace(parts_of(model_of("flat")), profile=None))  # drift takes a sample
     path, job = source(random.Random(0), 0), Job(unwatched, Options(format=kind))
-    row = {"id": "é", "text": "射门😀", "more": EXTRAS[:3] + EXTRAS[4:]}
+    row = {"id": "é", "text": "射门😀", "more": {"a": [-0.5], "b": None, "c": True}}
     path.write_text(f"{json.dumps(row)}\n{json.dumps(row, ensure_ascii=False)}\r\n" * 50, "utf-8")
     monkeypatch.setattr(fenlei.Document, "__init__", None)
     monkeypatch.setattr(fenlei.Decision, "__init__", None)

@@ -1,58 +1,40 @@
-import os
-from itertools import islice
+import threading
 
 import pytest
 
-from fenlei.batch import executor
-from fenlei.batch.executor import Executor
-from fenlei.errors import FenleiError, FenleiWarning, InputError
-from tests.batch.tasks import Signed
-
-LARGE = 10**12
-PLENTY = range(20_000)
+from fenlei.batch.executor import in_order
+from fenlei.errors import InputError
 
 
-def until_shared(results, processes):
-    seen = []
-    for result in results:
-        seen.append(result)
-        if len({process for _, process in seen}) == processes:
-            return seen + list(islice(results, 200))
-    pytest.fail("the workers never took part")
-
-
-@pytest.mark.slow
 def test_results_keep_their_order_and_input_waits_its_turn():
-    taken = []
-    with Executor(3) as team:
-        team.expect(LARGE)
-        seen = until_shared(team.map(Signed(), (taken.append(n) or n for n in PLENTY)), 3)
-    assert [item for item, _ in seen] == list(range(len(seen)))
-    assert len(taken) - len(seen) <= 18
-    for worker in {process for _, process in seen} - {os.getpid()}:
-        with pytest.raises(ProcessLookupError):
-            os.kill(worker, 0)
+    taken, met = [], threading.Barrier(3, timeout=60)
+
+    def task(item):
+        if item < 3:
+            met.wait()
+        return item
+
+    results = in_order(task, (taken.append(n) or n for n in range(20_000)), 3)
+    assert [next(results) for _ in range(200)] == list(range(200))
+    assert len(taken) <= 200 + 6
 
 
-@pytest.mark.parametrize(("jobs", "size"), [(8, 1_000_000), (1, LARGE)])
-def test_small_work_or_one_job_starts_no_worker(monkeypatch, jobs, size):
-    monkeypatch.setattr("subprocess.Popen", None)
-    with Executor(jobs) as team:
-        team.expect(size)
-        assert list(team.map(Signed(), range(3))) == [(n, os.getpid()) for n in range(3)]
+def test_one_job_starts_no_thread():
+    assert {*in_order(lambda _: threading.get_ident(), range(3), 1)} == {threading.get_ident()}
 
 
-@pytest.mark.slow
-def test_work_of_unknown_size_gets_workers_who_pass_on_warnings(monkeypatch):
-    monkeypatch.setattr(executor, "SECONDS_FOR_A_JOB", 0.02)
-    with pytest.warns(FenleiWarning, match="from a worker"), Executor(2) as team:
-        until_shared(team.map(Signed("warn"), PLENTY), 2)
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_at_a_pause_all_results_come_first(jobs):
+    seen = []
 
+    def items():
+        yield from (0, 1, None)
+        assert seen == [0, 1]
+        yield 2
 
-def test_a_dead_worker_is_an_error():
-    with Executor(2) as team, pytest.raises(FenleiError, match="ended suddenly, with status 9"):
-        team.expect(LARGE)
-        list(team.map(Signed("die"), PLENTY))
+    for result in in_order(int, items(), jobs):
+        seen.append(result)
+    assert seen == [0, 1, 2]
 
 
 @pytest.mark.parametrize("faulty", ["input", "task"])
@@ -61,8 +43,12 @@ def test_all_before_an_error_comes_first(faulty):
         yield from range(5 if faulty == "input" else 9)
         raise InputError("a bad item")
 
+    def task(item):
+        if item == 5:
+            raise InputError("a bad item")
+        return item
+
     seen = []
-    with Executor(2) as team, pytest.raises(InputError, match="a bad item"):
-        team.expect(LARGE)
-        seen.extend(item for item, _ in team.map(Signed(special=5), items()))
+    with pytest.raises(InputError, match="a bad item"):
+        seen.extend(in_order(task, items(), 2))
     assert seen == list(range(5))

@@ -7,7 +7,7 @@ import pytest
 import fenlei
 from fenlei.batch import classify_files
 from fenlei.text import compiling
-from tests.batch.samples import leave_all_to_a_worker
+from tests.batch.samples import in_small_batches
 from tests.cli.running import run_here
 from tests.monitoring.samples import feed, project_in, texts
 
@@ -37,7 +37,7 @@ def test_every_path_ends_with_the_same_line_of_drift(last_line, tmp_path, monkey
     for flags in (["--fields"], ["--keep", "甲"], ["-o", tmp_path / "out.csv"]):
         assert last_line(*both, *flags) == line
     assert "used to be rare" in last_line(*both, "-o", f"{tmp_path}/parts/")
-    leave_all_to_a_worker(monkeypatch)
+    in_small_batches(monkeypatch)
     assert "used to be rare" in last_line(*both, "--jobs", 2)
 
 

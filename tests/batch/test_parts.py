@@ -6,14 +6,14 @@ import fsspec
 import pytest
 
 import fenlei
-from fenlei.batch import Options, classify_files, executor
+from fenlei.batch import Options, classify_files
 from fenlei.batch.folder import Folder
 from fenlei.batch.job import Job
 from fenlei.batch.part_maker import PartMaker
 from fenlei.batch.shards import shards_of
 from fenlei.errors import StorageError
 from fenlei.readers import ReadOptions
-from tests.batch.samples import leave_all_to_a_worker, read_rows, write_rows
+from tests.batch.samples import in_small_batches, read_rows, write_rows
 from tests.cli.running import run_here
 from tests.readers.samples import zipped
 from tests.samples import BASE
@@ -48,10 +48,9 @@ def test_a_part_for_each_file_however_they_are_named(model, crawl, out, tmp_path
 
 
 @pytest.mark.slow
-def test_workers_make_the_same_folder(model, crawl, out, tmp_path, monkeypatch):
+def test_threads_make_the_same_folder(model, crawl, out, tmp_path, monkeypatch):
     classify_files(model, crawl, out, jobs=1)
-    leave_all_to_a_worker(monkeypatch)
-    monkeypatch.setattr(executor, "BYTES_FOR_A_JOB", 1)
+    in_small_batches(monkeypatch)
     steps = []
     classify_files(model, crawl, tmp_path / "2", jobs=2, progress=lambda *s: steps.append(s[1:]))
     assert contents(tmp_path / "2") == contents(out)

@@ -4,18 +4,15 @@ import os
 import select
 import signal
 import subprocess
-from contextlib import suppress
 
-import psutil
 import pytest
 
 import fenlei
 from tests.batch.samples import (
     EAGER_COMMAND,
     TEXTS,
-    leave_all_to_a_worker,
+    in_small_batches,
     read_rows,
-    until,
     warc_record,
     write_rows,
 )
@@ -47,11 +44,11 @@ def mixed(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [("out.jsonl.gz", "--why", "--fields"), ("out.xlsx",)])
-def test_workers_give_the_bytes_of_one_job(classify, mixed, monkeypatch, tmp_path, flags):
+def test_threads_give_the_bytes_of_one_job(classify, mixed, monkeypatch, tmp_path, flags):
     mixed.remove("cut.jsonl.gz")
     alone = classify(*mixed, "--jobs", 1, "-o", *flags)
     expected = (tmp_path / flags[0]).read_bytes()
-    leave_all_to_a_worker(monkeypatch)
+    in_small_batches(monkeypatch)
     assert classify(*mixed, "--jobs", 2, "-o", *flags) == alone
     assert alone.code == 0 and (tmp_path / flags[0]).read_bytes() == expected
 
@@ -156,29 +153,13 @@ def test_a_slow_pipe_is_answered_at_once_and_ctrl_c_ends_it(start, format, line)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe", "dead worker", "killed parent"])
-def test_no_ending_leaves_a_worker_or_a_traceback(start, tmp_path, ending):
+@pytest.mark.parametrize(("ending", "code"), [("ctrl-c", 130), ("closed pipe", 0)])
+def test_no_ending_leaves_a_traceback(start, tmp_path, ending, code):
     process = start(EAGER_COMMAND, write_rows(tmp_path / "in.jsonl", 20_000), "--jobs", "2")
     assert json.loads(process.stdout.readline())["id"] == "1"
-    (worker,) = psutil.Process(process.pid).children()
     if ending == "ctrl-c":
         os.killpg(process.pid, signal.SIGINT)
-    elif ending == "closed pipe":
-        process.stdout.close()
-    else:
-        (worker if ending == "dead worker" else process).kill()
-
-    def gone():
-        with suppress(psutil.NoSuchProcess):
-            return worker.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    if ending == "dead worker":
-        until(gone)
-    if not process.stdout.closed:
         process.stdout.read()
-    said = process.stderr.read().decode().strip()
-    until(gone)
-    code = {"ctrl-c": 130, "closed pipe": 0, "dead worker": 1, "killed parent": -9}[ending]
-    assert process.wait(60) == code
-    assert said.startswith("Error: A worker process ended") if code == 1 else not said
+    else:
+        process.stdout.close()
+    assert process.stderr.read().strip() == b"" and process.wait(60) == code

@@ -1,9 +1,12 @@
+import pickle
+from dataclasses import asdict, replace
+
 import numpy as np
 import pytest
 
 import fenlei
 from fenlei.model import excerpts
-from fenlei.text import packing, places, scanning
+from fenlei.text import compiling, packing, scanning
 from tests.project.samples import WORDS, headlines, noise
 from tests.samples import BASE, bundled, bundled_rules
 
@@ -31,9 +34,9 @@ def test_shares_and_bias_add_up_to_the_margin(trained):
 def test_reasons_are_the_same_by_the_kernel_and_one_by_one(trained, monkeypatch):
     model, texts = trained
     texts = [*texts[:60], "", " ".join(texts[:40])]
-    monkeypatch.setattr(places, "worth_compiling", lambda *_: True)
+    monkeypatch.setattr(compiling, "_WORTH_LOADING", -1)
     together = [decision.why for decision in model.classify(texts, why=True)]
-    monkeypatch.setattr(places, "worth_compiling", lambda *_: False)
+    monkeypatch.setattr(compiling, "_WORTH_LOADING", float("inf"))
     assert [model.classify([text], why=True)[0].why for text in texts] == together
 
 
@@ -119,3 +122,26 @@ def test_a_very_long_text_has_few_reasons_that_add_up():
         assert {*term.offsets} <= {*offsets[term.term]}
     assert why.rules == whole.rules
     assert len(str(decision.to_dict())) < len(str(whole)) / 4
+
+
+def test_parts_that_are_built_when_read_are_like_any_others():
+    def fresh():
+        return model.classify(["股票上涨。球队赢了", "足球"], why=True)[0]
+
+    model = fenlei.train(BASE, rules="球队 -> 体育")
+    read = fresh()
+    assert read.why.terms is read.why.terms and read.scores is read.scores
+    assert read == fresh() == replace(fresh()) == pickle.loads(pickle.dumps(fresh()))
+    assert fresh().to_dict()["why"] == read.to_dict()["why"] == asdict(fresh().why)
+    assert repr(fresh()) == repr(read) and hash(fresh().why) == hash(read.why)
+
+
+@pytest.mark.parametrize("worth_loading", [-1, float("inf")])
+def test_scores_are_ranked_as_by_sorting(worth_loading, monkeypatch):
+    model = fenlei.train([each for name in WORDS for each in headlines(name, 5)])
+    monkeypatch.setattr(compiling, "_WORTH_LOADING", worth_loading)
+    texts = [text for text, _ in [*noise(20), *headlines("体育", 5)]] + [""]
+    for top in (1, 2, 9):
+        for decision, row in zip(model.classify(texts, top=top), model.scores(texts), strict=True):
+            ranked = sorted(zip(model.categories, row.tolist(), strict=True), key=lambda x: -x[1])
+            assert list(decision.scores.items()) == [(a, round(b, 6)) for a, b in ranked[:top]]

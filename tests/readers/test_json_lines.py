@@ -1,4 +1,3 @@
-import pickle
 import random
 
 import pytest
@@ -23,6 +22,6 @@ def test_blocks_leave_no_mark(tmp_path, monkeypatch, seed):
         assert ("limit" in (document.error or "")) == (lines[place - 1] == KINDS[-1])
     monkeypatch.setattr(streams, "HEAD_BYTES", 20)
     monkeypatch.setattr(streams, "BLOCK_BYTES", draw.randint(1, 70))
-    runs = [pickle.loads(pickle.dumps(run)) for run in read_raw(path, ReadOptions("utf-8"))]
+    runs = list(read_raw(path, ReadOptions("utf-8")))
     assert len(runs) > 1 and [document for run in runs for document in run.documents()] == whole
     assert all(len(run.originals()) == len(run.documents()) for run in runs)

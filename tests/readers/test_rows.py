@@ -257,7 +257,7 @@ def test_memory_does_not_follow_the_size(tmp_path, name, head, row):
         tracemalloc.stop()
         return size
 
-    assert peak(500) * 1.2 > peak(5000)
+    assert peak(1500) * 1.2 > peak(9000)
 
 
 def test_the_gate_names_the_first_bad_row(tmp_path):

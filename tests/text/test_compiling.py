@@ -190,7 +190,14 @@ for each in gc.get_objects():
     counts = dict(
         each.split(":") for each in run(tmp_path, "-c", script, ZH, NUMBA_CACHE_DIR=usual)
     )
-    assert {"scan", "count_terms", "_locate", "parse_rows", "print_rows"} < counts.keys()
+    assert {
+        "scan",
+        "count_terms",
+        "_find_phrases",
+        "_decode",
+        "_join",
+        "_write_rows",
+    } < counts.keys()
     assert counts == dict.fromkeys(counts, "1")
 
 

@@ -5,13 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from fenlei.text import scanning
+from fenlei.text import compiling, scanning
 from fenlei.text.counting import count_terms
 from fenlei.text.folding import Folding, decode
 from fenlei.text.keywords import Keywords
-from fenlei.text.places import locate_compiled, locate_plain
 from fenlei.text.plain_counting import count_plain
-from fenlei.text.scanning import scan_compiled, scan_plain
+from fenlei.text.scanning import scan_compiled, scan_plain, scan_traced
 from fenlei.text.terms import Batch, terms
 from fenlei.text.weights import TermWeights
 
@@ -157,15 +156,22 @@ def test_offsets_point_into_the_original():
 @pytest.mark.parametrize(
     ("seed", "width", "fields", "short"), [(0, 3, 1, True), (1, 20, 4, False), (2, 201, 2, True)]
 )
-def test_places_equal_their_plain_twin_to_the_bit(seed, width, fields, short):
+def test_the_trace_equals_its_reference_to_the_bit(seed, width, fields, short, monkeypatch):
     texts = random_texts(seed, 200)
     batch = Batch([text * (1 + 5 * (n % 7 == 0)) for n, text in enumerate(texts)], fields)
     weights = random_weights(seed, batch, width, short, np.int16)
-    (packed,) = batch.packed()
     columns = np.random.default_rng(seed).integers(width, size=batch.size)
-    plain, fast = (
-        way(packed, FOLDING, weights, columns) for way in (locate_plain, locate_compiled)
-    )
-    assert not plain[0].strong.all()
-    for one, other in zip([*plain[0], *plain[1]], [*fast[0], *fast[1]], strict=True):
-        np.testing.assert_array_equal(one, other)
+
+    def arrays(worth_loading):
+        monkeypatch.setattr(compiling, "_WORTH_LOADING", worth_loading)
+        found, _, characters, places = scan_traced(batch, Keywords(KEYWORDS, FOLDING), weights)
+        return [
+            *found[:3],
+            *characters,
+            *places,
+            weights.place_shares(places, columns, found.norms),
+        ]
+
+    for one, other in zip(arrays(float("inf")), arrays(-1), strict=True):
+        assert one.any()
+        np.testing.assert_array_equal(one, other, strict=True)

@@ -7,14 +7,16 @@ import random
 import pytest
 
 from fenlei.display import encodable
+from fenlei.text import compiling
 from fenlei.writers.csv import _inert
 from tests.writers.samples import result, write_decisions
 
-PIECES = [*'",\n\r\t\x00\x85=-＋ 1字\ud800', "word"]
+PIECES = [*'",\n\r\t\x00\x85=-＋ 1字\ud800\u3000\xa0', "word" * 20]
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_rows_of_any_shape(seed, tmp_path):
+def test_rows_of_any_shape(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(compiling, "_WORTH_LOADING", -1 if seed % 4 else float("inf"))
     rng = random.Random(seed)
     pieces = rng.sample(PIECES, 3)
     rows = [

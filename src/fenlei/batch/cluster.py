@@ -1,5 +1,6 @@
 """Parts made by the workers of a Dask scheduler."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,9 +8,9 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 
 from fenlei.batch.part_maker import PartMaker, Report
 from fenlei.batch.shards import Shard
-from fenlei.batch.worker import noted_warnings
-from fenlei.errors import FenleiError, warn
-from fenlei.messages import Message
+from fenlei.errors import FenleiError, FenleiWarning, warn
+from fenlei.messages import Message, message_of
+from fenlei.text.compiling import prefer_kernels
 from fenlei.writers.split import fingerprint
 
 
@@ -21,11 +22,12 @@ class _Delivery(WorkerPlugin):  # type: ignore[misc]
 
 
 def _make(shard: Shard, delivery: str) -> tuple[Report, list[str]]:
-    maker = get_worker().plugins[delivery].maker
-    with noted_warnings() as messages:
-        maker.warm_up()
-        report = maker(shard)
-    return report, messages
+    """With fenlei's warnings, for the process that the user sees."""
+    prefer_kernels()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default", FenleiWarning)
+        report = get_worker().plugins[delivery].maker(shard)
+    return report, [message_of(each.message) for each in caught if each.category is FenleiWarning]
 
 
 def make_on_cluster(maker: PartMaker, shards: Sequence[Shard], address: str) -> Iterator[Report]:

@@ -5,7 +5,7 @@ import re
 import stat
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -13,16 +13,17 @@ from typing import Any
 from fenlei.errors import FenleiError, InputError
 from fenlei.extras import require
 from fenlei.messages import Message
-from fenlei.readers import Lines, RawPage, ReadOptions, read_raw
+from fenlei.readers import Block, Lines, RawPage, ReadOptions, read_raw
 from fenlei.readers.containers import readable_name
-from fenlei.readers.sources import find_uploaded
+from fenlei.readers.sources import Found, find_uploaded
+from fenlei.readers.streams import gathered
 from fenlei.records import Document
 
-Item = tuple[str, Document | RawPage | Lines]  # with the name of its input
+Item = tuple[str, Found]  # with the name of its input
 Batch = list[Item]
 
 _BATCH_BYTES = 1 << 21
-_DOCUMENT_BYTES = 256  # what a document costs beside its text
+_DOCUMENT_BYTES, _ROW_BYTES = 256, 64  # what each costs beside its text
 _PATIENCE = 0.05  # seconds that a pipe's documents wait for more
 _BATCHES_AHEAD = 2
 _CHAIN = re.compile(r"::(?![^/]*\])")  # not within an IPv6 address
@@ -79,9 +80,11 @@ def read_input(source: str, reading: ReadOptions) -> Iterator[Item]:
     return ((name, found) for found in read_raw(source, reading))
 
 
-def first_row(found: Document | RawPage | Lines) -> list[Document]:
+def first_row(found: Found) -> list[Document]:
     if isinstance(found, Lines):
         return found.documents(slice(0, 1))
+    if isinstance(found, Block):
+        return found.documents(1)
     return [] if isinstance(found, RawPage) else [found]
 
 
@@ -92,38 +95,22 @@ def _status(source: str) -> os.stat_result | None:
         return None
 
 
-def known_bytes(sources: Sequence[str]) -> int:
-    return sum(status.st_size for status in map(_status, sources) if status)
-
-
 def is_pipe(source: str) -> bool:
     status = _status(source)
     return status is not None and not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode))
 
 
-def size_of(found: Document | RawPage | Lines) -> int:
-    if isinstance(found, Lines):
-        return len(found.data) + _DOCUMENT_BYTES * len(found.starts)
+def size_of(found: Found) -> int:
+    if isinstance(found, Lines | Block):
+        size = len(found.data) if isinstance(found, Lines) else found.size
+        return size + _ROW_BYTES * len(found.places)
     return _DOCUMENT_BYTES + (
         len(found.data) if isinstance(found, RawPage) else 3 * len(found.text)
     )
 
 
 def batches(items: Iterable[Item]) -> Iterator[Batch]:
-    """What was read before an error is handed on before it is raised."""
-    batch, size = [], 0
-    try:
-        for item in items:
-            batch.append(item)
-            size += size_of(item[1])
-            if size >= _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-    except InputError:
-        yield batch
-        raise
-    if batch:
-        yield batch
+    return gathered(items, lambda item: size_of(item[1]), _BATCH_BYTES)
 
 
 def live_batches(items: Iterable[Item]) -> Iterator[Batch | None]:

@@ -1,51 +1,62 @@
-"""The work on one batch, from what the readers found to bytes that are ready to write."""
+"""The work on one batch, from what the readers found to pieces that are ready to write.
 
-from collections import Counter, defaultdict, deque
+Rows stay columns from the reader to the writer. Only where they are more than an id and a text, or
+the output asks for more, do they become documents on the way in or decisions on the way out.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain, compress, groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from itertools import compress, groupby
+from typing import Any, cast
 
-from fenlei.batch.inputs import Batch, size_of
+import numpy as np
+
+from fenlei.arrays import Array
+from fenlei.batch.inputs import Batch, Item, size_of
 from fenlei.batch.options import Options, Summary
+from fenlei.batch.printing import json_lines
 from fenlei.batch.selection import Selection
 from fenlei.files import PathLike
 from fenlei.json_io import are_plain, json_line, plain_line
 from fenlei.messages import Message
+from fenlei.model import Model
+from fenlei.model.classifying import Decided, decide
+from fenlei.model.frames import verdicts_of
+from fenlei.model.model import decided_chunks, parts_of, reading_for, tree_of
+from fenlei.model.monitor import DriftMonitor, DriftSample
 from fenlei.progress import Progress, quiet
-from fenlei.readers import Lines, RawPage, ReadOptions
+from fenlei.readers import Block, Lines, ReadOptions, documents_in
 from fenlei.readers.cells import spelling
+from fenlei.readers.columns import Columns
 from fenlei.readers.names import ID, column_key
 from fenlei.records import Decision, Document
-from fenlei.tree import Tree
+from fenlei.strings import Strings
+from fenlei.text import terms
+from fenlei.text.compiling import prefer_kernels, worth_compiling
+from fenlei.text.utf8 import decoded, joined
 from fenlei.writers import Layout, OverwritePolicy, split
 from fenlei.writers.evidence import check_language
+from fenlei.writers.sheet import ID_COLUMN, Rows, column_of
+from fenlei.writers.verdicts import Column
 
-if TYPE_CHECKING:
-    from fenlei.arrays import Flags
-    from fenlei.batch.answers import Answers
-    from fenlei.batch.parsing import Parsed
-    from fenlei.batch.printing import Fragments
-    from fenlei.model import Model
-    from fenlei.model.monitor import DriftMonitor, DriftSample
-
-# Objects cost a batch of so many bytes what a character costs the references.
-_BYTES_FOR_A_CHARACTER = 50
+_LARGE_BATCH = 1 << 20  # bytes
 
 
-class Outcome(NamedTuple):
-    piece: Any
-    statuses: Counter[str]
-    kept: int
-    samples: list["DriftSample"]
+@dataclass
+class Outcome:
+    pieces: list[Any] = field(default_factory=list)
+    statuses: Counter[str] = field(default_factory=Counter)
+    kept: int = 0
+    samples: list[DriftSample] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Job:
-    """It pickles, and gives the same outcome in any process. `several` is for several inputs."""
+    """It pickles, and gives the same outcome in any thread. `several` is for several inputs."""
 
-    model: "Model"
+    model: Model
     options: Options
     several: bool = False
     revise: Callable[[list[Document], list[Decision]], list[Decision]] | None = None
@@ -56,34 +67,20 @@ class Job:
         check_language(self.options.language)
 
     def __call__(self, batch: Batch) -> Outcome:
-        if not (self.revise or self.options.split):
-            if self._layout.needs_why:
-                return self._sheet_by_columns(batch)
-            if self._has_plain_lines and self._is_worth_kernels(batch):
-                return self._lines_by_columns(batch)
-        documents = [document for item in batch for document in self._documents(*item)]
-        options = self.options
-        decisions = self._decisions(documents)
-        seen = [self._monitor.look_at(list(zip(documents, decisions, strict=True)))]
-        if self.revise:
-            decisions = self.revise(documents, decisions)
-        statuses: Counter[str] = Counter([decision.status for decision in decisions])
-        results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
-        if not (options.split or options.selective):
-            return Outcome(self._layout.render(results), statuses, len(decisions), seen)
-        wanted = list(map(self._selection.labels, decisions))
-        kept = sum(map(bool, wanted)) if options.selective else len(decisions)
-        if options.split:
-            files = self._by_file(documents, decisions, wanted, list(_original_lines(batch)))
-            return Outcome(files, statuses, kept, seen)
-        return Outcome(self._layout.render(compress(results, wanted)), statuses, kept, seen)
+        if sum(size_of(found) for _, found in batch) >= _LARGE_BATCH:
+            prefer_kernels()
+        outcome = Outcome()
+        for items in _runs(batch):
+            if not self._add_block(items[0], outcome):
+                self._add_documents(items, outcome)
+        return outcome
 
     def write(
         self,
         outcomes: Iterable[Outcome],
         path: PathLike | None,
         progress: Progress = quiet,
-        note: Callable[["DriftSample"], None] | None = None,
+        note: Callable[[DriftSample], None] = lambda _: None,
         policy: OverwritePolicy | None = None,
     ) -> Summary:
         """Write to a file or folder that appears whole or not at all, or to stdout.
@@ -96,164 +93,153 @@ class Job:
             for outcome in outcomes:
                 summary.statuses.update(outcome.statuses)
                 summary.kept += outcome.kept
-                if note:
-                    deque(map(note, outcome.samples), 0)
+                for sample in outcome.samples:
+                    note(sample)
                 progress(Message("stages.classifying"), summary.statuses.total(), None)
-                yield outcome.piece
+                yield from outcome.pieces
 
         if self.options.split and path is not None:
             split.write_split(pieces(), path)
         else:
             self._layout.write(pieces(), path, policy)
-        # In one order, whichever route each batch took.
-        summary.statuses = Counter(dict(sorted(summary.statuses.items())))
+        summary.statuses = Counter(dict(sorted((+summary.statuses).items())))
         return summary
-
-    def warm_up(self) -> None:
-        """Load the kernels, for a process that will meet much text."""
-        from fenlei.text.compiling import prefer_kernels
-
-        prefer_kernels()
-        self.model.classify(["预热 warm"])
 
     @cached_property
     def reading(self) -> ReadOptions:
-        from fenlei.model.model import reading_for
-
         return reading_for(self.model, self.options.reading)
 
-    def new_monitor(self) -> "DriftMonitor":
-        from fenlei.model.model import parts_of
-        from fenlei.model.monitor import DriftMonitor
-
+    def new_monitor(self) -> DriftMonitor:
         return DriftMonitor(parts_of(self.model))
 
+    def _add_block(self, item: Item, outcome: Outcome) -> bool:
+        """False unless its rows can do without documents."""
+        (name, block), with_ids = item, self._layout.with_ids
+        if self._needs_objects or self.model.columns:
+            return False
+        if isinstance(block, Lines) and worth_compiling(0):
+            block = block.block() or block
+        if not (isinstance(block, Block) and isinstance(block.reader, Columns)):
+            return False
+        roles, found = block.reader.roles, block.ids_and_texts(f"{name}:" * bool(with_ids and name))
+        if not found or (self.options.reading.id_column and not roles.id):
+            return False
+        (ids, texts), whole = found, terms.Batch(decoded(found[1]))
+        draws = self._monitor.draws(whole.size, whole.strings[0])
+        why, own = self._layout.needs_why, dict[str, Column]({ID_COLUMN: ids} if with_ids else {})
+        for key in block.header if why else ():
+            own[key] = block.strings.get(key) or column_of(block.values(key))
+
+        def shown(first: int, kept: Array) -> Rows:
+            rows = first + kept
+            columns = {key: column[rows] for key, column in own.items() if len(kept)}
+            return Rows(columns, list(columns), texts[rows].encoded(), [roles], kept * 0)
+
+        for rows, decided in decide(parts_of(self.model), whole, self.options.top, why):
+            outcome.samples.append(self._monitor.look_at_columns(draws[rows], decided))
+            self._add_columns(decided, ids[rows], partial(shown, rows.start), outcome)
+        return True
+
+    def _add_documents(self, items: Sequence[Item], outcome: Outcome) -> None:
+        documents = [self._named(name, own) for name, found in items for own in documents_in(found)]
+        options, first = self.options, 0
+        why = not options.split and (options.why or self._layout.needs_why)
+        draws = self._monitor.draws(len(documents), documents[0].content if documents else "")
+        decisions: list[Decision] = []
+
+        def shown(own: list[Document], ids: list[str], kept: Array) -> Rows:
+            places = kept.tolist()
+            return Rows.of([own[n] for n in places], [ids[n] for n in places], self.several)
+
+        for named, decided in decided_chunks(self.model, documents, options.top, why):
+            rows, ids = slice(first, first := first + len(decided.chosen)), list(named)
+            outcome.samples.append(self._monitor.look_at_columns(draws[rows], decided))
+            if self._needs_objects:
+                decisions += decided.explained(ids) if why else decided.decisions(ids)
+            else:
+                own = partial(shown, documents[rows], ids)
+                self._add_columns(decided, Strings.of(ids), own, outcome)
+        if decisions:
+            self._add_objects(items, documents, decisions, outcome)
+
+    def _add_columns(
+        self, decided: Decided, ids: Strings, shown: Callable[[Array], Rows], outcome: Outcome
+    ) -> None:
+        """`shown` gives a sheet's part of the rows that are kept."""
+        layout, apart = self._layout, decided.decisions_apart()
+        kept: Array = np.arange(len(ids))
+        if self.options.selective:
+            kept = np.flatnonzero(self._selection.rows(decided, apart))
+        outcome.statuses.update(decided.statuses(apart))
+        outcome.kept += len(kept)
+        if layout.needs_why:
+            verdicts = verdicts_of(decided, apart, layout.top, layout.language).taken(kept)
+            outcome.pieces.append(layout.render_columns(shown(kept), verdicts))
+        else:
+            lines = json_lines(decided, apart, ids)
+            whole = not apart and len(kept) == len(ids)
+            outcome.pieces.append((lines if whole else joined([lines[kept]])).data.data)
+
+    def _add_objects(
+        self,
+        items: Sequence[Item],
+        documents: list[Document],
+        decisions: list[Decision],
+        outcome: Outcome,
+    ) -> None:
+        options = self.options
+        if self.revise:
+            decisions = self.revise(documents, decisions)
+        outcome.statuses.update([decision.status for decision in decisions])
+        results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
+        wanted = list(map(self._selection.labels, decisions)) * (options.split or options.selective)
+        outcome.kept += sum(map(bool, wanted)) if options.selective else len(decisions)
+        if options.split:
+            lines = items[0][1]
+            originals = lines.originals() if isinstance(lines, Lines) else [None] * len(documents)
+            outcome.pieces.append(self._by_file(documents, decisions, wanted, originals))
+        else:
+            results = compress(results, wanted) if options.selective else results
+            outcome.pieces.append(self._layout.render(results))
+
     @cached_property
-    def _monitor(self) -> "DriftMonitor":
+    def _needs_objects(self) -> bool:
+        options = self.options
+        detailed = options.format == "jsonl" and (options.why or options.fields)
+        return bool(self.revise or options.split or detailed or options.format == "table")
+
+    @cached_property
+    def _monitor(self) -> DriftMonitor:
         """It only looks, at this process's batches."""
         return self.new_monitor()
 
     @cached_property
     def _layout(self) -> Layout:
-        from fenlei.model.model import parts_of
-
         options, parts = self.options, parts_of(self.model)
         top = min(options.top, len(self.model.categories)) if options.top_columns else 0
         about = (parts.tree, parts.mark, options.language, parts.owner)
         return Layout(options.format, options.fields, self.several, top, *about)
 
     @property
-    def _tree(self) -> Tree:
-        from fenlei.model.model import tree_of
-
-        return tree_of(self.model)
-
-    @property
     def _categories(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.model.categories, *self._tree.inner]))
-
-    def _documents(self, name: str, found: Document | RawPage | Lines) -> list[Document]:
-        if isinstance(found, Lines):
-            documents = found.documents()
-        else:
-            documents = [found.document() if isinstance(found, RawPage) else found]
-        return self._named(name, documents)
-
-    def _named(self, name: str, documents: list[Document]) -> list[Document]:
-        if self.several and name:
-            id_column = self.options.reading.id_column
-            for document in documents:
-                if document.id and document.id.isdecimal() and not _has_own_id(document, id_column):
-                    document.id = f"{name}:{document.id}"
-        return documents
-
-    def _decisions(self, documents: list[Document]) -> list[Decision]:
-        from fenlei.model.model import classify_with_phrases
-
-        options = self.options
-        why = not options.split and (options.why or self._layout.needs_why)
-        if why and options.format != "jsonl":
-            return classify_with_phrases(self.model, documents, options.top)
-        return self.model.classify(documents, why=why, top=options.top)
-
-    @property
-    def _has_plain_lines(self) -> bool:
-        return self.options.format == "jsonl" and not (self.options.why or self.options.fields)
-
-    def _is_worth_kernels(self, batch: Batch) -> bool:
-        from fenlei.text.compiling import worth_compiling
-
-        return worth_compiling(sum(size_of(found) for _, found in batch) // _BYTES_FOR_A_CHARACTER)
-
-    def _lines_by_columns(self, batch: Batch) -> Outcome:
-        found = list(self._answers(batch))
-        wanted = list(map(self._wanted, found))
-        lines = (a.json_lines(self._fragments, own) for a, own in zip(found, wanted, strict=True))
-        return self._outcome(b"".join(chain.from_iterable(lines)), found, wanted)
-
-    def _sheet_by_columns(self, batch: Batch) -> Outcome:
-        from fenlei.batch.answers import sheet_columns
-
-        found = list(self._answers(batch))
-        wanted = list(map(self._wanted, found))
-        columns = sheet_columns(found, wanted, self._layout.top, self.options.language)
-        return self._outcome(self._layout.render_columns(*columns), found, wanted)
-
-    def _wanted(self, answers: "Answers") -> "Flags":
-        return self._selection.rows(answers) if self.options.selective else answers.plain | True
-
-    def _outcome(self, piece: Any, found: list["Answers"], wanted: list["Flags"]) -> Outcome:
-        statuses = sum((answers.statuses() for answers in found), Counter[str]())
-        seen = [self._monitor.look(len(a.ids), a.text, a.decisions) for a in found]
-        return Outcome(piece, statuses, sum(int(own.sum()) for own in wanted), seen)
-
-    def _answers(self, batch: Batch) -> Iterator["Answers"]:
-        from fenlei.batch.answers import Answers, answers_of
-        from fenlei.model.model import decided_chunks
-
-        top, for_sheet = self.options.top, self._layout.needs_why
-        parses = not self.model.columns and (not for_sheet or self._is_worth_kernels(batch))
-        for reader, group in groupby(batch, lambda item: getattr(item[1], "reader", None)):
-            items = list(group)
-            if reader and parses:
-                name, lines = items[0][0], Lines.joined([cast(Lines, own) for _, own in items])
-                parsed = self._parsed(name, lines)
-                # A sheet's reasons are made for all rows at once, so none may be left out.
-                if parsed and not (for_sheet and len(parsed.left)):
-                    left = [lines.documents(slice(n, n + 1))[0] for n in parsed.left.tolist()]
-                    yield from answers_of(self.model, parsed, self._named(name, left), top)
-                    continue
-            documents = [document for item in items for document in self._documents(*item)]
-            for ids, decided in decided_chunks(self.model, documents, top):
-                yield Answers(ids, decided, {})
-
-    def _parsed(self, name: str, lines: Lines) -> "Parsed | None":
-        """None unless the rows are a text with perhaps an id, whatever else they hold."""
-        from fenlei.batch.parsing import parse
-
-        if not (found := lines.plain_columns()):
-            return None
-        keys, columns = found
-        if self.options.reading.id_column and not columns.roles.id:
-            return None
-        prefix = columns.prefix or (f"{name}:" if self.several and name else "")
-        return parse(lines, keys, columns.roles, prefix)
-
-    @cached_property
-    def _fragments(self) -> "Fragments":
-        from fenlei.batch.printing import Fragments
-        from fenlei.model.model import parts_of
-
-        return Fragments.of(parts_of(self.model))
+        return tuple(dict.fromkeys([*self.model.categories, *tree_of(self.model).inner]))
 
     @cached_property
     def _selection(self) -> Selection:
         options = self.options
-        return Selection(self._categories, self._tree, options.keep, options.min_confidence)
+        return Selection(
+            self._categories, tree_of(self.model), options.keep, options.min_confidence
+        )
 
     @cached_property
     def _files(self) -> dict[str, str]:
         return split.file_names(self._categories)
+
+    def _named(self, name: str, document: Document) -> Document:
+        numbered = self.several and name and document.id and document.id.isdecimal()
+        if numbered and not _has_own_id(document, self.options.reading.id_column):
+            document.id = f"{name}:{document.id}"
+        return document
 
     def _by_file(
         self,
@@ -276,9 +262,18 @@ class Job:
         return {name: bytes(found) for name, found in lines.items()}
 
 
-def _original_lines(batch: Batch) -> Iterator[bytes | None]:
-    for _, found in batch:
-        yield from found.originals() if isinstance(found, Lines) else [None]
+def _runs(batch: Batch) -> Iterator[list[Item]]:
+    """What is classified together: a block, a file's lines as one, or any others in a row."""
+
+    def kind(item: Item) -> object:
+        found = item[1]
+        return found.reader if isinstance(found, Lines) else isinstance(found, Block) and id(found)
+
+    for _, group in groupby(batch, kind):
+        items = list(group)
+        if isinstance(items[0][1], Lines):
+            items = [(items[0][0], Lines.joined([cast(Lines, own) for _, own in items]))]
+        yield items
 
 
 def _has_own_id(document: Document, id_column: str | None) -> bool:

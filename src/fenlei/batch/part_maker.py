@@ -1,10 +1,11 @@
-"""One input file to its part, in whichever process or host takes it.
+"""One input file to its part, in whichever thread or host takes it.
 
 A part's record is written after the part. Whoever makes a part makes the same bytes under the same
 name, so one that is made twice does no harm.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,22 +43,19 @@ class PartMaker:
     job: Job
     folder: Folder
 
-    def __call__(self, shard: Shard) -> Report:
+    def __call__(self, shard: Shard, is_stopped: Callable[[], bool] = bool) -> Report:
         try:
-            return self._make(shard)
+            return self._make(shard, is_stopped)
         except FenleiError as error:
             return Report(shard.location, {}, fault=message_of(error))
         except Exception as error:  # A long run outlasts whatever one file does to a library.
             return Report(shard.location, {}, fault=f"{shard.location}: {error!r}")
 
-    def warm_up(self) -> None:
-        self.job.warm_up()
-
     def part_name(self, shard: Shard) -> str:
         options = self.job.options
         return shard.name if options.split else f"{shard.name}.{options.format}"
 
-    def _make(self, shard: Shard) -> Report:
+    def _make(self, shard: Shard, is_stopped: Callable[[], bool]) -> Report:
         faults: list[str] = []
         seen: list[DriftSample] = []
         firsts: list[Document] = []
@@ -65,6 +63,8 @@ class PartMaker:
         def items() -> Iterator[Item]:
             read = read_remote if is_url(shard.location) else read_input
             for name, found in read(shard.location, self.job.reading):
+                if is_stopped():  # nothing else ends a thread
+                    raise CancelledError
                 # Readers report the loss of a whole file, or of its rest, under the file's name.
                 if isinstance(found, Document) and found.error and found.id == name:
                     faults.append(found.error)

@@ -1,13 +1,14 @@
 """Many files into a folder, a part for each, in a way that can be stopped and run again."""
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from fenlei.batch.executor import Executor, usable_cores
+from fenlei.batch.executor import in_order
 from fenlei.batch.folder import RECORDS, Folder
 from fenlei.batch.job import Job
 from fenlei.batch.options import Options, Summary
@@ -37,7 +38,7 @@ def classify_files(
 ) -> Summary:
     """Write a part in `folder` for each file among `inputs`: paths, folders, patterns or URLs.
 
-    The work is done by up to `jobs` local processes (by default, all cores), or by the Dask
+    The work is done by up to `jobs` threads (by default, all cores), or by the Dask
     scheduler at the address `cluster`. Parts that an earlier call finished are skipped; if the
     model, the options or their inputs have changed since, `StorageError` is raised. An input that
     can't be read is noted in the summary's `failed`, and the next call tries it again.
@@ -155,12 +156,17 @@ def _reports(
             advance()
             yield report
         return
-    with Executor(
-        min(usable_cores() if jobs is None else jobs, len(shards) or 1), depth=1
-    ) as executor:
-        # This process looks up only between parts, so it takes the inputs for compressed ones.
-        executor.expect(4 * sum(shard.size for shard in shards[1:]))
-        yield from executor.map(maker, shards, window=len(shards) + 1, on_done=advance)
+    stop = threading.Event()
+
+    def make(shard: Shard) -> Report:
+        report = maker(shard, stop.is_set)
+        advance()
+        return report
+
+    try:
+        yield from in_order(make, shards, jobs, window=len(shards))
+    finally:
+        stop.set()
 
 
 def _add(report: Report, summary: Summary) -> None:

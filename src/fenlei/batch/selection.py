@@ -1,17 +1,16 @@
 """Which documents are kept: those filed under the wanted categories, surely enough."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from fenlei.arrays import Flags
 from fenlei.errors import FenleiError
 from fenlei.messages import Message
+from fenlei.model.classifying import ONE, STATUSES, Decided
 from fenlei.readers.columns import listing
 from fenlei.records import Decision
 from fenlei.tree import Tree
-
-if TYPE_CHECKING:
-    from fenlei.arrays import Flags
-    from fenlei.batch.answers import Answers
 
 
 class Selection:
@@ -46,23 +45,19 @@ class Selection:
         scores = decision.scores | (decision.parent_scores or {})
         return [name for name in labels if name in kept and scores[kept[name]] >= self._least]
 
-    def rows(self, answers: "Answers") -> "Flags":
+    def rows(self, decided: Decided, apart: Mapping[int, Decision]) -> Flags:
         """Whether each has such `labels`."""
-        import numpy as np
-
-        from fenlei.model.classifying import ONE, STATUSES
-
-        parts, ranking = answers.decided.parts, answers.decided.ranking
+        parts, ranking = decided.parts, decided.ranking
         kept = [self._kept.get(name) for name in parts.present_categories]
         inner = np.array([parts.branches.places.get(name or "", -1) for name in kept])[
             ranking.order
         ]
         scores = ranking.scores / ONE
         if (inner >= 0).any():
-            above = np.take_along_axis(answers.decided.of_inner, inner, axis=1)
+            above = np.take_along_axis(decided.of_inner(), inner, axis=1)
             scores = np.where(inner >= 0, above, scores)
         passes = np.array([name is not None for name in kept])[ranking.order]
         passes &= (scores >= self._least) & (np.arange(scores.shape[1]) < ranking.labels[:, None])
         wanted: Flags = passes.any(axis=1) & (ranking.statuses == STATUSES.index("filed"))
-        wanted[list(answers.apart)] = [bool(self.labels(own)) for own in answers.apart.values()]
+        wanted[list(apart)] = [bool(self.labels(own)) for own in apart.values()]
         return wanted

@@ -1,23 +1,20 @@
 """Documents to decisions as one stream: in order, and in constant memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from fenlei.batch.executor import Executor
+from fenlei.batch.executor import in_order
 from fenlei.batch.inputs import Item, batches, first_row, is_pipe, live_batches, read_input
 from fenlei.batch.job import Job, Outcome
+from fenlei.model import Model
 from fenlei.readers.streams import Lost
 from fenlei.records import Decision, Document
-
-if TYPE_CHECKING:
-    from fenlei.model import Model
 
 
 def outcomes(
     job: Job,
-    executor: Executor,
+    jobs: int | None,
     sources: Sequence[str],
     texts: Sequence[str],
     losses: list[str],
@@ -39,31 +36,22 @@ def outcomes(
                 yield item
 
     items = chain(_numbered(map(Document, texts)), read())
-    return executor.map(job, live_batches(items) if any(map(is_pipe, sources)) else batches(items))
+    return in_order(job, (live_batches if any(map(is_pipe, sources)) else batches)(items), jobs)
 
 
 def classify_stream(
-    model: "Model", documents: Iterable[Document]
+    model: Model, documents: Iterable[Document], top: int = 5, why: bool = False
 ) -> Iterator[tuple[Document, Decision]]:
-    """Each document with its decision, in this process."""
-    return _in_batches(documents, model.classify)
+    """Each document with its decision, in this thread."""
+    for batch in batches(_numbered(documents)):
+        held = [cast(Document, document) for _, document in batch]
+        yield from zip(held, model.classify(held, why=why, top=top), strict=True)
 
 
 def stream_with_phrases(
-    model: "Model", documents: Iterable[Document], top: int
+    model: Model, documents: Iterable[Document], top: int
 ) -> Iterator[tuple[Document, Decision]]:
-    """The same for a sheet, whose reasons need no `terms`."""
-    from fenlei.model.model import classify_with_phrases
-
-    return _in_batches(documents, partial(classify_with_phrases, model, top=top))
-
-
-def _in_batches(
-    documents: Iterable[Document], classify: Callable[[list[Document]], list[Decision]]
-) -> Iterator[tuple[Document, Decision]]:
-    for batch in batches(_numbered(documents)):
-        held = [cast(Document, document) for _, document in batch]
-        yield from zip(held, classify(held), strict=True)
+    return classify_stream(model, documents, top, why=True)
 
 
 def _numbered(documents: Iterable[Document]) -> Iterator[Item]:

@@ -131,8 +131,8 @@ def _to_stream(
     jobs: int | None,
     cascade: "Cascade | None",
 ) -> None:
-    from fenlei.batch.executor import Executor, collect_seldom
-    from fenlei.batch.inputs import is_url, known_bytes
+    from fenlei.batch.executor import collect_seldom
+    from fenlei.batch.inputs import is_url
     from fenlei.batch.job import Job
     from fenlei.batch.stream import outcomes
     from fenlei.project.current.loading import overwrite_policy
@@ -146,23 +146,18 @@ def _to_stream(
     losses: list[str] = []
     firsts: list[Document] = []
     shown = bool(sources) and (path is not None or not sys.stdout.isatty())
-    with (
-        Executor(1 if cascade else jobs) as executor,
-        progress_bar(shown) as progress,
-        collect_seldom(),
-    ):
-        executor.expect(known_bytes(sources))
+    with progress_bar(shown) as progress, collect_seldom():
         job = Job(_loaded(model, fall_back), options, several=len(sources) + bool(texts) > 1)
         if cascade:
-            job = replace(job, revise=partial(cascade.revised, progress=progress))
+            job, jobs = replace(job, revise=partial(cascade.revised, progress=progress)), 1
         if cascade and cascade.dry_run:
-            deque(outcomes(job, executor, sources, texts, losses), 0)
+            deque(outcomes(job, jobs, sources, texts, losses), 0)
             return
         monitor, policy = (
             job.new_monitor(),
             overwrite_policy(model, job.model, sources, options.overwrite),
         )
-        decided = outcomes(job, executor, sources, texts, losses, firsts)
+        decided = outcomes(job, jobs, sources, texts, losses, firsts)
         summary = job.write(decided, path, progress, monitor.add, policy)
     read = columns_read(firsts, labelled=False)
     say_lines([*read, *[_tally(summary, options)] * bool(sources), *monitor.notes()])

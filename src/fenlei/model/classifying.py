@@ -1,26 +1,29 @@
 """From texts to decisions. `decide` is the whole path, and its steps follow it in their order."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from operator import attrgetter
-from typing import NamedTuple
+from types import MethodType
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy import uint64 as u64
 
 from fenlei.arrays import Array, Flags, Floats
-from fenlei.model.explaining import Reasons, explain
+from fenlei.model.explaining import Reasons, explained_runs
 from fenlei.model.margins import Weighed, weigh
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
 from fenlei.records import Decision, Document, Why
+from fenlei.text.compiling import kernel, when_worthwhile
 from fenlei.text.terms import Batch
 
 STATUSES, SOURCES = ("none", "filed", "review"), ("model", "rule")
 ONE = 1_000_000
 """A decision's probabilities are whole numbers of so many parts."""
 
+_STATUSES, _SOURCES = np.array(STATUSES, object), np.array(SOURCES, object)
 _CELLS = 1 << 17  # documents × categories at once
 
 
@@ -36,9 +39,8 @@ class Ranking(NamedTuple):
     shown: Array  # and how many have their score shown
 
 
-@dataclass(frozen=True)
-class Decided:
-    """A batch's decisions, by columns. The ranking is the whole of each, but for those `apart`."""
+class Decided(NamedTuple):
+    """A batch's decisions, by columns. The ranking is the whole of each, but for those apart."""
 
     parts: Parts
     whole: Batch
@@ -50,59 +52,89 @@ class Decided:
     corrections: Mapping[int, tuple[str, ...]]
     errors: Mapping[int, str]
 
-    @cached_property
-    def apart(self) -> Flags:
-        """The unreadable, the corrected, and those that fall back."""
+    def decisions_apart(self) -> dict[int, Decision]:
+        """Of the unreadable, the corrected, and those that fall back: by row, and without ids."""
         apart = (self.ranking.labels > 0) & (self.ranking.confidences / ONE < self.parts.fall_back)
         apart[[*self.corrections, *self.errors]] = True
-        return apart | self.parts.branches.has_inner_columns
-
-    @cached_property
-    def decisions_apart(self) -> dict[int, Decision]:
-        """By row, and without ids."""
-        rows = np.flatnonzero(self.apart)
-        found = self.decisions([""] * len(rows), rows) if len(rows) else []
+        rows = np.flatnonzero(apart | self.parts.branches.has_inner_columns)
+        found = self.decisions(repeat(""), rows) if len(rows) else []
         return dict(zip(rows.tolist(), found, strict=True))
 
-    @cached_property
-    def of_inner(self) -> Array:
+    def statuses(self, apart: Mapping[int, Decision]) -> Counter[str]:
+        counts = np.bincount(np.delete(self.ranking.statuses, list(apart)), minlength=len(STATUSES))
+        found = Counter[str](decision.status for decision in apart.values())
+        return found + Counter(dict(zip(STATUSES, counts.tolist(), strict=True)))
+
+    def of_inner(self, rows: Array | slice = slice(None)) -> Array:
         """The probabilities of a tree's inner categories."""
-        trained = self.weighed.probabilities[:, : len(self.parts.categories)]
+        trained = self.weighed.probabilities[rows, : len(self.parts.categories)]
         return self.parts.branches.probabilities(trained)
 
-    def reasons(self) -> Iterator[Reasons]:
+    def label_sets(self) -> tuple[list[tuple[str, ...]], Array]:
+        """The distinct labels in the ranking, and which each row has."""
+        names, order, counts = (
+            self.parts.present_categories,
+            self.ranking.order,
+            self.ranking.labels,
+        )
+        picks = np.where(counts > 0, order[:, 0] + 1, 0)
+        for place in range(1, counts.max()):
+            further = np.where(counts > place, order[:, place] + 1, 0)
+            picks = np.unique(picks * (len(names) + 1) + further, return_inverse=True)[1]
+        rows = np.full(picks.max() + 1, -1)
+        rows[picks] = np.arange(len(picks))
+        met = rows >= 0
+        sets = zip(order[rows[met]].tolist(), counts[rows[met]].tolist(), strict=True)
+        return [tuple(names[n] for n in own[:size]) for own, size in sets], met.cumsum()[picks] - 1
+
+    def reasons(self) -> Reasons:
         """For the category that comes first in each decision."""
-        trained = self.weighed.probabilities[:, : self.chosen.shape[1]]
-        columns = (trained + 2.0 * self.chosen).argmax(axis=1)
-        return explain(self.parts, self.batch, self.weighed, columns)
+        columns = self.ranking.order[:, 0].copy()
+        if self.parts.renames:
+            trained = self.weighed.probabilities[:, : self.chosen.shape[1]]
+            columns = (trained + 2.0 * self.chosen).argmax(axis=1)
+        return Reasons(self.parts, self.batch, self.weighed, columns)
 
-    def decisions(self, ids: Sequence[str], rows: Array | None = None) -> list[Decision]:
+    def decisions(self, ids: Iterable[str], rows: Array | None = None) -> list[Decision]:
         """Of all documents or of these `rows`, whose `ids` are given."""
-        rows = np.arange(len(self.chosen)) if rows is None else rows
-        decisions = _as_objects(self.parts, Ranking._make(c[rows] for c in self.ranking), ids)
+        ranking = self.ranking if rows is None else Ranking._make(c[rows] for c in self.ranking)
+        decisions = _as_objects(self.parts, ranking, ids)
         if self.corrections or self.errors:
-            for place, row in enumerate(rows.tolist()):
+            for place, row in enumerate(range(len(decisions)) if rows is None else rows.tolist()):
+                guess = decisions[place]
                 if row in self.errors:
-                    decisions[place] = Decision(ids[place], "unreadable", error=self.errors[row])
+                    decisions[place] = Decision(guess.id, "unreadable", error=self.errors[row])
                 elif (labels := self.corrections.get(row)) is not None:
-                    decisions[place] = _correct(self.parts, decisions[place], labels, self.top)
+                    decisions[place] = _correct(self.parts, guess, labels, self.top)
         if self.parts.tree.parents or self.parts.fall_back:
-            _place_in_tree(self.parts, decisions, self.of_inner[rows], self.weighed.disputed[rows])
+            own = slice(None) if rows is None else rows
+            _place_in_tree(self.parts, decisions, self.of_inner(own), self.weighed.disputed[own])
         return decisions
 
-    def explained(self, ids: Sequence[str], with_terms: bool = True) -> list[Decision]:
-        decisions = self.decisions(ids)
-        whys = (why for reasons in self.reasons() for why in reasons.whys(with_terms))
-        for row, (decision, why) in enumerate(zip(decisions, whys, strict=True)):
-            if row not in self.errors:
-                taught = self.corrections.get(row)
-                decision.why = why if taught is None else Why(next(iter(taught), None))
+    def explained(self, ids: Iterable[str]) -> list[Decision]:
+        decisions, why_of = self.decisions(ids), self.reasons().why
+        for row, decision in enumerate(decisions):
+            if (taught := self.corrections.get(row)) is not None and row not in self.errors:
+                decision.why = Why(next(iter(taught), None))
+            elif row not in self.errors:
+                decision.why = cast(Why, MethodType(why_of, row))
         return decisions
 
 
-def decide(parts: Parts, whole: Batch, top: int) -> Decided:
+def decide(parts: Parts, whole: Batch, top: int, why: bool) -> Iterator[tuple[slice, Decided]]:
+    """In runs of rows. Only with `why` can they give reasons."""
+    for chunk in chunks(parts, whole.size):
+        own = whole.part(chunk) if chunk.stop - chunk.start < whole.size else whole
+        if not why:
+            yield chunk, _decide(parts, own, top, False)
+        for run, trace in explained_runs(own) if why else ():
+            rows = slice(chunk.start + run.start, chunk.start + run.stop)
+            yield rows, _decide(parts, own.part(run), top, trace)
+
+
+def _decide(parts: Parts, whole: Batch, top: int, trace: bool) -> Decided:
     batch = parts.read(whole)
-    weighed = weigh(parts, batch)
+    weighed = weigh(parts, batch, trace)
     chosen = _choose(parts, weighed)
     ranking = _rank(parts, weighed, chosen, top)
     corrections = _find_corrections(parts, whole)
@@ -132,42 +164,78 @@ def _choose(parts: Parts, weighed: Weighed) -> Flags:
     """Each document's categories, among the trained ones."""
     calibration, width = parts.calibration, len(parts.categories)
     margins, probabilities = weighed.margins, weighed.probabilities
-    rows = np.arange(len(margins))
     if calibration.multi_label:
         chosen = margins > calibration.cut
         if calibration.at_least_one:
-            chosen[rows, margins.argmax(axis=1)] |= ~weighed.forced.any(axis=1)
+            chosen[np.arange(len(margins)), margins.argmax(axis=1)] |= ~weighed.forced.any(axis=1)
         chosen = chosen & weighed.known[:, None] & ~weighed.forbidden | weighed.forced
-    else:
-        best = probabilities[:, :width].argmax(axis=1)
-        chosen = np.zeros(margins.shape, bool)
-        wins = probabilities[rows, best] > probabilities[:, width:].sum(axis=1)
-        wins[weighed.ruled] |= weighed.forced[weighed.ruled].any(axis=1)
-        chosen[rows, best] = weighed.known & wins
-    return chosen[:, :width]
+        return np.ascontiguousarray(chosen[:, :width])
+    rows, best = np.arange(len(margins)), probabilities[:, :width].argmax(axis=1)
+    chosen, wins = np.zeros((len(margins), width), bool), weighed.known
+    if len(weighed.hits) or margins.shape[1] > width:
+        likelier = probabilities[rows, best] > probabilities[:, width:].sum(axis=1)
+        likelier[weighed.ruled] |= weighed.forced[weighed.ruled].any(axis=1)
+        wins = wins & likelier
+    chosen[rows, best] = wins
+    return chosen
 
 
 def _rank(parts: Parts, weighed: Weighed, chosen: Flags, top: int) -> Ranking:
     """Under today's names, with at least `top` scores each."""
-    trained = weighed.probabilities[:, : len(parts.categories)]
-    doubted = _doubted(parts, weighed, chosen)
-    probabilities, chosen = parts.renamed(trained), parts.renamed(chosen)
-    counts = np.bincount(np.flatnonzero(chosen) // chosen.shape[1], minlength=len(chosen))
-    # One number that sorts by being chosen, by probability and then by place. The bits of floats
-    # from 0 to 1 sort as they do, and leave the bit 30 free.
-    keys = (probabilities.view(np.int32) | chosen * np.int32(1 << 30)).astype(np.int64) << 32
-    keys -= np.arange(keys.shape[1])
-    keys.sort(axis=1)
-    keys = keys[:, ::-1][:, : max(top, counts.max(initial=0))].copy()
-    order = -keys & 0xFFFFFFFF
-    scores = _in_parts(((keys + order) >> 32 & (1 << 30) - 1).astype(np.int32).view(np.float32))
-    confidences = scores[np.arange(len(scores)), np.maximum(counts - 1, 0)]
-    if len(none := np.flatnonzero(counts == 0)):
-        of_any = (np.max if parts.calibration.multi_label else np.sum)(trained[none], axis=1)
-        confidences[none] = _in_parts(np.maximum(1 - of_any, 0)) * weighed.known[none]
-    shown = np.maximum(counts, min(top, order.shape[1]))
-    statuses, sources = np.where(doubted, 2, counts > 0), weighed.ruled.astype(np.intp)
-    return Ranking(statuses, sources, confidences, order, scores, counts, shown)
+    probabilities, doubted = weighed.probabilities, _doubted(parts, weighed, chosen)
+    if parts.renames:
+        probabilities = parts.renamed(probabilities[:, : len(parts.categories)])
+        chosen = parts.renamed(chosen)
+    size, top = len(chosen), min(top, chosen.shape[1])
+    width = max(top, chosen.sum(axis=1).max()) if parts.calibration.multi_label else top
+    columns, ranked = np.empty((5, size), np.int64), np.empty((2, size, width), np.int64)
+    rank = when_worthwhile(_rank_rows, (chosen.size + size * width**2) // 4)
+    unlabelled = rank(
+        probabilities, chosen, doubted, weighed.ruled, top, columns, ranked, np.empty(width + 1)
+    )
+    ranking = Ranking(
+        columns[0], columns[1], columns[2], ranked[0], ranked[1], columns[3], columns[4]
+    )
+    if unlabelled:
+        none = np.flatnonzero(ranking.labels == 0)
+        trained = weighed.probabilities[none, : len(parts.categories)]
+        of_any = (np.max if parts.calibration.multi_label else np.sum)(trained, axis=1)
+        ranking.confidences[none] = _in_parts(np.maximum(1 - of_any, 0)) * weighed.known[none]
+    return ranking
+
+
+@kernel
+def _rank_rows(
+    probabilities: Floats,
+    chosen: Flags,
+    doubted: Flags,
+    ruled: Flags,
+    top: int,
+    columns: Array,
+    ranked: Array,
+    keys: Array,
+) -> int:
+    """By being chosen, by probability and then by place. Gives how many have no label."""
+    width, unlabelled = ranked.shape[2], 0
+    for row in range(len(chosen)):
+        order, labels, least = ranked[0, row], 0, -1.0
+        for column in range(chosen.shape[1]):
+            key = np.float64(probabilities[row, column]) + 2 * chosen[row, column]
+            labels += chosen[row, column]
+            if column < width or key > least:
+                at = min(column, width - 1)
+                while at and keys[u64(at - 1)] < key:
+                    keys[u64(at)], order[u64(at)] = keys[u64(at - 1)], order[u64(at - 1)]
+                    at -= 1
+                keys[u64(at)], order[u64(at)] = key, column
+                least = keys[width - 1]
+        for place in range(width):
+            ranked[1, row, place] = np.rint(np.float64(probabilities[row, order[place]]) * ONE)
+        columns[0, row], columns[1, row] = 2 if doubted[row] else min(labels, 1), ruled[row]
+        columns[2, row] = ranked[1, row, max(labels - 1, 0)]
+        columns[3, row], columns[4, row] = labels, max(labels, top)
+        unlabelled += labels == 0
+    return unlabelled
 
 
 def _in_parts(probabilities: Array) -> Array:
@@ -176,8 +244,9 @@ def _in_parts(probabilities: Array) -> Array:
 
 def _doubted(parts: Parts, weighed: Weighed, chosen: Flags) -> Flags:
     """For review: `=>` rules disagree, or a label that none of them forces is below the cut."""
-    doubted = weighed.disputed.copy()
+    doubted = weighed.disputed
     if parts.review_below:
+        doubted = doubted.copy()
         rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
         low = _in_parts(weighed.probabilities[rows, columns]) / ONE < parts.review_below
         doubted[rows[low & ~weighed.forced[rows, columns]]] = True
@@ -191,30 +260,43 @@ def _find_corrections(parts: Parts, batch: Batch) -> dict[int, tuple[str, ...]]:
 
 
 def _find_errors(batch: Batch) -> dict[int, str]:
-    errors = list(map(attrgetter("error"), batch.documents))
+    errors = map(attrgetter("error"), batch.documents)
     return {row: str(error) for row, error in enumerate(errors) if error is not None}
 
 
-def _as_objects(parts: Parts, ranking: Ranking, ids: Sequence[str]) -> list[Decision]:
-    ranked = np.array(parts.present_categories, object)[ranking.order].tolist()
-    all_shown = (ranking.shown == ranking.order.shape[1]).all()
-    scored = ranked if all_shown else _heads(ranked, ranking.shown)
+class _Scores:
+    """A ranking's, as a dict for each row that is asked for."""
+
+    def __init__(self, names: Array, ranking: Ranking) -> None:
+        self._names, self._ranking, self._lists = names, ranking, list[list[Any]]()
+
+    def __call__(self, row: int) -> dict[str, float]:
+        order, scores = self._ranking.order, self._ranking.scores
+        if not self._lists:
+            self._lists = [self._names[order].ravel().tolist(), (scores / ONE).ravel().tolist()]
+        start = row * order.shape[1]
+        own = slice(start, start + self._ranking.shown.item(row))
+        return dict(zip(self._lists[0][own], self._lists[1][own], strict=True))
+
+
+def _as_objects(parts: Parts, ranking: Ranking, ids: Iterable[str]) -> list[Decision]:
+    names, counts = parts.present_names, ranking.labels.tolist()
+    labels = names[ranking.order[:, : max(counts)]].tolist()
+    if min(counts) < max(counts):
+        labels = [own[:count] for own, count in zip(labels, counts, strict=True)]
+    scores: Any = map(MethodType, repeat(_Scores(names, ranking)), range(len(counts)))
     # Column by column, so that no Python code but the constructor runs for each document.
     decisions = map(
         Decision,
         ids,
-        np.array(STATUSES, object)[ranking.statuses].tolist(),
-        _heads(ranked, ranking.labels),
+        _STATUSES[ranking.statuses].tolist(),
+        labels,
         (ranking.confidences / ONE).tolist(),
         repeat(parts.calibration.calibrated),
-        np.array(SOURCES, object)[ranking.sources].tolist(),
-        map(dict, map(zip, scored, (ranking.scores / ONE).tolist())),
+        _SOURCES[ranking.sources].tolist(),
+        scores,
     )
     return list(decisions)
-
-
-def _heads(rows: list[list[str]], lengths: Array) -> list[list[str]]:
-    return [row[:length] for row, length in zip(rows, lengths.tolist(), strict=True)]
 
 
 def _correct(parts: Parts, guess: Decision, labels: Sequence[str], top: int) -> Decision:

@@ -17,7 +17,7 @@ from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.parts import Parts
 from fenlei.records import Span
 from fenlei.text.folding import Folded
-from fenlei.text.places import locate
+from fenlei.text.scanning import scan_traced
 from fenlei.text.terms import TF_WEIGHTS, Batch
 
 LONGEST_EXPLAINED = 100_000
@@ -50,15 +50,16 @@ class Excerpt:
 
 def excerpt_of(parts: Parts, fields: Sequence[str], column: int, keywords: Array) -> Excerpt:
     """`keywords` are the numbers of those that the text holds. Other methods get its opening."""
-    text, others = fields[0], [field[:LONGEST_EXPLAINED] for field in fields[1:]]
+    text, *others = fields
+    others = beside = [field[:LONGEST_EXPLAINED] for field in others]
     if not isinstance(parts.scorer, LinearScorer):
         return Excerpt([text[:LONGEST_EXPLAINED], *others], [(0, LONGEST_EXPLAINED)], np.zeros(0))
     weights, wanted = parts.scorer.weights, keywords[:_KEYWORDS].tolist()
     counts, firsts = np.zeros((2, len(weights.hashes)), np.int64)
     places: list[int] = []
     for start, end in _windows(text):
-        (packed,) = Batch([text[start:end], *others], len(fields)).packed()
-        characters, found = locate(packed, parts.folding, weights, np.array([column]))
+        window = Batch([text[start:end], *others], len(fields))
+        *_, characters, found = scan_traced(window, parts.rules.keywords, weights)
         others = [""] * len(others)
         new, at = np.unique(found.terms, return_index=True)
         new, at = new[counts[new] == 0], at[counts[new] == 0]
@@ -77,7 +78,7 @@ def excerpt_of(parts: Parts, fields: Sequence[str], column: int, keywords: Array
     places += firsts[met[np.argsort(-abs(totals[met]), kind="stable")[:_TERMS]]].tolist()
     around = _surroundings(text, places)
     strings = [JOINT.join(text[start:end] for start, end in around)]
-    return Excerpt(strings + [field[:LONGEST_EXPLAINED] for field in fields[1:]], around, totals)
+    return Excerpt(strings + beside, around, totals)
 
 
 def _windows(text: str) -> Iterator[Span]:

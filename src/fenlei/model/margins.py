@@ -1,16 +1,19 @@
 """From texts to margins and probabilities: the scorer, the other columns, the rules."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.branches import bind
+from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import Scored, Scorer
 from fenlei.rules.ruleset import Effects
+from fenlei.text.scanning import Traced, scan_traced
 from fenlei.text.terms import Batch
 
+_NO_EFFECTS = Effects(*np.zeros((3, 0), np.int64))
 _SHORTEST_WITH_STRAYS = 3  # characters; in a shorter text, one is half of what it says
 
 
@@ -27,20 +30,28 @@ class Weighed(NamedTuple):
     hits: Array
     effects: Effects
     bonuses: Array  # what each effect added to its margin
+    traced: Traced | None
 
 
-def weigh(parts: Parts, batch: Batch) -> Weighed:
-    """Score the terms, add the rules, and calibrate."""
-    rules, calibration = parts.rules, parts.calibration
-    margins, known, lengths, hits, _ = scored = parts.scorer.score(batch, rules.keywords)
+def weigh(parts: Parts, batch: Batch, trace: bool = False) -> Weighed:
+    """Score the terms, add the rules, and calibrate. A `trace` spares the reasons another pass."""
+    rules, calibration, scorer, traced = parts.rules, parts.calibration, parts.scorer, None
+    if trace and isinstance(scorer, LinearScorer):
+        traced = scan_traced(batch, rules.keywords, scorer.weights)
+        scored = scorer.scored(traced.scan)
+    else:
+        scored = scorer.score(batch, rules.keywords)
+    margins, known, lengths, hits, _ = scored
     if parts.ignores_stray_characters:
-        known &= ~_rests_on_one_character(parts.scorer, batch, scored)
+        known &= ~_rests_on_one_character(scorer, batch, scored)
     for evidence in parts.evidence if batch.documents else ():
         known |= evidence.add_to(margins, batch.documents, parts.folding)
-    hits = rules.with_tests(hits, batch.documents, lengths)
-    forced, forbidden = np.zeros((2, *margins.shape), bool)
-    effects = Effects(hits[:, 0], hits[:, 1], hits[:, 2])
-    allowed, bonuses, (ruled, disputed) = margins, np.zeros(0), np.zeros((2, len(margins)), bool)
+    if rules.tests:
+        hits = rules.with_tests(hits, batch.documents, lengths)
+    forced, forbidden = np.zeros(margins.shape, bool), np.zeros(margins.shape, bool)
+    ruled: Any = np.zeros(len(margins), bool)
+    disputed: Any = ruled
+    allowed, effects, bonuses = margins, _NO_EFFECTS, _NO_EFFECTS.totals
     if len(hits):
         effects = rules.effects(hits)
         bonuses = rules.bonuses(effects, lengths)
@@ -63,7 +74,7 @@ def weigh(parts: Parts, batch: Batch) -> Weighed:
             allowed = _allowed(margins, forced, forbidden, calibration.multi_label)
     probabilities = calibration.probabilities(allowed)
     of_rules = (forced, forbidden, ruled, disputed, hits, effects, bonuses)
-    return Weighed(margins, probabilities, known, *of_rules)
+    return Weighed(margins, probabilities, known, *of_rules, traced)
 
 
 def _rests_on_one_character(scorer: Scorer, batch: Batch, scored: Scored) -> Flags:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -74,7 +74,7 @@ class Model:
         the deepest category that is at least so probable; where none is, the guess is for review.
         """
         decisions: list[Decision] = []
-        for ids, decided in decided_chunks(falling_back(self, fall_back), texts, top):
+        for ids, decided in decided_chunks(falling_back(self, fall_back), texts, top, why):
             decisions += decided.explained(ids) if why else decided.decisions(ids)
         return decisions
 
@@ -102,15 +102,18 @@ class Model:
         options = reading_for(self, ReadOptions(text_columns=named))
         parts = falling_back(self, fall_back)._parts
         texts = None if self.columns else frames.plain_texts(data, options)
-        rows = self._chunks(frames.read_frame(data, options) if texts is None else texts)
+        rows = as_batch(self._listed(frames.read_frame(data, options) if texts is None else texts))
         top = min(top, len(self.categories))
-        decided = (decide(parts, as_batch(own), max(top, 1)) for own in rows)
+        decided = (own for _, own in decide(parts, rows, max(top, 1), why))
         return frame_of(data, parts, decided, why, top, language)
 
     def scores(self, texts: Iterable[str | Document]) -> Floats:
         """Probabilities (texts, categories), in the order of `categories`."""
-        rows = [score(self._parts, documents) for documents in self._chunks(texts)]
-        return np.concatenate([np.zeros((0, len(self.categories)), np.float32), *rows])
+        listed = self._listed(texts)
+        scores = np.empty((len(listed), len(self.categories)), np.float32)
+        for rows in chunks(self._parts, len(listed)):
+            scores[rows] = score(self._parts, listed[rows])
+        return scores
 
     def save(self, path: PathLike) -> None:
         """Write the model file, whole or not at all."""
@@ -126,39 +129,27 @@ class Model:
     def __repr__(self) -> str:
         return f"<fenlei.Model: {self._parts.method}, {len(self.categories)} categories>"
 
-    def _chunks(self, texts: Iterable[str | Document]) -> Iterator[Sequence[str | Document]]:
+    def _listed(self, texts: Iterable[str | Document]) -> Sequence[str | Document]:
         if isinstance(texts, str | bytes | Document):
             raise TypeError("Give a list of texts, even for one: [text].")
         given = frames.texts_in(texts, self._parts.known_columns)
         listed = given if isinstance(given, list) else list(given)
         if self.columns:
             warn_of_missing(self.columns, listed, self._parts.folding)
-        return (listed[rows] for rows in chunks(self._parts, len(listed)))
+        return listed
 
 
 def decided_chunks(
-    model: Model, texts: Iterable[str | Document], top: int
-) -> Iterator[tuple[list[str], Decided]]:
+    model: Model, texts: Iterable[str | Document], top: int, why: bool = False
+) -> Iterator[tuple[Iterable[str], Decided]]:
     """The decisions by columns, after their ids."""
     if top < 1:
         raise ValueError(f"top must be at least 1, but it is {top}.")
-    first = 1
-    for documents in model._chunks(texts):
-        batch = as_batch(documents)
-        ids = [
-            str(place) if isinstance(document, str) or document.id is None else document.id
-            for place, document in enumerate(documents, first)
-        ]
-        yield ids, decide(model._parts, batch, top)
-        first += len(documents)
-
-
-def classify_with_phrases(
-    model: Model, texts: Iterable[str | Document], top: int
-) -> list[Decision]:
-    """With a `why` for a person: all of it but the `terms`, which are most of its cost."""
-    chunked = decided_chunks(model, texts, top)
-    return [each for ids, decided in chunked for each in decided.explained(ids, with_terms=False)]
+    for rows, decided in decide(model._parts, as_batch(model._listed(texts)), top, why):
+        ids: Iterable[str] = map(str, range(rows.start + 1, rows.stop + 1))
+        if documents := cast(Sequence[Document], decided.whole.documents):
+            ids = [n if own.id is None else own.id for n, own in zip(ids, documents, strict=True)]
+        yield ids, decided
 
 
 def parts_of(model: Model) -> Parts:

@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from fenlei.arrays import Array
 from fenlei.messages import Message
+from fenlei.model.classifying import Decided
 from fenlei.model.drift import Observation, compare
 from fenlei.model.parts import Parts
 from fenlei.model.profile import OPENING
@@ -26,7 +28,7 @@ class DriftSample(NamedTuple):
 
 
 class DriftMonitor:
-    """A copy in any process may `look` at a batch; one must `add` up all the samples.
+    """A copy in any process may look at a batch; one must `add` up all the samples.
 
     The lowest draws make the sample, so it doesn't depend on who looked at which batch.
     """
@@ -35,34 +37,40 @@ class DriftMonitor:
         self._parts, self._looked_at = parts, 0
         self._all = DriftSample(0, [])
 
-    def look(
-        self,
-        count: int,
-        text_at: Callable[[int], str],
-        decisions_at: Callable[[Array], Iterable[Decision]],
-    ) -> DriftSample:
-        """Of a batch of `count` documents, it asks only for those that it draws."""
-        if not (self._parts.profile and count):
-            return DriftSample(0, [])
+    def draws(self, count: int, first_text: str) -> Array:
+        """For a run of so many documents."""
         self._looked_at += count
-        start = zlib.crc32(text_at(0)[:OPENING].encode("utf-8", "replace")) / 2**32
+        start = zlib.crc32(first_text[:OPENING].encode("utf-8", "replace")) / 2**32
         draws = start + _STEP * np.arange(count)
-        draws -= np.floor(draws)
-        rows = np.flatnonzero(draws * self._looked_at < _SAMPLE)
-        decisions = decisions_at(rows) if len(rows) else ()
-        drawn = [
-            (draws.item(row), Observation.of(self._parts, text, decision))
-            for row, decision in zip(rows.tolist(), decisions, strict=True)
-            if decision.status != "unreadable" and (text := text_at(row)) and not text.isspace()
-        ]
-        return DriftSample(count, drawn)
+        return np.asarray(draws - np.floor(draws))
 
     def look_at(self, results: Sequence[tuple[Document, Decision]]) -> DriftSample:
-        return self.look(
-            len(results),
-            lambda row: results[row][0].content,
-            lambda rows: (results[row][1] for row in rows.tolist()),
+        draws = self.draws(len(results), results[0][0].content if results else "")
+        return self._look(
+            draws, lambda rows: ((results[n][0].content, results[n][1]) for n in rows)
         )
+
+    def look_at_columns(self, draws: Array, decided: Decided) -> DriftSample:
+        def results(rows: Array) -> Iterable[tuple[str, Decision]]:
+            texts = (decided.whole.document(row)[0] for row in rows.tolist())
+            return zip(texts, decided.decisions(repeat(""), rows), strict=True)
+
+        return self._look(draws, results)
+
+    def _look(
+        self, draws: Array, results_at: Callable[[Array], Iterable[tuple[str, Decision]]]
+    ) -> DriftSample:
+        """It asks only for those that are drawn."""
+        if not self._parts.profile:
+            return DriftSample(0, [])
+        rows = np.flatnonzero(draws * self._looked_at < _SAMPLE)
+        results = zip(draws[rows].tolist(), results_at(rows), strict=True) if len(rows) else ()
+        drawn = [
+            (draw, Observation.of(self._parts, text, decision))
+            for draw, (text, decision) in results
+            if decision.status != "unreadable" and text and not text.isspace()
+        ]
+        return DriftSample(len(draws), drawn)
 
     def add(self, sample: DriftSample) -> None:
         documents, drawn = self._all.documents + sample.documents, self._all.drawn

@@ -59,6 +59,10 @@ class Parts:
         return tuple(dict.fromkeys([*map(self.present_name, self.categories), *new]))
 
     @cached_property
+    def present_names(self) -> Array:
+        return np.array(self.present_categories, object)
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         """The documents' other columns that are evidence, or that a rule tests."""
         return tuple(distinct_columns([*(e.name for e in self.evidence), *self.rules.columns]))

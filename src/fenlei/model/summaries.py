@@ -1,101 +1,85 @@
 """Reasons as a sheet shows them, a line each. The reference is `writers.evidence.findings`."""
 
+from collections.abc import Mapping
+from functools import cache
+
 import numpy as np
 
 from fenlei.arrays import Array
-from fenlei.display import printable, shortened
 from fenlei.model.classifying import STATUSES, Decided
 from fenlei.model.explaining import Reasons
-from fenlei.records import Decision, Why
-from fenlei.writers.evidence import (
-    LONGEST_PHRASE,
-    SIDES,
-    findings,
-    no_evidence,
-    one_line,
-    quoted,
-    rule_findings,
-    side_heading,
-    worded,
-)
+from fenlei.strings import Strings
+from fenlei.text.folding import decode
+from fenlei.text.terms import FIELDS
+from fenlei.text.utf8 import joined, one_line_each
+from fenlei.writers import evidence
+from fenlei.writers.evidence import JOINT, LONGEST_PHRASE, SIDES, one_line
 
 _TABLED = 300
-_SIGNED = np.array([[f" {sign}{n / 100:.2f}" for n in range(_TABLED)] for sign in "+-"], object)
+_SIGNED = Strings.of(f" {sign}{n / 100:.2f}" for sign in "+-" for n in range(_TABLED))
+_FIELDS = Strings.of(map(evidence.field_note, FIELDS))
 
 
-def reason_lines(decided: Decided, language: str) -> list[str]:
-    lines: list[str] = []
-    sentences: list[str | None] = []
-    for reasons in decided.reasons():
-        own = _phrase_lines(reasons, language)
-        for index, rules in reasons.rule_numbers.items():
-            named = [reasons.named_rule(number) for number in rules]
-            own[index] = _joined(one_line(rule_findings(named, language)), own[index])
-        for index, neighbours in reasons.neighbours.items():
-            nearest = Decision("", "filed", why=Why(neighbours=neighbours))
-            own[index] = _joined(own[index], one_line(findings(nearest, None, language)))
-        lines += own
-        sentences += reasons.sentences
-    nothing = one_line([no_evidence(language)])
-    heading, whole = worded("reasons.sentence", language), decided.whole
-    for row in np.flatnonzero(decided.ranking.statuses == STATUSES.index("none")).tolist():
-        lines[row] = lines[row] or nothing
-    contents = whole.strings[:: whole.fields]
-    for row, (sentence, text) in enumerate(zip(sentences, contents, strict=True)):
-        if sentence and sentence != text.strip() and (shown := quoted(sentence)):
-            lines[row] = _joined(lines[row], f"{heading}: {shown}")
-    for row, decision in decided.decisions_apart.items():
-        if decision.error is not None or decision.source == "correction":
-            lines[row] = one_line(findings(decision, None, language))
-    return lines
+def reason_lines(decided: Decided, language: str) -> Strings:
+    """Each part has a `JOINT` in front, and the first is cut off."""
+    reasons, size = decided.reasons(), len(decided.chosen)
+
+    @cache
+    def named(*numbers: int) -> str:
+        return one_line(evidence.rule_findings(list(map(reasons.named_rule, numbers)), language))
+
+    rules = {row: named(*numbers) for row, numbers in reasons.rule_numbers.items()}
+    last = {
+        row: one_line([evidence.neighbour_finding(neighbours, language)])
+        for row, neighbours in reasons.neighbours.items()
+    }
+    bare = (np.diff(reasons.cuts) == 0) & (decided.ranking.statuses == STATUSES.index("none"))
+    nothing = {*np.flatnonzero(bare).tolist()} - rules.keys() - last.keys()
+    last |= dict.fromkeys(nothing, one_line([evidence.no_evidence(language)]))
+    parts = [*_sparse(rules, size), _phrase_lines(reasons, language), *_sparse(last, size)]
+    starts, ends, is_part = reasons.sentences
+    if reasons.parts.ignored:
+        whole, read = (list(own.strings[:: own.fields]) for own in (decided.whole, decided.batch))
+        is_part = is_part | np.fromiter(map(str.__ne__, whole, read), bool)
+    if is_part.any():
+        sentences = one_line_each(reasons.packed.codes, starts * is_part, ends * is_part)
+        headings = Strings.of(["", f"{JOINT}{evidence.worded('reasons.sentence', language)}: "])
+        parts += [headings[np.sign(sentences.sizes())], sentences]
+    lines = joined(parts) if parts[1:] else parts[0]
+    return Strings(lines.data, np.minimum(lines.starts + len(JOINT), lines.ends), lines.ends)
 
 
-def _joined(first: str, second: str) -> str:
-    return f"{first} | {second}" if first and second else first or second
+def _sparse(found: Mapping[int, str], size: int) -> list[Strings]:
+    picks = np.zeros(size, np.intp)
+    picks[list(found)] = np.arange(1, len(found) + 1)
+    return [Strings.of(["", *(JOINT + each for each in found.values())])[picks]] if found else []
 
 
-def _phrase_lines(reasons: Reasons, language: str) -> list[str]:
-    """All are joined at once and then split, which costs far less than a formatting each."""
-    shown, size = reasons.shown, len(reasons.columns)
-    documents = np.repeat(np.arange(size), np.diff(shown.bounds))
-    against, places = shown.shares < 0, np.arange(len(documents))
-    # Those against are read from the end, where the strongest stands.
-    firsts = shown.bounds[1:] - np.bincount(documents[against], minlength=size)
-    order = np.where(against, (firsts + shown.bounds[1:] - 1)[documents] - places, places)
-    opens_line, opens_against = places == shown.bounds[documents], places == firsts[documents]
+def _phrase_lines(reasons: Reasons, language: str) -> Strings:
+    (starts, ends, fields, odd), codes = reasons.spelled(), reasons.packed.codes
+    for place in np.flatnonzero(ends - starts > LONGEST_PHRASE).tolist():
+        odd.setdefault(place, (decode(codes[starts[place] : ends[place]]), FIELDS[fields[place]]))
+    spellings = one_line_each(codes, starts, ends)
+    if odd:
+        places, own = np.array(list(odd)), (evidence.shown_term(*each) for each in odd.values())
+        spellings, fields[places] = spellings.replaced(places, Strings.of(own)), 0
     columns, which = np.unique(reasons.columns, return_inverse=True)
-    names = [reasons.parts.present_name(reasons.parts.categories[n]) for n in columns.tolist()]
-    leads = [
-        f"{before}{side_heading(side, name, language)}: "
-        for name in names
-        for before, side in (("\n", SIDES[0]), ("\n", SIDES[1]), (" | ", SIDES[1]))
-    ]
-    kinds = 3 * which[documents] + np.where(opens_line, against, 2)
-    kinds[~(opens_line | opens_against)] = -1
-    pieces: list[str] = [""] * 3 * len(order)
-    pieces[::3] = np.array([*leads, ", "], object)[kinds].tolist()
-    pieces[1::3] = np.array(_labelled(shown.spellings, shown.fields), object)[order].tolist()
-    pieces[2::3] = _signed(shown.shares[order])
-    lines = np.full(size, "", object)
-    lines[documents[opens_line]] = "".join(pieces).split("\n")[1:]
-    return list(lines.tolist())
+    names = (reasons.parts.present_name(reasons.parts.categories[n]) for n in columns.tolist())
+    leads = (
+        f"{JOINT}{evidence.side_heading(s, name, language)}: " for name in names for s in SIDES
+    )
+    # A lead is due wherever the document or the side changes.
+    sizes, against = np.diff(reasons.cuts), reasons.shares < 0
+    opens = np.diff(against, prepend=False)
+    opens[reasons.cuts[:-1][sizes > 0]] = True
+    kinds = (np.repeat(2 * which + 1, sizes) + against) * opens
+    parts = [Strings.of([", ", *leads])[kinds], spellings, *[_FIELDS[fields]] * bool(fields.any())]
+    return joined([*parts, _signed(reasons.shares)], reasons.cuts)
 
 
-def _signed(shares: Array) -> list[str]:
-    """Each as ` +0.12`. Most are in a table; one that is near a half goes by its exact value."""
-    hundredths = abs(shares) * 100
-    nearest = np.rint(hundredths)
-    usual = (nearest < _TABLED) & (abs(hundredths - nearest) < 0.499)
-    spelled = _SIGNED[
-        np.signbit(shares).astype(np.intp), np.where(usual, nearest, 0).astype(np.intp)
-    ]
-    spelled[~usual] = [f" {share:+.2f}" for share in shares[~usual].tolist()]
-    return list(spelled.tolist())
-
-
-def _labelled(spellings: list[str], fields: list[str]) -> list[str]:
-    if max(map(len, spellings), default=0) > LONGEST_PHRASE or not "".join(spellings).isprintable():
-        spellings = [shortened(printable(spelling), LONGEST_PHRASE) for spelling in spellings]
-    if fields.count("text") == len(fields):
-        return spellings
-    return [s if f == "text" else f"{s} ({f})" for s, f in zip(spellings, fields, strict=True)]
+def _signed(shares: Array) -> Strings:
+    hundredths = np.rint(abs(shares) * 100)
+    spelled = _SIGNED[np.minimum(hundredths, _TABLED - 1).astype(np.intp) + _TABLED * (shares < 0)]
+    if len(large := np.flatnonzero(hundredths >= _TABLED)):
+        return spelled.replaced(large, Strings.of(f" {n:+.2f}" for n in shares[large].tolist()))
+    return spelled

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import IO, Any
 
 from fenlei.files import PathLike
+from fenlei.readers.blocks import Block
 from fenlei.readers.examples import by_folder, labelled
 from fenlei.readers.formats import INPUT_FORMATS
 from fenlei.readers.frames import is_frame, read_frame
@@ -19,9 +20,11 @@ from fenlei.records import Document, Origin
 
 __all__ = [
     "INPUT_FORMATS",
+    "Block",
     "Lines",
     "RawPage",
     "ReadOptions",
+    "documents_in",
     "labelled",
     "read",
     "read_examples",
@@ -66,7 +69,7 @@ def read_pool(source: PathLike, options: ReadOptions) -> Iterator[Document]:
 
 
 def read_raw(source: PathLike, options: ReadOptions) -> Iterator[Found]:
-    """`read_pool`, but web pages and JSON Lines are left for the caller's workers to parse."""
+    """`read_pool`, but web pages, JSON Lines and blocks of rows are left as they are."""
     return _flat(find_files(source, options, as_examples=False))
 
 
@@ -109,8 +112,10 @@ def _from(name: str, documents: Iterable[Document]) -> Iterator[Document]:
 
 
 def _documents(found: Iterable[Found]) -> Iterator[Document]:
-    for each in found:
-        if isinstance(each, Lines):
-            yield from each.documents()
-        else:
-            yield each.document() if isinstance(each, RawPage) else each
+    return chain.from_iterable(map(documents_in, found))
+
+
+def documents_in(found: Found) -> list[Document]:
+    if isinstance(found, Lines | Block):
+        return found.documents()
+    return [found.document() if isinstance(found, RawPage) else found]

@@ -1,62 +1,91 @@
 """Parquet, and Arrow as `datasets` and pandas' `to_feather` save it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
-from fenlei.extras import require
+import numpy as np
+import pyarrow as pa
+
 from fenlei.json_io import loads
-from fenlei.messages import Message
+from fenlei.readers import streams
+from fenlei.readers.blocks import Block
 from fenlei.readers.cells import at_path
 from fenlei.readers.rows import reader_for, surveyed
-from fenlei.readers.streams import BLOCK_BYTES, Lookahead, Source, damaged
+from fenlei.readers.streams import Lookahead, Source, damaged, gathered
 from fenlei.readers.tables import SAMPLE_ROWS
-from fenlei.records import Document
+from fenlei.strings import Strings
 
 _Batches = tuple[Any, Iterable[Any]]  # after their schema
+_Classes = Mapping[str, list[str]]
 
 
-def read_parquet(source: Source) -> Iterator[Document]:
+def read_parquet(source: Source) -> Iterator[Block]:
     def batches(file: IO[bytes]) -> _Batches:
         from pyarrow.parquet import ParquetFile
 
-        table = ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
+        table = ParquetFile(file, buffer_size=streams.BLOCK_BYTES, pre_buffer=False)
         return table.schema_arrow, table.iter_batches(batch_size=1024, use_threads=False)
 
-    return _documents(source, batches)
+    return _blocks(source, batches)
 
 
-def read_arrow(source: Source) -> Iterator[Document]:
+def read_arrow(source: Source) -> Iterator[Block]:
     def batches(file: IO[bytes]) -> _Batches:
-        from pyarrow import ipc
-
         # A file is a stream between a signature and an index.
         file.seek(8 if file.read(6) == b"ARROW1" else 0)
-        stream = ipc.open_stream(file)
+        stream = pa.ipc.open_stream(file)
         return stream.schema, stream
 
-    return _documents(source, batches)
+    return _blocks(source, batches)
 
 
-def _documents(source: Source, opened: Callable[[IO[bytes]], _Batches]) -> Iterator[Document]:
-    require("pyarrow", "parquet", Message("readers.reading", name=source.name))
-    import pyarrow
+def strings_in(batch: Any, checked: bool = False) -> dict[str, Strings]:
+    """The columns of text. What is no UTF-8 raises an `ArrowException`."""
+    found: dict[str, Strings] = {}
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        found.pop(name, None)
+        if column.type in (pa.string(), pa.large_string()):
+            column.validate(full=not checked)
+            blanks = (cell or "" for cell in column.to_pylist()) if column.null_count else None
+            found[name] = Strings.of(blanks) if blanks else Strings.of_arrow(column)
+    return found
 
+
+def _blocks(source: Source, opened: Callable[[IO[bytes]], _Batches]) -> Iterator[Block]:
     try:
         with source.seekable() as file:
-            schema, batches = opened(file)
-            classes = _class_names(schema.metadata or {})
-            rows = Lookahead(row for batch in batches for row in _rows(batch, classes))
-            first = list(islice(rows.peek(), SAMPLE_ROWS))
-            header = first[0] if first else dict.fromkeys(schema.names)
-            columns = reader_for(header, surveyed(source, first, rows.peek()), table=True)
-            for number, row in enumerate(rows, 1):
-                yield columns.document(row, number, "readers.row", number)
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+            schema, stored = opened(file)
+            classes, header = _class_names(schema.metadata or {}), list(dict.fromkeys(schema.names))
+            batches = Lookahead(_evened(stored))
+            rows = (
+                dict(zip(header, cells, strict=True))
+                for batch in batches.peek()
+                for start in range(0, len(batch), SAMPLE_ROWS)
+                for part in [batch.slice(start, SAMPLE_ROWS)]
+                for cells in zip(*(_cells(part, classes, name) for name in header), strict=True)
+            )
+            first = list(islice(rows, SAMPLE_ROWS))
+            shown = first[0] if first else dict.fromkeys(header)
+            reader, row = reader_for(shown, surveyed(source, first, rows), table=True), 1
+            for batch in batches:
+                columns = (header, strings_in(batch), partial(_cells, batch, classes))
+                places = np.arange(row, row + len(batch))
+                yield Block(reader, *columns, "readers.row", places, row, batch.nbytes)
+                row += len(batch)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise damaged(source.name) from error
 
 
-def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
+def _evened(batches: Iterable[Any]) -> Iterator[Any]:
+    """Of about `RUN_BYTES` each, however they were stored."""
+    for some in gathered(filter(len, batches), lambda batch: batch.nbytes, streams.RUN_BYTES):
+        table = pa.Table.from_batches(some).combine_chunks()
+        yield from table.to_batches(-(-len(table) // max(table.nbytes // streams.RUN_BYTES, 1)))
+
+
+def _class_names(metadata: Mapping[bytes, bytes]) -> _Classes:
     """`datasets` stores a class as its number, and the names beside the table."""
     try:
         features = loads(metadata[b"huggingface"])["info"]["features"].items()
@@ -66,13 +95,9 @@ def _class_names(metadata: Mapping[bytes, bytes]) -> dict[str, list[str]]:
     return {name: names for name, names in found.items() if isinstance(names, list)}
 
 
-def _rows(batch: Any, classes: Mapping[str, list[str]]) -> Iterator[dict[str, Any]]:
-    header = batch.schema.names
-    columns = [
-        [_named(cell, classes[name]) for cell in _values(own)] if name in classes else _values(own)
-        for name, own in zip(header, batch.columns, strict=True)
-    ]
-    return (dict(zip(header, cells, strict=True)) for cells in zip(*columns, strict=True))
+def _cells(batch: Any, classes: _Classes, name: str) -> list[Any]:
+    values = _values(batch.column(batch.schema.get_all_field_indices(name)[-1]))
+    return [_named(cell, classes[name]) for cell in values] if name in classes else values
 
 
 def _named(cell: Any, names: list[str]) -> Any:
@@ -90,10 +115,10 @@ def _values(column: Any) -> list[Any]:
 
 
 def _value(scalar: Any) -> Any:
-    """A date or a duration that Python can't hold stays a number."""
+    """A date or a duration that Python can't hold stays a number, and broken text is mended."""
     try:
         return scalar.as_py()
-    except UnicodeError:
-        raise
+    except UnicodeError as error:
+        return bytes(getattr(error, "object", b"")).decode(errors="replace")
     except (OverflowError, ValueError):
         return getattr(scalar, "value", None)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from fenlei.messages import Message
 from fenlei.readers import limits
-from fenlei.readers.decoding import decode_page, text_lines
+from fenlei.readers.decoding import TextLines, decode_page
 from fenlei.readers.json_values import RowReader
 from fenlei.readers.pages import without_tags
 from fenlei.readers.streams import Source, Unreadable
@@ -55,7 +55,7 @@ def read_references(source: Source) -> Iterator[Document]:
     """A record ends at `ER`, and a line without a tag goes on from the one above."""
     rows: list[dict[str, str]] = []
     row, name = {"title": "", "text": ""}, ""
-    for line in filter(None, text_lines(source)):
+    for line in filter(None, TextLines(source)):
         if tagged := _TAGGED.fullmatch(line.rstrip()):
             name, line = _TAGS.get(tagged[1], tagged[1]), tagged[2] or ""
         if name == "ER" and tagged:

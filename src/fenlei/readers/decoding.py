@@ -3,15 +3,17 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from itertools import chain, islice
 
 from fenlei.errors import InputError, warn
 from fenlei.messages import Message
-from fenlei.readers import limits
-from fenlei.readers.streams import Source, buffered_file
+from fenlei.readers import limits, streams
+from fenlei.readers.streams import Source, gathered
+
+TOO_LONG = b"\xff\0\n"
+"""In the place of a line that was over the limit."""
 
 _ASCII = bytes(range(128))
 _BOMS = {
@@ -164,28 +166,73 @@ def utf8_blocks(source: Source, errors: str = "replace") -> Iterator[bytes]:
     yield from map(str.encode, texts)
 
 
-def _bounded(readline: Callable[[int], str]) -> Iterator[str | None]:
-    limit = limits.DOCUMENT_BYTES
-    read = partial(readline, limit)
-    while line := read():
-        if len(line) < limit:
-            yield None if limits.is_too_large(line) else line
-            continue
-        while line and not line.endswith("\n"):
-            line = read()
-        yield None
+def line_runs(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The whole lines of each block, as soon as it is read. One may be `TOO_LONG` to hold."""
+    begun: list[bytes] = []
+    size = 0
+    for block in chain(blocks, [None]):
+        block = b"\n" * bool(size) if block is None else block
+        if end := block.rfind(b"\n") + 1:
+            cut = block.find(b"\n") + 1 if size >= limits.DOCUMENT_BYTES else 0
+            yield b"".join([TOO_LONG * bool(cut), *begun, memoryview(block)[cut:end]])
+            begun, size = [], 0
+        size += len(block) - end
+        begun = [*begun, block[end:]] if size < limits.DOCUMENT_BYTES else []
 
 
-def text_lines(source: Source) -> Iterator[str | None]:
+def sound_bytes(data: bytes) -> int:
+    """How many come before the first that `TextLines` would mend or drop."""
+    try:
+        text, end = "" if data.isascii() else data.decode(), len(data)
+    except UnicodeDecodeError as error:
+        text, end = data[: error.start].decode(), error.start
+    marks = [b"\0", *(mark.encode() for mark in ("\ufeff", _STRAY) if mark in text)]
+    return min([end, *(found for found in map(data.find, marks) if found >= 0)])
+
+
+def _with_line_feeds(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    after_return = False
+    for block in filter(None, blocks):
+        own, after_return = block.removeprefix(b"\n" * after_return), block.endswith(b"\r")
+        yield own.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in own else own
+
+
+class TextLines(Iterator[str | None]):
     """The lines, ending in a line feed, with None for each that is over the limit."""
-    file = io.TextIOWrapper(
-        buffered_file(utf8_blocks(source, "fenlei.stray")), "utf-8", "fenlei.stray"
-    )
-    warned = False
-    for number, line in enumerate(_bounded(file.readline), 1):
-        if line and _STRAY in line:
-            if not warned:
-                warn(Message("readers.stray_bytes", name=source.name, line=number))
-            line, warned = line.replace(_STRAY, "\ufffd"), True
+
+    def __init__(self, source: Source) -> None:
+        blocks = utf8_blocks(source, "fenlei.stray")
+        if not source.live:
+            blocks = map(b"".join, gathered(blocks, len, streams.RUN_BYTES))
+        self._runs, self._run = line_runs(_with_line_feeds(blocks)), io.BytesIO()
+        self._name, self._warned = source.name, False
+        self.count = 0  # of those that have been given
+        self.runs_read = 0
+
+    def __next__(self) -> str | None:
+        while not (data := self._run.readline()):
+            if not self.read_on():
+                raise StopIteration
+        self.count += 1
+        if data == TOO_LONG or len(data) >= limits.DOCUMENT_BYTES:
+            return None
+        if _STRAY in (line := data.decode("utf-8", "fenlei.stray")):
+            if not self._warned:
+                warn(Message("readers.stray_bytes", name=self._name, line=self.count))
+            line, self._warned = line.replace(_STRAY, "\ufffd"), True
         # Joined files leave their byte-order marks at the starts of lines.
-        yield line and line.removeprefix("\ufeff").replace("\0", "")
+        return line.removeprefix("\ufeff").replace("\0", "")
+
+    def held(self) -> bytes:
+        """The lines that have been read, but not given."""
+        return self._run.getvalue()[self._run.tell() :]
+
+    def skip(self, size: int, lines: int) -> None:
+        self._run.seek(size, io.SEEK_CUR)
+        self.count += lines
+
+    def read_on(self) -> bool:
+        """False at the end."""
+        if (run := next(self._runs, None)) is not None:
+            self._run, self.runs_read = io.BytesIO(self.held() + run), self.runs_read + 1
+        return run is not None

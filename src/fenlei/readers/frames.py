@@ -47,6 +47,8 @@ def texts_in(
     given: Iterable[_Item], known: KnownColumns = NO_COLUMNS
 ) -> Iterable[_Item | str | Document]:
     """A frame's rows, or a column's values with a missing one as blank; rows by `known` columns."""
+    if type(given) is list:
+        return as_remembered(given, known)
     if is_frame(given):
         return read_frame(given, ReadOptions(known=known))
     if library_of(given):

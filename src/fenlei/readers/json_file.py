@@ -8,6 +8,7 @@ from fenlei.errors import InputError
 from fenlei.json_io import loads
 from fenlei.messages import Message
 from fenlei.readers import limits
+from fenlei.readers.blocks import Block
 from fenlei.readers.columns import Columns, NoTextColumn, listing
 from fenlei.readers.decoding import utf8_blocks
 from fenlei.readers.exports.spacy import rows_in
@@ -20,7 +21,7 @@ from fenlei.readers.tables import Row, read_table
 from fenlei.records import Document
 
 
-def read_json(source: Source) -> Iterator[Document | Lines]:
+def read_json(source: Source) -> Iterator[Document | Lines | Block]:
     """An array of rows, an object that holds one, a single row, or misnamed JSON Lines."""
     options = replace(source.options, encoding="utf-8")
     source = replace(source, blocks=utf8_blocks(source), options=options)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -13,7 +13,7 @@ from fenlei.readers import limits
 from fenlei.readers.columns import Columns, NoTextColumn, bad_row
 from fenlei.readers.exports.spacy import rows_in
 from fenlei.readers.rows import Reshaped, reader_for, surveyed
-from fenlei.readers.streams import Packing, Source
+from fenlei.readers.streams import Source
 from fenlei.records import Document
 
 # So many rows without a text, before any with one, are a fault of the file and not of a row.
@@ -44,16 +44,13 @@ def json_fault(error: Exception) -> tuple[str, int, int]:
 
 
 class RowReader:
-    """Reads each row by itself, so that any run of them can be read anywhere. It pickles."""
+    """Reads each row by itself, so that any run of them can be read in any thread."""
 
     def __init__(self, source: Source, unit: str) -> None:
         """`unit` is the code that words the place of a row."""
-        self._source = replace(source, blocks=iter(()), file=None, packing=Packing())
+        self._source = source
         self._unit = unit
         self._shapes: dict[tuple[str, ...], Columns | Reshaped] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return RowReader, (self._source, self._unit)
 
     def check(self, rows: Iterable[Any]) -> None:
         """Raise what is wrong with the whole file, as its first rows show."""

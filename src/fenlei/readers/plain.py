@@ -8,7 +8,7 @@ from fenlei.messages import Message
 from fenlei.readers import limits
 from fenlei.readers.cells import labels_in
 from fenlei.readers.columns import bad_row
-from fenlei.readers.decoding import decode, plain_newlines, text_lines
+from fenlei.readers.decoding import TextLines, decode, plain_newlines
 from fenlei.readers.streams import Source, Unreadable
 from fenlei.records import Document
 
@@ -32,7 +32,7 @@ def read_text(source: Source) -> Iterator[Document]:
 def read_lines(source: Source) -> Iterator[Document]:
     """Each line that is not blank, with its line number as its id."""
     prefix = source.row_prefix
-    for number, line in enumerate(text_lines(source), 1):
+    for number, line in enumerate(TextLines(source), 1):
         if line is None:
             fault = limits.too_large(limits.DOCUMENT_BYTES)
             yield bad_row(source, f"{prefix}{number}", "readers.line", number, fault)

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
-from typing import Any, NamedTuple
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -14,6 +15,9 @@ from fenlei.display import printable
 from fenlei.readers.cells import SPREADSHEET_ERRORS, spelling
 from fenlei.readers.names import column_key
 from fenlei.records import Document, key_of
+
+if TYPE_CHECKING:
+    from fenlei.strings import Strings
 
 LABELS, STAMP = "fenlei_labels", "fenlei_row"
 SUMMARY_SHEET = "fenlei_summary"  # beside the decisions in a workbook; it holds no documents
@@ -70,12 +74,22 @@ class Stamp(NamedTuple):
         return low[:3], high
 
 
-def stamp_start(mark: str, labels: Sequence[str], title: str | None) -> str:
-    return "rt"[bool(title)] + _short(bytes.fromhex(mark or NO_MARK), 4) + _labels_hash(labels)
+@lru_cache(10_000)
+def stamp_start(mark: str, labels: tuple[str, ...]) -> str:
+    """After the letter."""
+    return _short(bytes.fromhex(mark or NO_MARK), 4) + _labels_hash(labels)
 
 
-def stamp_key(content: str) -> str:
-    return _short(key_of(content), 3)
+def stamp_keys(contents: Iterable[bytes]) -> "Strings":
+    """The start of each one's `key_of`."""
+    import numpy as np
+
+    from fenlei.strings import Strings
+
+    digests = np.frombuffer(b"".join([own.digest() for own in map(sha256, contents)]), np.uint8)
+    spelled = base64.urlsafe_b64encode(digests.reshape(-1, 32)[:, :3].tobytes())
+    starts = np.arange(0, len(spelled), 4)
+    return Strings(np.frombuffer(spelled, np.uint8), starts, starts + 3)
 
 
 def stamp_end(texts: Sequence[str], title: str | None) -> str:

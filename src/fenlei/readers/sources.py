@@ -14,6 +14,7 @@ from fenlei.errors import InputError
 from fenlei.files import PathLike
 from fenlei.messages import Message, message_of
 from fenlei.readers import containers
+from fenlei.readers.blocks import Block
 from fenlei.readers.decoding import codec
 from fenlei.readers.formats import (
     INPUT_FORMATS,
@@ -37,7 +38,7 @@ from fenlei.readers.streams import (
 )
 from fenlei.records import Document
 
-Found = Document | RawPage | Lines
+Found = Document | RawPage | Lines | Block
 # A file's folders (None for the named file), and what it holds. Read each before the next.
 FoundFile = tuple[tuple[str, ...] | None, Iterable[Found]]
 

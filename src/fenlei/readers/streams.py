@@ -2,7 +2,7 @@
 
 import io
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
@@ -19,6 +19,7 @@ _Item = TypeVar("_Item")
 
 BLOCK_BYTES = 1 << 18
 HEAD_BYTES = 1 << 16
+RUN_BYTES = 1 << 20  # of rows that are read by columns
 
 
 class Unreadable(InputError):
@@ -192,10 +193,31 @@ class Lookahead(Generic[_Item]):
         except Unreadable as error:
             self._rest = failing(error)
 
+    @property
+    def is_ahead(self) -> bool:
+        return bool(self._seen)
+
     def __iter__(self) -> Iterator[_Item]:
         while self._seen:
             yield self._seen.popleft()
         yield from self._rest
+
+
+def gathered(
+    items: Iterable[_Item], size_of: Callable[[_Item], int], least: int
+) -> Iterator[list[_Item]]:
+    """In lists of that size, but for the last. Those before an error come before it is raised."""
+    held, size = [], 0
+    try:
+        for item in items:
+            held.append(item)
+            if (size := size + size_of(item)) >= least:
+                yield held
+                held, size = [], 0
+    except Exception:
+        yield from filter(None, [held])
+        raise
+    yield from filter(None, [held])
 
 
 def read_blocks(file: Any, name: str) -> Iterator[bytes]:

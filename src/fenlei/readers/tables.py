@@ -1,12 +1,14 @@
 """Rows of cells to Documents: finding the header, or doing without one."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fenlei.messages import Message
+from fenlei.readers.blocks import Block
 from fenlei.readers.cells import spelling
 from fenlei.readers.columns import Columns, UnclearColumns, bad_row, listing
 from fenlei.readers.marks import are_marks, is_mark
@@ -25,6 +27,10 @@ from fenlei.readers.names import (
 from fenlei.readers.rows import Reshaped, reader_for, surveyed
 from fenlei.readers.streams import Lookahead, Source
 from fenlei.records import Document, KnownColumns, Origin, TextColumns
+
+if TYPE_CHECKING:
+    from fenlei.readers.grids import Grid
+    from fenlei.strings import Strings
 
 SAMPLE_ROWS = 200
 _HEADER_ROWS = 30
@@ -62,8 +68,17 @@ def find_header(rows: Sequence[Row], known: Container[str]) -> tuple[int, int]:
     return best
 
 
-def read_table(rows: Iterable[Row], source: Source, unit: str, tabs: bool) -> Iterator[Document]:
-    """Documents from rows. With `tabs`, two columns need no header."""
+def read_table(
+    rows: Iterable[Row],
+    source: Source,
+    unit: str,
+    tabs: bool,
+    grids: Callable[[int, Sequence[list[str]]], Iterable["Grid"]] | None = None,
+) -> Iterator[Document | Block]:
+    """Documents from rows. With `tabs`, two columns need no header.
+
+    Between two rows, `grids` gives further ones by columns, for a width and the header's rows.
+    """
     first_rows = Lookahead(non_empty(rows))
     sample = list(islice(first_rows.peek(), _HEADER_ROWS if source.live else SAMPLE_ROWS))
     rest = islice(first_rows, len(sample), None)
@@ -115,9 +130,25 @@ def read_table(rows: Iterable[Row], source: Source, unit: str, tabs: bool) -> It
     further = () if source.live else cells_of(ahead.peek())
     columns = reader_for(first[0], surveyed(source, first, further), table=True)
     unused = [name for position, name in enumerate(names) if position not in set(used)]
-    body = (row for row in chain(sample, ahead) if row.fault or row.cells not in repeats)
-    for number, row in enumerate(body, 1):
-        yield _document(row, number, names, unused, columns, unit)
+    # A sheet of results is read in order, since a row may go by the one above it.
+    if unused or (isinstance(columns, Columns) and columns.results):
+        grids = None
+    number = 0
+    for place, row in enumerate(chain(sample, ahead), 1):
+        if row.fault or row.cells not in repeats:
+            yield _document(row, number := number + 1, names, unused, columns, unit)
+        if grids and place > len(sample) and not ahead.is_ahead:
+            for grid in grids(width, repeats):
+                strings = dict(zip(names, grid.columns, strict=True))
+                values = partial(_texts_of, strings)
+                yield Block(
+                    columns, names, strings, values, unit, grid.lines, number + 1, grid.size
+                )
+                number += len(grid.lines)
+
+
+def _texts_of(columns: Mapping[str, "Strings"], name: str) -> list[str]:
+    return columns[name].tolist()
 
 
 def _survey_tags(sample: Sequence[Row]) -> int:

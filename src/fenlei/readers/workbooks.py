@@ -17,6 +17,7 @@ from python_calamine import (
 
 from fenlei.errors import InputError
 from fenlei.messages import Message
+from fenlei.readers.blocks import Block
 from fenlei.readers.columns import listing
 from fenlei.readers.names import column_key, known_names
 from fenlei.readers.results import SUMMARY_SHEET
@@ -28,7 +29,7 @@ from fenlei.records import Document
 _RowsOf = Callable[[CalamineSheet], Iterator[Row]]
 
 
-def read_workbook(source: Source) -> Iterator[Document]:
+def read_workbook(source: Source) -> Iterator[Document | Block]:
     return read_table(
         sheet_rows(source, known_names(source.options)), source, "readers.row", tabs=False
     )

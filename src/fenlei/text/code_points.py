@@ -1,6 +1,7 @@
 """Strings that are held as the kernels read them, and become `str` only if one is asked for."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,7 @@ def bounds_of(strings: Sequence[str]) -> Array:
     """Where each starts in `codes_of` them, and the last one ends."""
     if isinstance(strings, CodePoints):
         return np.asarray(strings.bounds - strings.bounds[0])
-    bounds = np.zeros(len(strings) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=bounds[1:])
-    return bounds
+    return np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
 
 
 def codes_of(strings: Sequence[str]) -> Array:

@@ -50,11 +50,29 @@ def kernel(function: _Function) -> _Function:
     return function if _DISABLED else cast(_Function, update_wrapper(Kernel(function), function))
 
 
+def when_worthwhile(function: _Function, characters: int) -> _Function:
+    """A kernel without `lanes` or, until the work pays for numba, its code as Python runs it."""
+    return function if worth_compiling(characters) else cast(_Function, interpreted(function))
+
+
+@cache
+def interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    return np.errstate(over="ignore")(_uncompiled(function))  # hashes wrap round
+
+
+def _uncompiled(function: Any) -> Callable[..., Any]:
+    if not isinstance(function, Kernel):
+        return cast(Callable[..., Any], function)
+    code, names = function.function.__code__, function.function.__globals__
+    callees = {name: _uncompiled(names[name]) for name in code.co_names if name in names}
+    return FunctionType(code, names | callees)
+
+
 class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self._dispatcher: Any = None
-        self._sealed_misses = 0
+        self._sealed_versions = 0
 
     def __call__(self, *arguments: Any) -> Any:
         try:
@@ -64,11 +82,11 @@ class Kernel:
             _warn_of_no_cache()
             self._dispatcher = self.uncached
             return self.uncached(*arguments)
-        stats = dispatcher.stats
-        if stats.cache_path and len(stats.cache_misses) > self._sealed_misses:
-            self._sealed_misses = len(stats.cache_misses)
-            with suppress(OSError):
-                _seal(dispatcher).touch()
+        if len(dispatcher.overloads) > self._sealed_versions:
+            self._sealed_versions = len(dispatcher.overloads)
+            if dispatcher.stats.cache_path and dispatcher.stats.cache_misses:
+                with suppress(OSError):
+                    _seal(dispatcher).touch()
         return result
 
     @cached_property

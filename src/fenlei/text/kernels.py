@@ -1,8 +1,9 @@
 """The compiled pass from code points to sums of weights, keyword hits and term counts.
 
-The references are `Folding.fold_with_offsets`, `terms.terms`, `Keywords.find` and
-`TermWeights.shares`. The inner loops avoid branches that text makes unpredictable: they always
-write, and advance by a comparison. Indices are unsigned to spare numba's check for negative ones.
+The references are `Folding.fold_with_offsets`, `terms.terms`, `Keywords.find`,
+`TermWeights.shares` and `scanning._places_plain`. The inner loops avoid branches that text makes
+unpredictable: they always write, and advance by a comparison. Indices are unsigned to spare numba's
+check for negative ones.
 """
 
 from typing import Any, NamedTuple, Self
@@ -28,13 +29,14 @@ from fenlei.text.fold_table import (
 from fenlei.text.folding import Tables
 from fenlei.text.keywords import FILTER_SHIFT, INDEX_SHIFT, RIVAL_BITS, KeywordTables
 from fenlei.text.lanes import LANES
+from fenlei.text.places import Characters, Places, Trace
 from fenlei.text.terms import FIELD_STEP, LONGEST_SPELLING, MULTIPLIER, SEED, TF_WEIGHTS, Packed
 from fenlei.text.weight_tables import ID_BITS, STRIP, WeightTables
 from fenlei.text.word_edges import CONTEXT, DOUBTFUL
 
 _SEED, _FIELD_STEP, _MULTIPLIER = u64(SEED), u64(FIELD_STEP), u64(MULTIPLIER)
 _ID_BITS, _ID_MASK = u64(ID_BITS), u64((1 << ID_BITS) - 1)
-_ONE = u64(1)
+_ONE, _THREE_CODES = u64(1), u64((1 << 63) - 1)
 i64: Any = np.int64  # in numba, int() leaves an unsigned number unsigned
 DROPPED_SPACE = UNSPACED | SPACE  # in place of the last kind, after a space that was left out
 # By the last kind: the bits of an entry that can't just be copied after it.
@@ -155,6 +157,37 @@ def _fold(tables: Tables, codes: Array, start: int, end: int, folded: Array) -> 
 
 
 @kernel
+def _fold_with_offsets(
+    tables: Tables, codes: Array, start: int, end: int, folded: Array, kept: Characters, string: int
+) -> int:
+    """As `_fold`, and the string is `kept`, with where each character came from."""
+    base = kept.bounds[string]
+    entries, starts, ends = kept.entries[base:], kept.starts[base:], kept.ends[base:]
+    length, last, folded[0] = 0, DROPPED_SPACE, 0
+    for position in range(start, end):
+        entry = i64(tables.entries[codes[u64(position)]])
+        if not entry & _NEEDS_CARE[u64(last)]:
+            starts[u64(length)], ends[u64(length)] = position, position + 1
+            length, last = length + 1, entry >> KIND_SHIFT
+            folded[u64(length)] = entry
+            continue
+        before, latest = length, folded[length]
+        length, last = put(tables, folded, length, last, entry)
+        if folded[u64(before)] != latest:  # composed, or in the place of a space
+            ends[before - 1] = position + 1
+            if latest >> KIND_SHIFT == SPACE:
+                starts[before - 1] = position
+        for place in range(u64(before), u64(length)):
+            starts[place], ends[place] = position, position + 1
+    length -= last == SPACE
+    folded[length + 1], starts[length], ends[length] = 0, end, end
+    for place in range(u64(length + 1)):
+        entries[place] = folded[place + _ONE]
+    kept.bounds[string + 1] = base + length + 1
+    return length
+
+
+@kernel
 def _seed(field: int) -> u64:
     return _SEED + u64(field) * _FIELD_STEP
 
@@ -239,11 +272,12 @@ def _piece(folded: Array, position: u64) -> u64:
 def list_pieces(scratch: Scratch, length: int, field: int, count: int) -> int:
     """Add a piece for each letter and sign to the `count` hashes listed; gives the new count."""
     folded, seed = scratch.folded, _seed(field)
+    letters = _shape(folded[1])  # the last three shapes, of 21 bits each
     for position in range(_ONE, u64(length + 1)):
-        if has_piece(folded[position]):
-            piece = _piece(folded, u64(position))
-            scratch.hashes[u64(count)] = _pair((piece ^ seed) * _MULTIPLIER, _ONE)
-            count += 1
+        letters = (letters << u64(21) | _shape(folded[position + _ONE])) & _THREE_CODES
+        piece = _piece(folded, u64(position)) if folded[position] & SIGN else letters
+        scratch.hashes[u64(count)] = _pair((piece ^ seed) * _MULTIPLIER, _ONE)
+        count += has_piece(folded[position])
     return count
 
 
@@ -486,6 +520,51 @@ def _find_keywords(
 
 
 @kernel
+def _token_end(folded: Array, start: int) -> int:
+    end = start + 1
+    while folded[u64(start)] >> KIND_SHIFT == LETTER and folded[u64(end)] >> KIND_SHIFT == LETTER:
+        end += 1
+    return end
+
+
+@kernel
+def _note_places(
+    scratch: Scratch, length: int, tokens: int, short: bool, base: int, places: Places, found: int
+) -> int:
+    """Of the known ones among the terms that were listed and counted. `base` is that of place 0."""
+    folded, starts, ids, listed = scratch.folded, scratch.starts, places.terms, 0
+    for token in range(1, tokens + 1):
+        paired, second = second_term(scratch, token, short)
+        last = base + _token_end(folded, i64(starts[u64(token)])) - 1
+        for part in range(2):
+            places.firsts[u64(found)] = base + i64(starts[u64(token - part * paired)])
+            places.lasts[u64(found)], ids[u64(found)] = last, scratch.hashes[u64(listed + part)]
+            found += (scratch.hashes[u64(listed + part)] != 0) & (part <= second)
+        listed += 1 + second
+    end = 1
+    while short and end <= length:
+        start, end = end, _token_end(folded, end)
+        for _ in range(end - start if has_piece(folded[u64(start)]) else 0):
+            places.firsts[u64(found)], places.lasts[u64(found)] = base + start, base + end - 1
+            ids[u64(found)] = scratch.hashes[u64(listed)]
+            found += scratch.hashes[u64(listed)] != 0
+            listed += 1
+    return found
+
+
+@kernel
+def _note_factors(
+    weights: WeightTables, tally: Tally, places: Places, first: int, end: int
+) -> None:
+    for place in range(u64(places.bounds[first]), u64(places.bounds[end])):
+        term = u64(places.terms[place])
+        count = u64(tally.counts[term])
+        factor = TF_WEIGHTS[min(count, u64(len(TF_WEIGHTS) - 1))] * weights.scales[term, 1]
+        places.factors[place] = factor / np.float32(i64(count))
+        places.terms[place] = term - _ONE  # in the tables, 0 is the unknown term
+
+
+@kernel
 def scan(
     packed: Packed,
     resume: int,
@@ -500,6 +579,7 @@ def scan(
     lengths: Array,
     hits: Array,
     rows: Array,
+    trace: Trace,
 ) -> tuple[int, int]:
     """Score documents from number `resume` until they end or `hits` is full.
 
@@ -508,12 +588,18 @@ def scan(
     hit. Gives the next document and the rows filled.
     """
     documents, found = (len(packed.bounds) - 1) // packed.fields, 0
+    (kept, places), codes, traced = trace, packed.codes, len(trace.places.bounds) > 1
     for index in range(resume, documents):
         document, met = packed.first + index, 0
         for field in range(packed.fields):
             string = index * packed.fields + field
             start, end = packed.bounds[string], packed.bounds[string + 1]
-            length = _fold(folding, packed.codes, start, end, scratch.folded)
+            if traced:
+                length = _fold_with_offsets(
+                    folding, codes, start, end, scratch.folded, kept, string
+                )
+            else:
+                length = _fold(folding, codes, start, end, scratch.folded)
             token_count = tokenise(scratch, length, field)
             if field == 0:
                 lengths[document] = token_count
@@ -531,6 +617,14 @@ def scan(
                 if short:
                     count = list_pieces(scratch, length, field, count)
                 met = count_known(weights, scratch.hashes, count, tally, met)
+                if traced:
+                    base, noted = kept.bounds[string] - 1, places.bounds[string]
+                    noted = _note_places(scratch, length, token_count, short, base, places, noted)
+                    places.bounds[string + 1] = noted
+        if traced:
+            _note_factors(
+                weights, tally, places, index * packed.fields, (index + 1) * packed.fields
+            )
         norms[document] = np.sqrt(_sum_weights(weights, tally, met, listed, index, sums[document]))
     return documents, found
 

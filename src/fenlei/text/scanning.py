@@ -1,6 +1,9 @@
 """One pass over a batch: its linear scores and its keywords, by the kernel or its reference."""
 
-from typing import NamedTuple
+import threading
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,13 +12,15 @@ from fenlei.text import kernels
 from fenlei.text.compiling import worth_compiling
 from fenlei.text.keywords import Keywords
 from fenlei.text.lanes import LANES
-from fenlei.text.terms import Batch, tokens
+from fenlei.text.places import Characters, Places, Trace
+from fenlei.text.terms import TF_WEIGHTS, Batch, Packed, terms, tokens
 from fenlei.text.weight_tables import STRIP
 from fenlei.text.weights import TermWeights
 from fenlei.text.word_edges import CONTEXT
 
-_NO_TERMS = TermWeights.empty(0)
+_NO_TERMS, _NO_TRACE, _NO_HITS = TermWeights.empty(0), Trace.room(0, 0), np.zeros((0, 3), np.int64)
 _DOCUMENT_COST = 50  # what the reference spends on a document, in characters
+_USUAL_LENGTH = 1 << 14
 
 
 class Scan(NamedTuple):
@@ -25,11 +30,43 @@ class Scan(NamedTuple):
     hits: Array  # rows of document, keyword and count, in the order of the documents
 
 
+class Traced(NamedTuple):
+    """A scan of a batch in one piece, and what reasons are made from."""
+
+    scan: Scan
+    packed: Packed
+    characters: Characters
+    places: Places
+
+
+class _Room(threading.local):
+    """Each thread keeps its own, since making it takes longer than scoring a text."""
+
+    def __init__(self) -> None:
+        self.tally = kernels.Tally.for_ids(0)
+        self.scratch = kernels.Scratch.for_length(_USUAL_LENGTH)
+        self.hits = np.empty((8192, 4 + 2 * CONTEXT), np.uint32)
+
+
+_room = _Room()
+
+
 def scan(batch: Batch, keywords: Keywords, weights: TermWeights = _NO_TERMS) -> Scan:
     """Score a batch and find its keywords. Kernel and reference answer alike."""
     if worth_scanning(batch):
         return scan_compiled(batch, keywords, weights)
     return scan_plain(batch, keywords, weights)
+
+
+def scan_traced(batch: Batch, keywords: Keywords, weights: TermWeights) -> Traced:
+    """The same pass, which then takes up to 60 bytes a character."""
+    packed = batch.in_one_piece()
+    if worth_scanning(batch):
+        room = Trace.room_for(packed, keywords.folding)
+        return Traced(_scan([packed], batch.size, keywords, weights, room), packed, *room.filled())
+    characters = Characters.folded(packed, keywords.folding)
+    places = _places_plain(characters, batch.fields, weights)
+    return Traced(scan_plain(batch, keywords, weights), packed, characters, places)
 
 
 def worth_scanning(batch: Batch) -> bool:
@@ -53,22 +90,46 @@ def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
     return Scan(sums, norms, lengths, np.array(hits, np.int64).reshape(-1, 3))
 
 
+def _places_plain(characters: Characters, fields: int, weights: TermWeights) -> Places:
+    met = [
+        (term.hash, start + term.start, start + term.end - 1, string)
+        for string, (start, end) in enumerate(pairwise(characters.bounds.tolist()))
+        for term in terms(characters.entries[start:end], weights.short, string % fields)
+    ]
+    table = np.array(met, np.uint64).reshape(-1, 4)
+    ids = weights.ids(table[:, 0])
+    (firsts, lasts, strings), ids = table[ids >= 0, 1:].T.astype(np.int32, "C"), ids[ids >= 0]
+    documents = (strings // fields).astype(np.int64)
+    _, own, counts = np.unique(documents << 32 | ids, return_inverse=True, return_counts=True)
+    factors = TF_WEIGHTS.take(counts[own], mode="clip") * weights.steps[ids]
+    factors /= counts[own].astype(np.float32)
+    bounds = strings.searchsorted(np.arange(len(characters.bounds)))
+    return Places(firsts, lasts, ids.astype(np.int32), factors, bounds)
+
+
 def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
+    return _scan(batch.packed(), batch.size, keywords, weights, _NO_TRACE)
+
+
+def _scan(
+    pieces: Iterable[Packed], size: int, keywords: Keywords, weights: TermWeights, trace: Trace
+) -> Scan:
     step = STRIP if weights.tables.in_strips else LANES
-    sums = np.zeros((batch.size, -(-weights.width // step) * step), np.float32)
-    norms, lengths = np.empty(batch.size, np.float32), np.empty(batch.size, np.int64)
-    tally = kernels.Tally.for_ids(len(weights.hashes))
-    rows = np.zeros(len(keywords.folded), np.int64)
-    room = np.empty((8192, 4 + 2 * CONTEXT), np.uint32)
+    sums = np.zeros((size, -(-weights.width // step) * step), np.float32)
+    norms, lengths = np.empty(size, np.float32), np.empty(size, np.int64)
+    if len(_room.tally.counts) <= len(weights.hashes):
+        _room.tally = kernels.Tally.for_ids(len(weights.hashes))
+    tally, room, rows = _room.tally, _room.hits, np.zeros(len(keywords.folded), np.int64)
     tables = (keywords.folding.tables, weights.tables, keywords.tables)
-    hits = [np.zeros((0, 3), np.int64)]
-    for packed in batch.packed():
-        scratch, done = kernels.Scratch.for_length(kernels.longest(packed, tables[0])), 0
+    hits = []
+    for packed in pieces:
+        scratch, done = _room.scratch, 0
+        if packed.longest > _USUAL_LENGTH:
+            scratch = kernels.Scratch.for_length(kernels.longest(packed, tables[0]))
         listed = kernels.Listed.for_texts(packed, weights.tables)
         while done * packed.fields < len(packed.bounds) - 1:
-            reached, found = kernels.scan(
-                packed, done, *tables, scratch, tally, listed, sums, norms, lengths, room, rows
-            )
+            given: Any = (*tables, scratch, tally, listed, sums, norms, lengths, room, rows, trace)
+            reached, found = kernels.scan(packed, done, *given)
             if found:
                 hits.append(keywords.confirmed(room[:found]))
             if reached == done:
@@ -76,4 +137,5 @@ def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Sca
             done = reached
         if weights.tables.in_strips:
             kernels.add_strips(weights.tables, listed, sums[packed.first :])
-    return Scan(sums[:, : weights.width], norms, lengths, np.concatenate(hits))
+    found_hits = np.concatenate([_NO_HITS, *hits]) if hits else _NO_HITS
+    return Scan(sums[:, : weights.width], norms, lengths, found_hits)

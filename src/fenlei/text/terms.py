@@ -47,9 +47,16 @@ class Batch(NamedTuple):
     def document(self, index: int) -> Sequence[str]:
         return self.strings[index * self.fields : (index + 1) * self.fields]
 
+    def part(self, rows: slice) -> "Batch":
+        strings = self.strings[rows.start * self.fields : rows.stop * self.fields]
+        return Batch(strings, self.fields, self.documents[rows])
+
     def packed(self, characters: int = 1 << 18) -> Iterator["Packed"]:
         """The batch as code points, in pieces that stay in the cache."""
         bounds = bounds_of(self.strings)
+        if self.size == 1:
+            yield Packed(codes_of(self.strings), bounds, self.fields, 0, bounds.item(-1))
+            return
         starts, first = bounds[:: self.fields], 0
         while first < self.size:
             last = min(int(starts.searchsorted(starts[first] + characters)), self.size)
@@ -58,6 +65,9 @@ class Batch(NamedTuple):
             longest = int(np.diff(starts[first : last + 1]).max())
             yield Packed(codes, bounds[low : high + 1] - bounds[low], self.fields, first, longest)
             first = last
+
+    def in_one_piece(self) -> "Packed":
+        return next(self.packed(1 << 62))
 
 
 class Packed(NamedTuple):

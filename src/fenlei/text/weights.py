@@ -8,8 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fenlei.arrays import Array, Floats, State
+from fenlei.text.compiling import worth_compiling
 from fenlei.text.folding import Folded
 from fenlei.text.kernels import fill_slots
+from fenlei.text.places import Places, fill_shares
 from fenlei.text.terms import TF_WEIGHTS, terms
 from fenlei.text.weight_tables import WeightTables, empty_slots, laid_out
 
@@ -91,6 +93,18 @@ class TermWeights:
         start = np.zeros((1, self.width), np.float32)
         total: Floats = np.concatenate([start, shares.rows[order]]).cumsum(axis=0)[-1]
         return total
+
+    def place_shares(self, places: Places, columns: Array, norms: Floats) -> Array:
+        """What each place adds to the margin of its document's column."""
+        bounds = places.bounds[:: (len(places.bounds) - 1) // len(columns)].copy()
+        if worth_compiling(0):
+            shares = np.empty(len(places.terms))
+            fill_shares(self.tables, places, bounds, columns, norms, shares)
+            return shares
+        own = np.repeat(np.arange(len(columns)), np.diff(bounds))
+        ids, rows = np.unique(places.terms, return_inverse=True)
+        cells = self.rows(ids)[rows, columns[own]].astype(np.float64)
+        return np.asarray(cells * places.factors * (1 / norms[own].astype(np.float64)))
 
     def ids(self, hashes: Array) -> Array:
         """-1 for an unknown term."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Literal
 
-from fenlei.display import printable, shortened
+from fenlei.display import on_one_line, printable, shortened
 from fenlei.messages import translated, wording
 from fenlei.records import Decision, FiredRule, Span, TermShare, Why
 
@@ -17,6 +17,7 @@ Finding = tuple[str, str]
 
 LONGEST_PHRASE, LONGEST_SENTENCE = 60, 300
 SIDES = ("reasons.for", "reasons.against")
+JOINT = " | "
 _RULES_NAMED = 3
 
 
@@ -38,11 +39,15 @@ def strongest_terms(why: Why) -> tuple[list[TermShare], list[TermShare]]:
 
 def describe_terms(terms: Iterable[TermShare]) -> str:
     """As in `比赛 +0.41, news (url) +0.12`."""
-    return ", ".join(
-        f"{shortened(printable(term.term), LONGEST_PHRASE)}"
-        f"{'' if term.field == 'text' else f' ({term.field})'} {term.share:+.2f}"
-        for term in terms
-    )
+    return ", ".join(f"{shown_term(term.term, term.field)} {term.share:+.2f}" for term in terms)
+
+
+def shown_term(spelling: str, field: str) -> str:
+    return shortened(on_one_line(spelling), LONGEST_PHRASE) + field_note(field)
+
+
+def field_note(field: str) -> str:
+    return "" if field == "text" else f" ({field})"
 
 
 def side_heading(side: str, category: str | None, language: str) -> str:
@@ -67,13 +72,16 @@ def findings(decision: Decision, content: str | None = None, language: str = "en
         if terms:
             found.append((side_heading(side, why.category, language), describe_terms(terms)))
     if why.neighbours:
-        nearest = shortened(printable(", ".join(why.neighbours)), 200)
-        found.append((worded("reasons.neighbours", language), nearest))
+        found.append(neighbour_finding(why.neighbours, language))
     if not found and decision.status == "none":
         found.append(no_evidence(language))
     if content is not None and (sentence := quoted_sentence(why, content)):
         found.append((worded("reasons.sentence", language), sentence))
     return found
+
+
+def neighbour_finding(neighbours: Sequence[str], language: str) -> Finding:
+    return worded("reasons.neighbours", language), shortened(printable(", ".join(neighbours)), 200)
 
 
 def no_evidence(language: str) -> Finding:
@@ -91,15 +99,13 @@ def rule_findings(rules: Sequence[FiredRule], language: str) -> list[Finding]:
 
 
 def quoted_sentence(why: Why, content: str) -> str | None:
-    return quoted(why.sentence) if why.sentence and why.sentence != content.strip() else None
-
-
-def quoted(sentence: str) -> str:
-    return shortened(" ".join(printable(sentence).split()), LONGEST_SENTENCE)
+    if not why.sentence or why.sentence == content.strip():
+        return None
+    return shortened(on_one_line(why.sentence), LONGEST_SENTENCE)
 
 
 def one_line(found: Iterable[Finding]) -> str:
-    return " | ".join(map(": ".join, found))
+    return JOINT.join(map(": ".join, found))
 
 
 def marked_excerpt(content: str, why: Why, length: int = 300) -> list[tuple[str, Mark]]:

@@ -1,24 +1,29 @@
 """What Excel can hold."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from fenlei.errors import warn
 from fenlei.messages import Message
-from fenlei.writers.sheet import Block, Sheet
+
+if TYPE_CHECKING:
+    from fenlei.writers.sheet import Sheet
 
 MAX_ROWS = 1_048_576
 MAX_CELL = 32_767
 _SAFE = (MAX_CELL - 1) // 2  # characters that fit, whatever they are
 
 
-def fitted_blocks(sheet: Sheet) -> Iterator[Block]:
+def fitted_rows(sheet: "Sheet") -> Iterator[Sequence[Any]]:
     """The header, then the rows, with texts cut to the length of a cell."""
-    yield [[_fitted(column.name)] for column in sheet.columns]
+    from fenlei.writers.verdicts import cells_of
+
+    yield [_fitted(heading.name) for heading in sheet.header]
     cut = 0
-    for block in sheet.blocks():
+    for columns in sheet.blocks():
+        block = list(map(cells_of, columns))
         cut += len({row for cells in block for row in _fit(cells)})
-        yield block
+        yield from zip(*block, strict=True)
     if cut:
         warn(Message("writers.cells_cut", limit=MAX_CELL, count=cut))
 
@@ -34,7 +39,7 @@ def _fit(cells: list[Any]) -> list[int]:
 
 
 def _fitted(text: str) -> str:
-    room = MAX_CELL - 1  # in UTF-16 units; one is kept for the space that `xlsx` may add
+    room = MAX_CELL - 1  # in UTF-16 units
     units = text[:MAX_CELL].encode("utf-16-le")
     if len(units) <= 2 * room:
         return text

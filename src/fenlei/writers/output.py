@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from fenlei.errors import FenleiError, StorageError
-from fenlei.extras import require
 from fenlei.files import PathLike
 from fenlei.messages import Message
 from fenlei.records import Decision, Document, Owner
@@ -22,7 +21,8 @@ from fenlei.writers.evidence import findings, one_line
 from fenlei.writers.overwrite import OverwritePolicy
 
 if TYPE_CHECKING:
-    from fenlei.writers.sheet import DocumentColumns, Verdicts
+    from fenlei.writers.sheet import Rows
+    from fenlei.writers.verdicts import Verdicts
 
 FORMATS = ("jsonl", "csv", "xlsx", "parquet", "table")
 _SHEETS = ("csv", "xlsx", "parquet")
@@ -33,7 +33,7 @@ _SENT_BYTES = 16 << 20
 
 @dataclass(frozen=True)
 class Layout:
-    """How decisions are written: any process renders pieces, and one writes them in order.
+    """How decisions are written: any thread renders pieces, and one writes them in order.
 
     `with_fields` adds the user's own columns to JSON Lines; sheets always have them. `with_ids`
     adds the ids to sheets; the other formats always have them. Sheets get columns for the `top`
@@ -62,22 +62,22 @@ class Layout:
         listed = list(results)
         if self.format not in _SHEETS:
             return listed
-        from fenlei.writers.sheet import DocumentColumns, Verdicts
+        from fenlei.writers.sheet import Rows
+        from fenlei.writers.verdicts import Verdicts
 
         documents, decisions = [a for a, _ in listed], [b for _, b in listed]
         reasons = [one_line(findings(b, a.content, self.language)) for a, b in listed]
         return self.render_columns(
-            DocumentColumns.of(documents, [decision.id for decision in decisions]),
+            Rows.of(documents, [decision.id for decision in decisions], self.with_ids),
             Verdicts.of(decisions, reasons, self.top, self.tree),
         )
 
-    def render_columns(self, rows: "DocumentColumns", verdicts: "Verdicts") -> Any:
+    def render_columns(self, rows: "Rows", verdicts: "Verdicts") -> Any:
         """Of a sheet."""
-        from fenlei.writers import csv, sheet
+        from fenlei.writers.sheet import render
 
-        further = sheet.further_columns(self.top, self.tree)
-        pack = csv.pack if self.format == "csv" else sheet.encodable_block
-        return sheet.render(rows, verdicts, further, self.with_ids, self.mark, self.owner, pack)
+        pack, counted = import_module(f"fenlei.writers.{self.format}").pack, self.format == "xlsx"
+        return render(rows, verdicts, self.tree, self.mark, self.owner, pack, counted)
 
     def write(
         self, pieces: Iterable[Any], path: PathLike | None, policy: OverwritePolicy | None = None
@@ -95,8 +95,6 @@ def choose_format(path: PathLike | None, format: str | None) -> str:
     chosen = _format_of(path) if format is None else format.lower()
     if chosen not in FORMATS:
         raise FenleiError(Message("writers.unknown_format", format=format, formats=list(FORMATS)))
-    if chosen == "parquet":
-        require("pyarrow", "parquet", Message("writers.parquet"))
     return chosen
 
 

@@ -1,16 +1,19 @@
 """Parquet, a row group at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fenlei.writers.sheet import Cell, Piece, as_text, spooled
+from fenlei.readers.streams import gathered
+from fenlei.strings import Strings
+from fenlei.writers.sheet import Heading, Piece, as_text, column_of, compact, spooled
+from fenlei.writers.verdicts import REASON, Column, cells_of, keeps_empty_texts
 
 _GROUP_BYTES = 8 << 20
-_CELL_BYTES = 64
 _TYPES = {
     frozenset([bool]): pa.bool_(),
     frozenset([int]): pa.int64(),
@@ -20,39 +23,41 @@ _TYPES = {
     frozenset([datetime]): pa.timestamp("us"),
 }
 
+pack = compact
+
 
 def write(pieces: Iterable[Piece], stream: BinaryIO) -> None:
     with spooled(pieces) as sheet:
-        schema = pa.schema(
-            (column.name, _TYPES.get(frozenset(column.kinds), pa.string()))
-            for column in sheet.columns
+        header = sheet.header
+        schema = pa.schema((h.name, _TYPES.get(frozenset(h.kinds), pa.string())) for h in header)
+        batches = (
+            pa.RecordBatch.from_arrays(
+                list(map(_array, block, header, schema.types)), schema=schema
+            )
+            for block in sheet.blocks()
         )
-        with pq.ParquetWriter(stream, schema) as writer:
-            for rows in _groups(
-                row for block in sheet.blocks() for row in zip(*block, strict=True)
-            ):
-                arrays = list(map(_array, zip(*rows, strict=True), schema.types))
-                writer.write_batch(pa.record_batch(arrays, schema=schema))
+        # Trying a dictionary on texts that all differ takes as long as writing them.
+        repeating = [h.name for h in header if h.role and h.role not in (REASON, "fenlei_row")]
+        with pq.ParquetWriter(stream, schema, use_dictionary=repeating) as writer:
+            for group in gathered(batches, lambda batch: batch.nbytes, _GROUP_BYTES):
+                writer.write_table(pa.Table.from_batches(group))
 
 
-def _groups(rows: Iterable[tuple[Cell, ...]]) -> Iterator[list[tuple[Cell, ...]]]:
-    group, size = [], 0
-    for row in rows:
-        group.append(row)
-        size += _CELL_BYTES * len(row) + sum(len(cell) for cell in row if isinstance(cell, str))
-        if size >= _GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
-
-
-def _array(cells: tuple[Cell, ...], kind: Any) -> Any:
+def _array(column: Column, heading: Heading, kind: Any) -> Any:
     """A column of mixed cells becomes text, or floats if all of them are numbers."""
     if kind == pa.string():
-        return pa.array([None if cell is None else as_text(cell) for cell in cells], kind)
-    if kind == pa.float64():
-        return pa.array(
-            [float(cell) if isinstance(cell, int | float) else cell for cell in cells], kind
-        )
-    return pa.array(cells, kind)
+        if not isinstance(column, Strings):
+            column = column_of(list(map(as_text, column)))
+        assert isinstance(column, Strings)
+        starts, ends = column.spans()
+        present = (ends > starts) | keeps_empty_texts(heading.role)
+        buffers = [np.append(0, (ends - starts).cumsum()).astype(np.int32), column.data]
+    elif isinstance(column, Strings) or column.dtype == object:
+        cells = cells_of(column)
+        if kind == pa.float64():
+            cells = [cell if cell is None else float(cell) for cell in cells]
+        return pa.array(cells, kind)
+    else:
+        present, buffers = ~np.isnan(column), [column]
+    buffers.insert(0, np.packbits(present, bitorder="little"))
+    return pa.Array.from_buffers(kind, len(column), list(map(pa.py_buffer, buffers)))

@@ -12,89 +12,71 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cache
-from itertools import chain, compress, count
-from operator import attrgetter
+from itertools import chain, count
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from fenlei.arrays import Array
 from fenlei.display import LABEL_SEPARATOR, encodable
 from fenlei.errors import StorageError
 from fenlei.json_io import Written, json_line
 from fenlei.messages import Message
 from fenlei.readers.names import column_key
-from fenlei.readers.results import Stamp, result_columns, stamp_end, stamp_key, stamp_start
-from fenlei.records import Decision, Document, Origin, Owner
-from fenlei.tree import Tree
+from fenlei.readers.results import STAMP, Stamp, result_columns, stamp_end, stamp_keys, stamp_start
+from fenlei.records import Document, Origin, Owner
+from fenlei.strings import Strings
+from fenlei.text.utf8 import joined
+from fenlei.tree import FLAT, Tree
+from fenlei.writers.verdicts import Column, Verdicts, cells_of
 
 Cell = str | int | float | bool | date | datetime | None
 
-DECISION_COLUMNS: dict[str, type] = {
-    "fenlei_labels": str,
-    "fenlei_status": str,
-    "fenlei_confidence": float,
-    "fenlei_source": str,
-    "fenlei_reason": str,
-    "fenlei_row": str,
-}
 ID_COLUMN = "fenlei_id"
-DIGITS = 4  # of a probability
-MAX_COLUMNS = 16_384 - len(DECISION_COLUMNS)
+MAX_COLUMNS = 16_384 - 6
 _LONGEST_ENDING = 40
 _NO_ORIGIN, _OF_A_TEXT = Origin(""), Origin("", ("text",))
 
 
 @dataclass
-class Column:
-    """`kinds` are the types of its cells, blank ones aside."""
+class Heading:
+    """`kinds` are the types of a column's cells, blank ones aside. fenlei's own have a `role`."""
 
     name: str
     kinds: set[type] = field(default_factory=set)
+    role: str = ""
 
 
-Block = list[list[Cell]]
-"""Some rows, by columns."""
+class Rows(NamedTuple):
+    """What a sheet needs of some documents. Row n was read as `origins[picks[n]]` says."""
 
-
-Decided = Counter[tuple[tuple[str, ...], str]]
-"""How many rows have each set of labels with each status."""
-
-
-class DocumentColumns(NamedTuple):
-    """What a sheet needs of some documents, by columns."""
-
-    ids: Sequence[str]
-    contents: Sequence[str]
-    fields: Sequence[Mapping[str, Any] | None]
-    origins: Sequence[Origin | None]
+    columns: Mapping[str, Column]
+    from_tables: Sequence[str]  # those of them that are the user's own
+    contents: Iterable[bytes]
+    origins: Sequence[Origin]
+    picks: Array
 
     @classmethod
-    def of(cls, documents: Sequence[Document], ids: Sequence[str]) -> Self:
-        wanted = map(attrgetter, ("content", "fields", "origin"))
-        return cls(ids, *(list(map(part, documents)) for part in wanted))
-
-
-class Verdicts(NamedTuple):
-    """And of their decisions. `further` are the cells of the `further_columns`."""
-
-    labels: Sequence[tuple[str, ...]]
-    statuses: Sequence[str]
-    confidences: Sequence[float]
-    sources: Sequence[str]
-    reasons: Sequence[str]
-    further: Sequence[Sequence[Cell]]
-
-    @classmethod
-    def of(
-        cls, decisions: Sequence[Decision], reasons: Sequence[str], top: int, tree: Tree
-    ) -> Self:
-        further = [further_cells(decision, top, tree) for decision in decisions]
+    def of(cls, documents: Sequence[Document], ids: Iterable[str], with_ids: bool) -> Self:
+        """`with_ids` puts each id in front of the user's own columns."""
+        cells = [
+            ({ID_COLUMN: identity, **own.fields} if with_ids else own.fields)
+            if own.fields
+            else {"id": identity, "text": own.content}
+            for identity, own in zip(ids, documents, strict=True)
+        ]
+        keys = dict.fromkeys(chain.from_iterable(cells))
+        _check_width(len(keys))
+        tabled = (row for row, own in zip(cells, documents, strict=True) if own.fields)
+        origins: dict[Origin, int] = {}
+        read = (own.origin or _NO_ORIGIN if own.fields else _OF_A_TEXT for own in documents)
+        picks = np.array([origins.setdefault(origin, len(origins)) for origin in read], np.intp)
         return cls(
-            [tuple(decision.labels) for decision in decisions],
-            [decision.status for decision in decisions],
-            [round(float(decision.confidence), DIGITS) for decision in decisions],
-            [decision.source for decision in decisions],
-            reasons,
-            list(zip(*further, strict=True)),
+            {_name(key): column_of([row.get(key) for row in cells]) for key in keys},
+            list(map(_name, dict.fromkeys(chain.from_iterable(tabled)))),
+            (own.content.encode("utf-8", "surrogatepass") for own in documents),
+            list(origins),
+            picks,
         )
 
 
@@ -103,10 +85,10 @@ class Piece(NamedTuple):
 
     stored: bytes  # their number, the names of the user's columns, and what `pack` made of all
     kinds: dict[str, set[type]]
-    from_tables: dict[str, None]  # the user's own columns, in order
-    further: Mapping[str, type]  # fenlei's columns after the usual ones
+    from_tables: Sequence[str]
+    ours: Mapping[str, type]
     ending: str  # of the names of all of fenlei's columns
-    decided: Decided
+    decided: Counter[tuple[tuple[str, ...], str]]  # how many have each set of labels, by status
 
 
 class Stored(NamedTuple):
@@ -119,53 +101,51 @@ class Stored(NamedTuple):
 
 @dataclass
 class Sheet:
-    columns: list[Column]
+    header: list[Heading]
     pieces: Iterator[Stored]
-    decided: Decided
+    decided: Counter[tuple[tuple[str, ...], str]]
 
-    def blocks(self) -> Iterator[Block]:
-        """Of pieces that were packed by `encodable_block`."""
-        for size, block, places in self.pieces:
-            yield [[None] * size if place is None else block[place] for place in places]
+    def blocks(self) -> Iterator[list[Column]]:
+        """Of pieces that were packed by `compact`."""
+        for size, columns, places in self.pieces:
+            blank = Strings.of([""])[np.zeros(size, np.intp)]
+            yield [blank if place is None else columns[place] for place in places]
 
 
 def render(
-    rows: DocumentColumns,
+    rows: Rows,
     verdicts: Verdicts,
-    further: Mapping[str, type],
-    with_ids: bool,
+    tree: Tree,
     mark: str,
     owner: Owner,
-    pack: Callable[[Block], Any],
+    pack: Callable[[list[Column]], Any],
+    counted: bool = False,
 ) -> Piece:
-    """`with_ids` puts each id in front of the user's own columns."""
-    cells = [
-        ({ID_COLUMN: identity, **fields} if with_ids else fields)
-        if fields
-        else {"id": identity, "text": content}
-        for identity, content, fields in zip(*rows[:3], strict=True)
-    ]
-    keys = dict.fromkeys(chain.from_iterable(cells))
-    _check_width(len(keys))
-    own = {_name(key): _cells([row.get(key) for row in cells]) for key in keys}
-    if not all(rows.fields):
-        keys = dict.fromkeys(chain.from_iterable(compress(cells, rows.fields)))
-    ours: list[Iterable[Cell]] = [map(LABEL_SEPARATOR.join, verdicts.labels), *verdicts[1:5]]
-    ours += [_stamps(rows, verdicts.labels, mark), *verdicts.further]
-    block = [*own.values(), *map(list, ours)]
-    kinds = {name: set(map(type, column)) for name, column in own.items()}
-    kinds = {name: {float if k is Written else k for k in own} for name, own in kinds.items()}
-    stored = pickle.dumps((len(cells), list(own), pack(block))) if cells else b""
-    names, decided = dict.fromkeys(map(_name, keys)), Counter(zip(*verdicts[:2], strict=True))
-    return Piece(stored, kinds, names, further, _ending(own, owner), decided)
+    """The piece has what was `decided` only if it is `counted`."""
+    _check_width(len(own := rows.columns))
+    usual = list(verdicts.named(tree).items())
+    ours = dict([*usual[:5], (STAMP, _stamps(rows, verdicts, mark)), *usual[5:]])
+    size, decided = len(rows.picks), Counter[tuple[tuple[str, ...], str]]()
+    if counted:
+        labels = map(verdicts.sets.__getitem__, verdicts.picks.tolist())
+        decided.update(zip(labels, verdicts.statuses.tolist(), strict=True))
+    return Piece(
+        pickle.dumps((size, list(own), pack([*own.values(), *ours.values()]))) if size else b"",
+        {name: _kinds(column) for name, column in own.items()},
+        rows.from_tables,
+        {name: str if isinstance(column, Strings) else float for name, column in ours.items()},
+        _ending(own, owner),
+        decided,
+    )
 
 
 @contextmanager
 def spooled(pieces: Iterable[Piece]) -> Iterator[Sheet]:
     """Read all of `pieces`, and give them back under one header."""
-    columns: dict[str, Column] = {}
+    empty = render(Rows.of([], [], False), Verdicts.of([], [], 0, FLAT), FLAT, "", Owner(), list)
+    columns: dict[str, Heading] = {}
     from_tables: dict[str, None] = {}
-    ours, sizes, ending, decided = dict(DECISION_COLUMNS), [], "", Decided()
+    ours, sizes, ending, decided = empty.ours, [], "", empty.decided
 
     def read(size: int) -> Stored:
         rows, own, packed = pickle.loads(spool.read(size))
@@ -176,20 +156,31 @@ def spooled(pieces: Iterable[Piece]) -> Iterator[Sheet]:
 
     with tempfile.TemporaryFile() as spool:
         for piece in pieces:
-            from_tables |= piece.from_tables
+            from_tables |= dict.fromkeys(piece.from_tables)
             decided.update(piece.decided)
-            ours, ending = {**ours, **piece.further}, ending or piece.ending
-            _note_columns(columns, piece.kinds)
+            ours, ending = piece.ours, ending or piece.ending
+            for name, kinds in piece.kinds.items():
+                columns.setdefault(name, Heading(name)).kinds |= kinds
+            _check_width(len(columns))
             sizes.append(spool.write(piece.stored))
-        columns = columns or {name: Column(name) for name in ("id", "text")}
+        columns = columns or {name: Heading(name) for name in ("id", "text")}
         names = list(from_tables | dict.fromkeys(columns))
         spool.seek(0)
         header = [columns[name] for name in names] + _decision_columns(names, ours, ending)
         yield Sheet(header, map(read, filter(None, sizes)), decided)
 
 
-def encodable_block(block: Block) -> Block:
-    return list(map(_encodable, block))
+def compact(columns: list[Column]) -> list[Column]:
+    """Each text column in a buffer of its own, row after row."""
+    return [joined([own]) if isinstance(own, Strings) else own for own in columns]
+
+
+def column_of(values: list[Any]) -> Column:
+    """The user's own values, as cells that every format can hold."""
+    if (kinds := {*map(type, values)}) <= {str, type(None)}:
+        return Strings.of([value or "" for value in values])
+    is_sound = kinds == {int} and max(values) < 1 << 63 and min(values) > -1 << 63
+    return np.fromiter(values if is_sound else map(_cell, values), object, len(values))
 
 
 def as_text(cell: Cell) -> str:
@@ -198,10 +189,10 @@ def as_text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
-def _note_columns(columns: dict[str, Column], kinds: Mapping[str, set[type]]) -> None:
-    for name, found in kinds.items():
-        columns.setdefault(name, Column(name)).kinds |= found - {type(None)}
-    _check_width(len(columns))
+def _kinds(column: Column) -> set[type]:
+    if isinstance(column, Strings):
+        return {str} if column.sizes().any() else set()
+    return {float if kind is Written else kind for kind in {*map(type, column)}} - {type(None)}
 
 
 def _check_width(count: int) -> None:
@@ -213,67 +204,36 @@ def _name(key: object) -> str:
     return encodable(str(key))
 
 
-def _ending(columns: Mapping[str, list[Cell]], owner: Owner) -> str:
+def _ending(columns: Mapping[str, Column], owner: Owner) -> str:
     """The owner's name, if the rows hold another project's results."""
-    stamps = filter(None, result_columns(tuple(columns)).values())
-    firsts = (next(filter(None, map(Stamp.read, columns[name])), None) for name in stamps)
+    stamps = (cells_of(columns[name]) for name in result_columns(tuple(columns)).values() if name)
+    firsts = (next(filter(None, map(Stamp.read, cells)), None) for cells in stamps)
     shared = any(stamp and stamp.mark not in owner.marks for stamp in firsts)
     name = re.sub(r"\W+", "_", owner.name).strip("_")[:_LONGEST_ENDING]
     return f"_{name}" if shared and name else ""
 
 
-def _decision_columns(taken: list[str], ours: Mapping[str, type], start: str) -> list[Column]:
+def _decision_columns(taken: list[str], ours: Mapping[str, type], start: str) -> list[Heading]:
     """If the user's columns hold an earlier run's, this run's all end in _2, then _3."""
     folded = set(map(column_key, taken))
     endings = (f"{start}_{run}" if run > 1 else start for run in count(1))
     ending = next(e for e in endings if folded.isdisjoint(column_key(name + e) for name in ours))
-    return [Column(name + ending, {kind}) for name, kind in ours.items()]
+    return [Heading(name + ending, {kind}, name) for name, kind in ours.items()]
 
 
-def further_columns(top: int, tree: Tree) -> dict[str, type]:
-    columns: dict[str, type] = {"fenlei_path": str} if tree.inner else {}
-    for rank in range(1, top + 1):
-        columns |= {f"fenlei_top{rank}": str, f"fenlei_top{rank}_score": float}
-    return columns
-
-
-def further_cells(decision: Decision, top: int, tree: Tree, digits: int = DIGITS) -> list[Cell]:
-    """After a fall back, the best leaves are what a reader wants to choose from."""
-    cells: list[Cell] = []
-    if tree.inner:
-        cells.append(LABEL_SEPARATOR.join(map(tree.shown, decision.labels)))
-    names = [name for name in decision.scores if name not in tree.children] if top else []
-    for name in names[:top]:
-        cells += [name, round(decision.scores[name], digits)]
-    return cells + [None] * 2 * (top - len(names))
-
-
-def _stamps(rows: DocumentColumns, labels: Sequence[tuple[str, ...]], mark: str) -> list[str]:
+def _stamps(rows: Rows, verdicts: Verdicts, mark: str) -> Strings:
     """Each is a `Stamp`. All but its key is spelled once for many rows."""
-
-    @cache
-    def around(labels: tuple[str, ...], origin: Origin | None) -> tuple[str, str]:
-        origin = origin or _NO_ORIGIN
-        return stamp_start(mark, labels, origin.title), stamp_end(origin.texts, origin.title)
-
-    origins = rows.origins
-    if not all(rows.fields):
-        origins = [o if own else _OF_A_TEXT for o, own in zip(origins, rows.fields, strict=True)]
-    return list(map(str.join, map(stamp_key, rows.contents), map(around, labels, origins)))
-
-
-def _cells(values: list[Any]) -> list[Cell]:
-    if {*map(type, values)} <= {str, type(None)}:
-        return [value or None for value in values]
-    return list(map(_cell, values))
+    letters = Strings.of("rt"[bool(origin.title)] for origin in rows.origins)
+    starts = Strings.of(stamp_start(mark, labels) for labels in verdicts.sets)
+    ends = Strings.of(stamp_end(origin.texts, origin.title) for origin in rows.origins)
+    keys = stamp_keys(rows.contents)
+    return joined([letters[rows.picks], starts[verdicts.picks], keys, ends[rows.picks]])
 
 
 def _cell(value: object) -> Cell:
     match value:
         case None | bool():
             return value
-        case str():
-            return str(value) or None
         case int() if value.bit_length() < 64:
             return int(value)
         case Written():
@@ -286,15 +246,7 @@ def _cell(value: object) -> Cell:
         case date():
             return value
         case list() | tuple() if all(isinstance(item, str | int | float) for item in value):
-            return LABEL_SEPARATOR.join(map(str, value)) or None
+            value = LABEL_SEPARATOR.join(map(str, value))
         case list() | tuple() | dict():
             return json_line(value).decode().rstrip()
-    return str(value)
-
-
-def _encodable(cells: list[Cell]) -> list[Cell]:
-    try:
-        "".join([cell for cell in cells if type(cell) is str]).encode("utf-16")
-    except UnicodeError:
-        return [encodable(cell) if type(cell) is str else cell for cell in cells]
-    return cells
+    return encodable(str(value)) or None

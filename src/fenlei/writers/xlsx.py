@@ -1,30 +1,38 @@
-"""Excel workbooks, a row at a time."""
+"""Excel workbooks. XlsxWriter makes all but the tables' rows, which it is too slow for."""
 
+import re
 import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
+from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
+from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_col_to_name
 
 from fenlei.display import category_name
 from fenlei.errors import warn
 from fenlei.messages import Message, wording
 from fenlei.readers.results import SUMMARY_SHEET
 from fenlei.writers import excel
-from fenlei.writers.sheet import Cell, Decided, Piece, Sheet, as_text, spooled
+from fenlei.writers.sheet import Cell, Piece, Sheet, compact, spooled
 
 # Excel keeps 15 digits of a number, and its calendar is wrong before March 1900.
 _MAX_EXACT = 10**15
 _FIRST_DAY = date(1900, 3, 1).toordinal()
+_DAY_ZERO = datetime(1899, 12, 30)
+# What XML can't hold, and what Excel would take for the escape of such a character.
+_UNFIT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 _BARS = 30
 _WIDE_COLUMNS = ("text", "content", "body", "title", "正文", "内容", "标题", "fenlei_reason")
+
+pack = compact
 
 
 def write(pieces: Iterable[Piece], stream: BinaryIO, language: str = "en") -> None:
@@ -38,8 +46,8 @@ def write(pieces: Iterable[Piece], stream: BinaryIO, language: str = "en") -> No
 
 
 def _add_decisions(book: "Book", sheet: Sheet) -> None:
-    rows = (row for block in excel.fitted_blocks(sheet) for row in zip(*block, strict=True))
-    header, pages = list(map(as_text, next(rows))), 1
+    rows = excel.fitted_rows(sheet)
+    header, pages = next(rows), 1
     book.add_table("decisions", header, islice(rows, excel.MAX_ROWS - 1))
     for first in rows:
         pages += 1
@@ -49,7 +57,9 @@ def _add_decisions(book: "Book", sheet: Sheet) -> None:
         warn(Message("writers.several_sheets", limit=excel.MAX_ROWS, count=pages))
 
 
-def _add_summary(book: "Book", decided: Decided, language: str) -> None:
+def _add_summary(
+    book: "Book", decided: Counter[tuple[tuple[str, ...], str]], language: str
+) -> None:
     counts, held = Counter[str | None](), Counter[str | None]()
     readable = {key: count for key, count in decided.items() if key[1] != "unreadable"}
     for (labels, status), count in readable.items():
@@ -71,25 +81,28 @@ def _add_summary(book: "Book", decided: Decided, language: str) -> None:
 
 @contextmanager
 def new_book(path: Path) -> Iterator["Book"]:
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        try:
-            with closing(Workbook(path, options)) as workbook:
-                yield Book(workbook)
-        except FileCreateError as error:
-            raise error.args[0] from None
+    with tempfile.TemporaryFile() as rows:
+        with closing(Workbook(frame := BytesIO(), {"in_memory": True})) as workbook:
+            yield (book := Book(workbook, rows))
+        with ZipFile(frame) as parts, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as whole:
+            for name in parts.namelist():
+                with whole.open(name, "w", force_zip64=book.size > ZIP64_LIMIT // 2) as part:
+                    part.writelines(book.filled(name, parts.read(name)))
 
 
 class Book:
-    """Tables, in whose cells a text stays text, and charts of them."""
+    """Tables, in whose cells a text stays text, and charts of them. Their rows wait in a file."""
 
-    def __init__(self, workbook: Any) -> None:
-        self.workbook = workbook
+    def __init__(self, workbook: Any, rows: IO[bytes]) -> None:
+        self.workbook, self.size, self._rows = workbook, 0, rows
         # No clock, so that the same decisions give the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
-        self.heading = workbook.add_format({"bold": True, "bottom": 1})
-        self.day = workbook.add_format({"num_format": "yyyy-mm-dd"})
-        self.moment = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        self._heading = self._style({"bold": True, "bottom": 1})
+        self._day, self._moment, self._share = (
+            self._style({"num_format": own})
+            for own in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0.0%")
+        )
+        self._tables: dict[str, tuple[int, int, str]] = {}  # by part: start, end and last cell
         self.page: Any = None
 
     def add_table(
@@ -103,13 +116,35 @@ class Book:
         self.page = self.workbook.add_worksheet(name)
         self.page.freeze_panes(1, 0)
         for column, heading in enumerate(header):
-            style = self.workbook.add_format({"num_format": "0.0%"}) if column == shares else None
-            width = 60 if heading.lower() in _WIDE_COLUMNS else 19
-            self.page.set_column(column, column, width, style)
-            self._write_text(0, column, heading, self.heading)
-        for number, row in enumerate(rows, 1):
-            for column, cell in enumerate(row):
-                self._write_cell(number, column, cell)
+            self.page.set_column(column, column, 60 if heading.lower() in _WIDE_COLUMNS else 19)
+        letters, start, number = list[str](), self.size, 0
+        for number, row in enumerate(chain([header], rows), 1):
+            while len(letters) < len(row):
+                letters.append(xl_col_to_name(len(letters)))
+            style = self._heading if number == 1 else ""
+            cells = [
+                f'<c r="{letters[n]}{number}"{self._xml(cell, self._share if n == shares else "")}'
+                if type(cell) is not str
+                else f'<c r="{letters[n]}{number}"{style}{_text(cell)}'
+                for n, cell in enumerate(row)
+                if cell is not None and cell != ""
+            ]
+            line = f'<row r="{number}">{"".join(cells)}</row>'
+            self.size += self._rows.write(line.encode(errors="replace"))
+        part = f"xl/worksheets/sheet{len(self._tables) + 1}.xml"
+        self._tables[part] = start, self.size, f"{letters[-1]}{number}"
+
+    def filled(self, name: str, part: bytes) -> Iterator[bytes]:
+        """A part of the workbook, with the rows that belong in it."""
+        if name not in self._tables:
+            yield part
+            return
+        start, end, last = self._tables[name]
+        head, tail = part.replace(b'ref="A1"', f'ref="A1:{last}"'.encode()).split(b"<sheetData/>")
+        yield head + b"<sheetData>"
+        for place in range(self._rows.seek(start), end, 1 << 20):
+            yield self._rows.read(min(end - place, 1 << 20))
+        yield b"</sheetData>" + tail
 
     def add_counts(
         self, name: str, header: Sequence[str], rows: list[list[Cell]], notes: Sequence[str]
@@ -132,22 +167,25 @@ class Book:
         chart.set_size({"width": 760, "height": 360})
         self.page.insert_chart(at, 0, chart)
 
-    def _write_cell(self, row: int, column: int, cell: Cell) -> None:
-        match cell:
-            case None | "":
-                pass
-            case bool():
-                self.page.write_boolean(row, column, cell)
-            case int() | float() if isinstance(cell, float) or abs(cell) < _MAX_EXACT:
-                self.page.write_number(row, column, cell)
-            case date() if cell.toordinal() >= _FIRST_DAY:
-                style = self.moment if isinstance(cell, datetime) else self.day
-                self.page.write_datetime(row, column, cell, style)
-            case _:
-                self._write_text(row, column, str(cell))
+    def _style(self, properties: Mapping[str, object]) -> str:
+        return f' s="{self.workbook.add_format(properties)._get_xf_index()}"'
 
-    def _write_text(self, row: int, column: int, text: str, style: Any = None) -> None:
-        # XlsxWriter takes <r>...</r> for its own rich-text XML and would copy it in unescaped.
-        if text.startswith("<r>") and text.endswith("</r>"):
-            text += " "
-        self.page.write_string(row, column, text, style)
+    def _xml(self, cell: Cell, style: str) -> str:
+        """What follows a cell's place."""
+        match cell:
+            case bool():
+                return f' t="b"><v>{cell:d}</v></c>'
+            case int() | float() if isinstance(cell, float) or abs(cell) < _MAX_EXACT:
+                return f"{style}><v>{cell:.16G}</v></c>"
+            case datetime() if cell.toordinal() >= _FIRST_DAY:
+                return self._xml((cell - _DAY_ZERO) / timedelta(1), self._moment)
+            case date() if cell.toordinal() >= _FIRST_DAY:
+                return self._xml((datetime.combine(cell, time()) - _DAY_ZERO).days, self._day)
+        return _text(str(cell))
+
+
+def _text(text: str) -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    if "_" in text or not text.isprintable():
+        text = _UNFIT.sub(lambda unfit: f"_x{ord(unfit[0]):04X}_", text)
+    return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
