@@ -21,7 +21,7 @@ NAMES = {line.partition("(")[0] for line in IMPORTED}
 RESULT_HOMES = (
     "records", "project.results", "training.report", "evaluation.measures",
     "evaluation.confidence", "advice.keywords", "advice.suspects", "advice.topics",
-    "advice.splitting", "project.llm.asking", "project.llm.proposals",
+    "advice.splitting", "project.search.finding", "project.llm.asking", "project.llm.proposals",
     "advice.drift", "advice.boilerplate", "reporting",
     "classic.comparing", "classic.extraction.rules", "batch.options", "experiments",
 )  # fmt: skip

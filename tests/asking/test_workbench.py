@@ -106,3 +106,17 @@ def test_it_names_topics_for_the_user_to_adopt(browser, server, pooled):  # noqa
         assert proposed in WORDS and not pooled.rules
         press(page, "Adopt")
         assert eventually(lambda: pooled.rules).strip().endswith(f"-> {proposed}")
+
+
+@pytest.mark.slow
+def test_stop_ends_a_run_whose_server_hangs(server, taught):
+    app = create_app(Served(taught.path, server.model(timeout=0.5)), Access())
+    with TestClient(app, "http://127.0.0.1:8000") as client:
+        server.reply = server.hang
+        client.post("/private/ask/propose", json={})
+        eventually(lambda: server.requests)
+        client.post("/private/ask/stop")
+        sent = len(server.requests)
+        eventually(lambda: not client.get("/private/ask/runs").json()["propose"]["running"])
+        assert not server.closing.wait(0.7)  # by now, past the timeout and the pause after it
+        assert len(server.requests) == sent

@@ -131,7 +131,6 @@ def test_unfinished_rows_can_become_the_pool(capfd, tmp_path):
 @pytest.mark.parametrize(
     ("rows", "named"),
     [
-        ("甲,体育 ", "'体育 ' .* '体育'"),
         ("甲,体育？", "'体育？' .* '体育'"),
         ("甲,体育（待定）", "'体育（待定）' .* '体育'"),
         ("甲,同上", "mark for no value"),

@@ -82,9 +82,12 @@ def test_a_preview_shows_matches_fixes_and_breaks(tmp_path):
     preview, absent = project.preview("比赛 => 财经\n高考 -> 教育")
     assert (preview.example_matches, preview.pool_matches, preview.searched) == (2, 1, 7)
     assert [m.excerpt[slice(*m.offsets[0])] for m in preview.samples] == ["比赛"] * 3
-    assert [move.document.text for move in preview.fixes] == ["电竞比赛概念股"]
+    assert preview.fixes == ()  # the training learns that correction with or without the rule
     assert [move.document.text for move in preview.breaks] == ["球队赢得比赛"]
     assert (absent.line, absent.samples, project.rules) == (2, (), "")
+    project.add([(f"比赛{mark}", "体育") for mark in "，。！"] + [("比赛 ", "财经")])
+    (preview,) = project.preview("比赛 => 财经")
+    assert "财经" in {label for move in preview.fixes for label in move.after}
 
 
 def test_rules_are_edited_line_by_line(tmp_path):

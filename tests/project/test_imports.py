@@ -133,7 +133,7 @@ def test_a_bad_name_stores_nothing(tmp_path, by):
     assert not list(tmp_path.iterdir())
 
 
-TWINS = {"体育 ": "体育", "ＩＴ": "IT", "財經": "财经", "科枝": "科技", "Sprots": "Sports"}
+TWINS = {"ＩＴ": "IT", "財經": "财经", "科枝": "科技", "Sprots": "Sports"}
 
 
 @pytest.mark.slow

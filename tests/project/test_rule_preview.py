@@ -46,14 +46,17 @@ def test_a_forced_rule_shows_what_training_gives_before_and_after_it_is_saved(pr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rule", ["国足 -> 财经", "国足 -> not 体育"])
-def test_a_hint_is_not_said_to_break_what_the_examples_outweigh(project, rule):
+@pytest.mark.parametrize("rule", ["国足 -> 财经", "国足 -> not 体育", "国足 or 央行 -> 彩票"])
+def test_a_hint_is_said_to_break_just_what_saving_it_breaks(project, rule):
     (preview,) = project.preview(rule)
-    project.train(rules=rule)
-    assert preview.example_matches
-    assert len(wrong(project)) <= project.model.multi_label  # a further label comes cheaper
-    assert broken(preview).keys() <= wrong(project).keys()
-    assert broken(project.preview(rule)[0]) == wrong(project)
+    assert preview.example_matches and not wrong(project)
+    project.set_rules(rule)
+    assert broken(preview) == wrong(project)
+
+
+def test_a_preview_names_a_category_that_saving_would_make(project):
+    with pytest.warns(fenlei.FenleiWarning, match="no category 財經 yet, though there is 财经"):
+        project.preview("央行 -> 財經")
 
 
 def test_saved_rules_count_unless_they_are_replaced(project):

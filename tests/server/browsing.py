@@ -9,11 +9,19 @@ from playwright.sync_api import expect
 
 from tests.server.serving import PATIENCE
 
+# The page's waits for a poll, or for the user to leave a list alone, are shorter.
+HURRIED = """{
+    const [wait, now] = [setTimeout, performance.now.bind(performance)];
+    window.setTimeout = (work, delay) => wait(work, delay === 2000 ? 300 : delay);
+    performance.now = () => now() * 3;
+}"""
+
 
 @contextmanager
-def opened(browser, url, locale, name="tester"):
+def opened(browser, url, locale, name="tester", **options):
     """The page may raise no error, break no policy, run no markup and ask no other server."""
-    with browser.new_context(locale=locale) as context:
+    with browser.new_context(locale=locale, **options) as context:
+        context.add_init_script(HURRIED)
         if name:
             context.add_init_script(f"localStorage.named = 1; localStorage.author = {name!r}")
         page, faults = context.new_page(), []
@@ -61,3 +69,17 @@ def answered(page, key):
 
 def up_to_date(page):
     expect(page.locator(".training")).to_have_attribute("data-state", "fresh")
+
+
+def compose(page, letters, text, meanwhile=lambda: None):
+    """Type as an input method does: letters, an Enter that is its own, and then the text."""
+    session = page.context.new_cdp_session(page)
+    for end in range(1, len(letters) + 1):
+        caret = {"selectionStart": end, "selectionEnd": end}
+        session.send("Input.imeSetComposition", {"text": letters[:end], **caret})
+    meanwhile()
+    page.wait_for_timeout(350)  # longer than a pause in typing
+    key = {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
+    session.send("Input.dispatchKeyEvent", key)
+    session.send("Input.insertText", {"text": text})
+    session.detach()

@@ -1,12 +1,13 @@
 import os
 import shutil
+from contextlib import nullcontext
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import fenlei
 from tests.samples import bundled, bundled_rules
-from tests.server.serving import PATIENCE, in_process
+from tests.server.serving import PATIENCE, apart, in_process
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +38,24 @@ def browser():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def shared_server(trained, tmp_path_factory):
+    link = tmp_path_factory.mktemp("shared") / "news.fenlei"
+    link.symlink_to(shutil.copy(trained, link.with_name("first.fenlei")))
+    with apart(link) as url:
+        yield link, url
+
+
+@pytest.fixture
+def serving(shared_server):
+    """As `apart`, by one server that follows a link. For tests in which it trains nothing."""
+    link, url = shared_server
+
+    def point_at(path):
+        (new := link.with_name("next")).symlink_to(path)
+        new.replace(link)
+        return nullcontext(url)
+
+    return point_at

@@ -300,7 +300,7 @@ def test_a_model_behind_a_token_and_the_api_page(browser, project, tmp_path):
         page.locator(".modal-ux input").fill(TOKEN)
         page.locator(".modal-ux .authorize").click()
         page.locator(".modal-ux .btn-done").click()
-        for name in ("set_rules", "teach", "train", "classify_one"):
+        for name in ("set_rules", "teach", "classify_one"):
             route = page.locator(f"#operations-default-{name}")
             route.locator(".opblock-summary-control").click()
             if name != "classify_one":  # no sample may change the project
@@ -309,16 +309,23 @@ def test_a_model_behind_a_token_and_the_api_page(browser, project, tmp_path):
         expect(route.locator(".live-responses-table")).to_contain_text('"status": "filed"')
 
 
-def test_the_api_page_as_it_opens_replaces_no_rule(browser, served):
+def test_the_api_page_as_it_opens_classifies_and_changes_nothing(browser, served):
     project, url = served
-    before = project.rules
+    project.answer(project.next_review().key, ["体育"])
+    before = project.log()
     with opened(browser, url, "en-GB") as page:
         page.goto(f"{url}docs")
-        route = page.locator("#operations-default-set_rules")
-        route.locator(".opblock-summary-control").click()
-        route.get_by_role("button", name="Execute").click()
-        expect(route.locator(".live-responses-table")).to_contain_text("text: Field required")
-    assert project.rules == before != ""
+        for name, said in (
+            ("set_rules", "text: Field required"),
+            ("retract", "Extra inputs"),
+            ("train", "Extra inputs"),
+            ("classify", '"decisions"'),
+        ):
+            route = page.locator(f"#operations-default-{name}")
+            route.locator(".opblock-summary-control").click()
+            route.get_by_role("button", name="Execute").click()
+            expect(route.locator(".live-responses-table")).to_contain_text(said)
+    assert project.log() == before
 
 
 def test_a_preview_shows_the_models_answer_before_and_after_saving(browser, project):
@@ -327,8 +334,8 @@ def test_a_preview_shows_the_models_answer_before_and_after_saving(browser, proj
         page.locator("textarea").fill(f"{project.rules}国足 => not 体育")
         broken = page.locator(".detail li", has_text="体育 → ")
         expect(page.locator(".detail code")).to_have_text("国足 => not 体育")
+        broken.first.wait_for()
         texts = broken.locator("span:first-child").all_text_contents()
-        assert texts
         expect(broken.locator(".tag")).to_have_text(
             [re.compile("→ (财经|科技|教育)$")] * len(texts)
         )
@@ -340,10 +347,10 @@ def test_a_preview_shows_the_models_answer_before_and_after_saving(browser, proj
         expect(broken.locator(".tag")).to_have_text(given)
 
 
-def test_quality_shows_no_old_figures_while_it_measures(browser, tmp_path):
+def test_quality_shows_no_old_figures_while_it_measures(browser, serving, tmp_path):
     project = fenlei.Project(tmp_path / "few.fenlei")
     project.train(uneven()[15:35])  # of more, a training has the figures at hand
-    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+    with serving(project.path) as url, opened(browser, url, "en-GB") as page:
         visit(page, "Quality")
         expect(page.locator(".tile")).to_have_count(4)
         page.route("**/private/quality", lambda _: None)  # it waits until the route is dropped
@@ -355,9 +362,9 @@ def test_quality_shows_no_old_figures_while_it_measures(browser, tmp_path):
 
 
 @pytest.mark.parametrize(("locale", "words"), [("en-US", "财经 is weak"), ("zh-CN", "“财经”较弱")])
-def test_quality_names_a_weak_category(browser, tmp_path, locale, words):
+def test_quality_names_a_weak_category(browser, serving, tmp_path, locale, words):
     fenlei.Project(path := tmp_path / "uneven.fenlei").train(uneven())
-    with apart(path) as url, opened(browser, url, locale) as page:
+    with serving(path) as url, opened(browser, url, locale) as page:
         page.locator("nav a[href='#quality']").click()
         expect(page.locator("main .panel .note.warning")).to_contain_text(words)
 
@@ -371,7 +378,9 @@ def test_what_a_training_used_and_a_starved_category(browser, tmp_path):
         banner, report = page.locator("#banners .note.warning"), page.locator("main .learning")
         expect(banner).to_contain_text(f"filed under {MARKUP}")
         visit(page, "Start")
-        expect(report).to_contain_text(re.compile("on 43 held-out examples.*The pool"))
+        expect(page.locator(".sources")).to_contain_text(
+            re.compile("on 43 held-out examples.*The pool")
+        )
         expect(banner).to_be_hidden()
         visit(page, "Rules")
         banner.get_by_role("button", name="Close").click()
@@ -382,7 +391,9 @@ def test_what_a_training_used_and_a_starved_category(browser, tmp_path):
         page.reload()
         page.get_by_role("button", name="中文").click()
         expect(report.locator(".warning")).to_contain_text("几乎没有文档被分到：健康。")
-        expect(report).to_contain_text(re.compile("43 篇留出样例.*语料"))
+        expect(page.locator(".sources")).to_contain_text(
+            re.compile("不是同一批.*43 篇留出样例.*语料")
+        )
 
 
 def two_sheets():
@@ -406,12 +417,19 @@ def test_faults_are_told_in_chinese_and_name_their_controls(browser, tmp_path):
             expect(page.locator(".file").last).to_contain_text(words)
         page.get_by_label("工作表").select_option("二月")
         expect(page.locator(".file").last.locator("td")).to_have_text("二月的稿件")
+        press(page, "2 个工作表都要")
+        expect(page.locator(".file", has_text="a.xlsx").locator("td")).to_have_text(
+            ["一月的稿件", "二月的稿件"]
+        )
+        page.locator(".file").nth(2).get_by_role("button", name="加入项目").click()
+        expect(page.locator(".file")).to_have_count(3)
         page.locator(".file").last.get_by_role("button", name="加入项目").click()
         expect(page.locator(".file h3")).to_have_text(["a.pdf", "a.txt"])
 
         press(page, "改名")
         type_in(page, "新名称", " ")
-        expect(page.locator(".toast.error")).to_contain_text("类别名称不能是空白")
+        expect(page.locator("dialog .toast.error")).to_contain_text("类别名称不能是空白")
+        page.keyboard.press("Escape")
         page.get_by_role("button", name="English").click()
         expect(page.locator(".toast.error")).to_contain_text("name can't be blank")
         page.get_by_role("button", name="中文").click()
@@ -419,7 +437,7 @@ def test_faults_are_told_in_chinese_and_name_their_controls(browser, tmp_path):
         visit(page, "质量")
         entries = page.locator(".history li")
         expect(entries.first).to_contain_text("添加了 0 篇样例、1 篇语料")
-        expect(entries.nth(2)).to_contain_text("renamed 财经 to Finance改名")
+        expect(entries.nth(3)).to_contain_text("renamed 财经 to Finance改名")
 
         visit(page, "规则")
         page.locator("textarea").fill(draft := "球 -> 体育, Finance")

@@ -57,6 +57,7 @@ def test_a_day_of_monitoring(browser, project, tmp_path, locale):
         drift.locator("input[type=date]").fill("2025-03-02")
         give(drift, NEW)
         expect(drift.locator(".note.warning")).to_contain_text(drifted)
+        assert "." not in "".join(drift.locator("td.figure").all_text_contents())
         expect(drift.locator("svg rect.drifted")).to_have_count(1)
         expect(drift.locator(".legend")).to_contain_text(MARKUP)
         drift.locator(".phrase button").click()

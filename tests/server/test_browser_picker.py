@@ -5,17 +5,17 @@ from playwright.sync_api import expect
 
 import fenlei
 from tests.server.browsing import answered, opened, press, visit
-from tests.server.serving import apart, eventually
+from tests.server.serving import eventually
 
 NAMES = ["card_arrival", "verify_top_up", *(f"top_up_by_bank_transfer_{n}" for n in range(75))]
 TEXT = "my card arrival is late"
 
 
-def test_many_categories_and_several_labels(browser, tmp_path):
+def test_many_categories_and_several_labels(browser, serving, tmp_path):
     project = fenlei.Project(tmp_path / "bank.fenlei")
     examples = [(f"{name.replace('_', ' ')} {end}", name) for name in NAMES for end in ("a", "b")]
     project.train(examples, pool=[TEXT, "verify my top up"], multi_label=True)
-    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+    with serving(project.path) as url, opened(browser, url, "en-GB") as page:
         visit(page, "Review")
         text = page.locator(".document .text").text_content()
         numbered, picked = page.locator(".choices span"), page.locator(".choice[aria-pressed=true]")
@@ -39,8 +39,10 @@ def test_many_categories_and_several_labels(browser, tmp_path):
         box, options = page.get_by_role("combobox"), page.get_by_role("option")
         box.fill("Card Arrival")
         expect(options).to_have_text(["card_arrival"])
-        wanted = {"verify_top_up", "refund"} ^ set(project.classify(["something else"])[0].labels)
+        wanted = {"verify_top_up", "refund"} | set(project.classify(["something else"])[0].labels)
         box.fill("verify_top")
+        box.press("Enter")
+        expect(box).to_have_value("verify_top_up")
         box.press("Enter")
         box.fill("refund")
         box.press("Enter")
@@ -52,8 +54,10 @@ def test_many_categories_and_several_labels(browser, tmp_path):
         assert set(project.classify(["something else"])[0].labels) == wanted
 
 
-def test_few_categories_keep_their_digits_and_a_double_click_answers_once(browser, project):
-    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+def test_few_categories_keep_their_digits_and_a_double_click_answers_once(
+    browser, serving, project
+):
+    with serving(project.path) as url, opened(browser, url, "en-GB") as page:
         visit(page, "Review")
         names, before = list(project.model.categories), project.status().examples
         expect(page.locator(".choices span")).to_have_text(names)
@@ -69,10 +73,12 @@ def test_few_categories_keep_their_digits_and_a_double_click_answers_once(browse
 
 
 @pytest.mark.parametrize(("locale", "new"), [("en-GB", "New"), ("zh-CN", "新类别")])
-def test_a_name_typed_under_start_is_an_old_one_or_said_to_be_new(browser, tmp_path, locale, new):
+def test_a_name_typed_under_start_is_an_old_one_or_said_to_be_new(
+    browser, serving, tmp_path, locale, new
+):
     project = fenlei.Project(tmp_path / "bank.fenlei")
     project.add([(TEXT, "card_arrival"), ("verify my top up", "verify_top_up")])
-    with apart(project.path) as url, opened(browser, url, locale) as page:
+    with serving(project.path) as url, opened(browser, url, locale) as page:
         name, keywords = (page.locator(".new-category input").nth(place) for place in (0, 1))
         tag = page.locator(".new-category").get_by_text(new, exact=True)
         name.fill("verify_top")
@@ -84,10 +90,10 @@ def test_a_name_typed_under_start_is_an_old_one_or_said_to_be_new(browser, tmp_p
         assert eventually(lambda: project.rules) == "late -> card_arrival\n"
 
 
-def test_with_several_labels_few_categories_keep_their_digits(browser, project):
+def test_with_several_labels_few_categories_keep_their_digits(browser, serving, project):
     project.train(multi_label=True)
     names = list(project.model.categories)
-    with apart(project.path) as url, opened(browser, url, "en-GB") as page:
+    with serving(project.path) as url, opened(browser, url, "en-GB") as page:
         visit(page, "Review")
         for _ in range(2):
             expect(page.locator(".choices span")).to_have_text(names)

@@ -90,7 +90,7 @@ def test_word_vectors(browser, tmp_path, monkeypatch):
     project = fenlei.Project(tmp_path / "news.fenlei")
     project.train(tables.EXAMPLES)
     with apart(project.path) as url, opened(browser, url, "zh-CN") as page:
-        report = page.locator(".learning")
+        report = page.locator(".sources")
         expect(report).to_contain_text("未使用词向量")
         page.locator(".vectors select").select_option(label="其他词向量")
         type_in(page, "本机路径", str(tmp_path / "missing"))

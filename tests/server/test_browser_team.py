@@ -68,9 +68,9 @@ def test_a_sheet_is_previewed_and_stored_under_a_name(
         expect(row.locator("del")).to_have_text("财经")
 
 
-def test_two_reviewers(browser, project):
+def test_two_reviewers(browser, serving, project):
     with (
-        apart(project.path) as url,
+        serving(project.path) as url,
         opened(browser, url, "en", "甲") as first,
         opened(browser, url, "zh-CN", "乙") as second,
     ):
@@ -108,8 +108,8 @@ def test_two_reviewers(browser, project):
         assert not project.team().disagreements
 
 
-def test_a_typed_twin_is_asked_about_first(browser, project):
-    with apart(project.path) as url, opened(browser, url, "zh-CN") as page:
+def test_a_typed_twin_is_asked_about_first(browser, serving, project):
+    with serving(project.path) as url, opened(browser, url, "zh-CN") as page:
         visit(page, "审阅")
         text = shown(page)
         page.locator(".answers input").fill("財經")
@@ -126,9 +126,9 @@ def test_a_typed_twin_is_asked_about_first(browser, project):
         ("zh-CN", "质量", "彻底删除文本", "确认彻底删除", "没有删除任何内容"),
     ],
 )
-def test_a_text_is_erased(browser, project, locale, quality, start, confirm, unknown):
+def test_a_text_is_erased(browser, serving, project, locale, quality, start, confirm, unknown):
     project.teach([(secret := "龘靐的电话\n请回拨", "体育")])
-    with apart(project.path) as url, opened(browser, url, locale) as page:
+    with serving(project.path) as url, opened(browser, url, locale) as page:
         visit(page, quality)
         expect(page.locator(".history")).to_contain_text("1")
         press(page, start)

@@ -44,7 +44,7 @@ def test_ticking_a_column_and_trying_it(browser, project, locale, train, use, re
         visit(page, "开始" if "zh" in locale else "Start")
         page.locator(".evidence-columns").get_by_label("渠道").check()
         press(page, train)
-        expect(page.locator(".learning")).to_contain_text("其他列" if "zh" in locale else "columns")
+        expect(page.locator(".sources")).to_contain_text("其他列" if "zh" in locale else "columns")
         up_to_date(page)
         visit(page, use)
         page.get_by_label(typing).fill(COMPLAINT)

@@ -115,7 +115,7 @@ def test_a_preview_refuses_what_saving_would(client, rule):
 
 
 def test_a_preview_counts_what_a_rule_breaks(client):
-    draft = {"text": "国足 => 财经"}
+    draft = {"text": "国足 => 财经", "effects": True}
     (rule,) = client.post("/private/rules/preview", json=draft).json()["rules"]
     assert rule["breaks"]["count"] == rule["example_matches"] > 0
     assert rule["breaks"]["shown"][0]["document"]["labels"] == ["体育"]

@@ -75,6 +75,9 @@ def test_a_tree_is_imported_edited_and_used(browser, tmp_path):
         with page.expect_file_chooser() as chooser:
             press(page, "导入分类体系")
         chooser.value.set_files({"name": "t.txt", "mimeType": "", "buffer": outline.encode()})
+        expect(page.locator(".tree li")).to_have_count(8)
+        assert not project.status().categories
+        press(page, "采用这个分类体系")
         names = page.locator(".category strong")
         expect(names).to_have_text(
             ["<img src=x>", "体育", "篮球", "足球", "天气", "财经", "基金", "股票"]

@@ -22,6 +22,7 @@ from fenlei.cli import (
     compare,
     evaluate,
     export,
+    find,
     label,
     monitoring,
     report,
@@ -43,6 +44,7 @@ from fenlei.messages import Language, Message, message_of
 _TASKS: dict[str, tuple[Callable[..., None], ...]] = {
     "start": (train.train, label.label, classify.classify, status.status, serve.serve),
     "improve": (
+        find.find,
         teach.teach,
         teach.forget,
         rules.rules,

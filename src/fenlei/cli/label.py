@@ -2,6 +2,7 @@
 
 import secrets
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -22,7 +23,7 @@ from fenlei.errors import FenleiError
 
 if TYPE_CHECKING:
     from fenlei.project import Project
-    from fenlei.project.results import ReviewItem
+    from fenlei.project.results import ReviewItem, Taught
 
 Only = Literal["audit", "teach"] | None
 _NUMBERED = 9
@@ -34,12 +35,17 @@ def label(
     audit: Annotated[bool | None, Option("--audit/--no-audit")] = None,
     count: Count = None,
     settle: Annotated[bool, Option("--settle")] = False,
+    category: Annotated[str | None, Option(metavar="NAME")] = None,
+    like: Annotated[str | None, Option(metavar="TEXT")] = None,
     by: By = None,
 ) -> None:
     from fenlei.project.store.authors import acting_as
 
+    if (like and category is None) or (category is not None and (settle or audit)):
+        raise typer.BadParameter(t("cli.label.seek_alone"))
     only: Only = None if audit is None else "audit" if audit else "teach"
-    loop = _Loop(existing(project), only, settle)
+    opened = existing(project)
+    loop = _Loop(opened, only, settle) if category is None else _Seeking(opened, category, like)
     with acting_as(by):
         try:
             loop.run(count)
@@ -70,18 +76,25 @@ class _Loop:
     def run(self, count: int | None) -> None:
         with progress_bar() as progress:  # only the first choice takes time
             progress(t("cli.stage.choosing"), 0, None)
-            if not self.settling:
-                self.project.next_review(only=self.only or "teach", client=self.client)
+            self.again = self._next()
         while self.labelled != count:
             item, self.again = self.again or self._next(), None
             if item is None:
-                say(t("cli.label.all_settled") if self.settling else t("cli.label.all_labelled"))
+                say(self._ending())
                 return
             try:
                 if not self._ask(item):
                     return
             except FenleiError as error:
                 say(t("cli.error", message=error))
+
+    def _ending(self) -> str:
+        from fenlei.project.review.queue import held_by_others
+
+        if self.settling:
+            return t("cli.label.all_settled")
+        held = held_by_others(self.project.path, self.client)
+        return t("cli.label.held", count=held) if held else t("cli.label.all_labelled")
 
     def _next(self) -> "ReviewItem | None":
         from fenlei.project.results import ReviewItem
@@ -128,14 +141,17 @@ class _Loop:
         elif key == "u":
             if not self.labelled or (self.settling and not self.changes):
                 raise FenleiError(t("cli.label.no_undo"))
-            if self.settling:
-                self.project.undo(change=self.changes[-1])
-            else:
-                self.again = self.project.retract(client=self.client)
+            self._undo()
             say("  " + t("cli.label.undid"))
             del self.changes[-1:]
             self.labelled -= 1
         return key != "q"
+
+    def _undo(self) -> None:
+        if self.settling:
+            self.project.undo(change=self.changes[-1])
+        else:
+            self.again = self.project.retract(client=self.client)
 
     def _category(self, key: str, choices: list[str]) -> str | None:
         if key.isdecimal() and 1 <= int(key) <= len(choices):
@@ -149,13 +165,13 @@ class _Loop:
         say(f"  {hint}   " + t("cli.label.keys"))
         return None
 
-    def _store(self, item: "ReviewItem", labels: list[str]) -> None:
+    def _answer(self, item: "ReviewItem", labels: list[str]) -> "Taught":
         if self.settling:
-            change = self.project.settle(item.key, labels).change
-        else:
-            change = self.project.answer(
-                item.key, labels, audit=item.audit, client=self.client
-            ).change
+            return self.project.settle(item.key, labels)
+        return self.project.answer(item.key, labels, audit=item.audit, client=self.client)
+
+    def _store(self, item: "ReviewItem", labels: list[str]) -> None:
+        change = self._answer(item, labels).change
         self.categories += [name for name in labels if name not in self.categories]
         if change:
             self.changes.append(change.number)
@@ -177,7 +193,7 @@ class _Loop:
             heading = t("cli.label.recheck", before=before, category=item.recheck)
         heading = self.disagreement or (t("cli.label.second") if item.second else heading)
         say(f"\n[{self.labelled + 1}] {heading}")
-        say(f"  {opening(item.document, _SHOWN)}")
+        say(f"  {opening(item.document, sys.maxsize if self.settling else _SHOWN)}")
         if machine := item.machine:
             said = t("reports.disputed", by=machine.by, name=named(machine.document.labels))
             say(f"  {printable(said)}")
@@ -186,10 +202,50 @@ class _Loop:
             say("  " + t("cli.label.suggestion", labels=labels, confidence=guess.confidence))
         if item.hidden:
             say("  " + t("cli.label.hidden"))
+        self._show_choices(choices)
+
+    def _show_choices(self, choices: list[str]) -> None:
         say("  " + "   ".join(f"{n} {printable(name)}" for n, name in enumerate(choices, 1)))
         if more := [printable(name) for name in self.categories if name not in choices]:
             say("  " + t("cli.label.others", names=more[:30] + ["…"] * (len(more) > 30)))
         say("  " + t("cli.label.keys"))
+
+
+class _Seeking(_Loop):
+    """The likeliest document of one category, again after each answer. A skip says it is not."""
+
+    def __init__(self, project: "Project", category: str, like: str | None) -> None:
+        super().__init__(project, None, settling=False)
+        self.sought, self.like = category.strip(), like or ""
+        self.given: list[tuple[int, bool]] = []  # each change, and whether it found one
+
+    def _next(self) -> "ReviewItem | None":
+        from fenlei.project.results import ReviewItem
+
+        for match in self.project.seek(self.sought, like=self.like, passed=self.skipped, count=1):
+            return ReviewItem(match.key, replace(match.document, labels=(self.sought,)), False)
+        return None
+
+    def _answer(self, item: "ReviewItem", labels: list[str]) -> "Taught":
+        taught = self.project.label_found([item.key], labels)
+        if taught.change:
+            self.given.append((taught.change.number, self.sought in labels))
+        return taught
+
+    def _undo(self) -> None:
+        from fenlei.project.search.labelling import take_back
+        from fenlei.project.store.database import transaction
+
+        with transaction(self.project.path, write=True) as project:
+            take_back(project, self.given[-1][0])
+        self.given.pop()
+
+    def _show(self, item: "ReviewItem", choices: list[str]) -> None:
+        name, count = printable(self.sought), sum(found for _, found in self.given)
+        say(f"\n[{self.labelled + 1}] " + t("cli.label.seeking", category=name, count=count))
+        say(f"  {opening(item.document, _SHOWN)}")
+        say("  " + t("cli.label.is_it", category=name))
+        self._show_choices(choices)
 
 
 def _read_key() -> str:

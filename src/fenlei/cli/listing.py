@@ -10,7 +10,7 @@ from fenlei.display import LABEL_SEPARATOR, printable, shortened, width
 
 if TYPE_CHECKING:
     from fenlei.project.results import Change, MovedAnswer, Stored
-    from fenlei.records import Document, Topic
+    from fenlei.records import Document, Span, Topic
 
 _Item = TypeVar("_Item")
 _MOVES_SHOWN = 5
@@ -39,6 +39,15 @@ def print_json(item: object) -> None:
 
 def opening(document: "Document", length: int = 60) -> str:
     return printable(shortened(document.content, length))
+
+
+def marked(text: str, offsets: "Iterable[Span]") -> str:
+    pieces, done = [], 0
+    for start, end in offsets:
+        if start >= done:
+            pieces += [text[done:start], f"«{text[start:end]}»"]
+            done = end
+    return "".join(pieces) + text[done:]
 
 
 def named(labels: Iterable[str] | None) -> str:

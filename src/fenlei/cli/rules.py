@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import BadParameter, Option
 
 from fenlei.cli.console import progress_bar, say, t, term
-from fenlei.cli.listing import announce, moved_lines, named, print_json, print_lines, show
+from fenlei.cli.listing import announce, marked, moved_lines, named, print_json, print_lines, show
 from fenlei.cli.parameters import (
     AsJson,
     ProjectPath,
@@ -16,7 +16,7 @@ from fenlei.cli.reading import existing
 
 if TYPE_CHECKING:
     from fenlei.project import Project
-    from fenlei.project.results import RuleMatch, RulePreview
+    from fenlei.project.results import RulePreview
 
 
 def rules(
@@ -69,21 +69,12 @@ def _preview_lines(preview: "RulePreview") -> Iterator[str]:
     found = {"examples": preview.example_matches, "pool": preview.pool_matches}
     yield "  " + t("cli.rules.matches", searched=preview.searched, **found)
     for match in preview.samples:
-        yield f"    {_marked(match)}" + (
+        yield f"    {marked(match.excerpt, match.offsets)}" + (
             "" if match.labels is None else f"  [{named(match.labels)}]"
         )
     yield "  " + t("cli.rules.effects", fixes=len(preview.fixes), breaks=len(preview.breaks))
     for heading, moves in (("fixes", preview.fixes), ("breaks", preview.breaks)):
         yield from (f"  {line}" for line in moved_lines(term("effect", heading), moves))
-
-
-def _marked(match: "RuleMatch") -> str:
-    pieces, done = [], 0
-    for start, end in match.offsets:
-        if start >= done:
-            pieces += [match.excerpt[done:start], f"«{match.excerpt[start:end]}»"]
-            done = end
-    return "".join(pieces) + match.excerpt[done:]
 
 
 def _suggestion_lines(row: dict[str, Any]) -> list[str]:

@@ -127,7 +127,10 @@ class _Wording(Formatter):
         name, _, key = code.partition(".")
         entries = catalogue(name)
         entry = (self._workbench and entries.get(f"{key}.workbench")) or entries[key]
-        return self.vformat(entry[self._language], (), values)
+        text = entry[self._language]
+        if self._workbench and type(values.get("cause")) is str:  # a library's words, in English
+            text = text.replace("（{cause}）", "").replace("：{cause}。", "。")
+        return self.vformat(text, (), values)
 
     def worded(self, text: str) -> str:
         if not isinstance(text, Message) or (self._language == "en" and not self._workbench):

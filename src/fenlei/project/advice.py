@@ -1,6 +1,6 @@
 """A project's knowledge, handed to what gives advice. Those load late, as they need SciPy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,15 +11,18 @@ from fenlei.model import Model
 from fenlei.progress import Progress
 from fenlei.project.current.model import as_trained, has_merges, uncorrected
 from fenlei.project.current.retraining import ModelKeeper
-from fenlei.project.editing.rules import checked_rules
+from fenlei.project.editing.rules import checked_rules, warn_of_new_categories, with_paths
 from fenlei.project.labels.contents import Contents, stored_documents
+from fenlei.project.labels.record import Labels
 from fenlei.project.measuring import rule_preview
-from fenlei.project.results import RulePreview
+from fenlei.project.measuring.rule_trial import Trials
+from fenlei.project.results import ProjectStatus, RulePreview
+from fenlei.project.store.database import transaction
 from fenlei.project.store.embeddings import StoredEmbeddings
 from fenlei.project.store.facts import IGNORED, POOL, Draft
 from fenlei.project.store.schema import EXAMPLE
 from fenlei.records import Document, Topic
-from fenlei.rules.parser import parse_rules
+from fenlei.rules.editing import same_rules, with_rules
 
 if TYPE_CHECKING:
     from fenlei.advice.boilerplate import Boilerplate
@@ -28,14 +31,35 @@ if TYPE_CHECKING:
     from fenlei.classic.comparing import Comparison
     from fenlei.classic.extraction.rules import Extraction
 
+_ENOUGH_FOR_TOPICS = 100  # pool documents
+_LARGE_TOPIC = 0.05  # of the pool
 
-def preview(current: ModelKeeper, rules: str, samples: int, replacing: bool) -> list[RulePreview]:
-    with current.reading_anyway() as (project, model):
-        parsed, draft = checked_rules(project, rules), Draft(project)
-        beside, several = [] if replacing else parse_rules(draft.rules), draft.settings.multi_label
+
+def preview(
+    keeper: ModelKeeper, text: str, samples: int, replacing: bool, trials: Trials | None
+) -> list[RulePreview]:
+    """Without `trials` it trains nothing, and tells only the matches."""
+    if trials:
+        keeper.try_refresh()
+    with transaction(keeper.path) as project:
+        text = with_paths(draft := Draft(project), text)
+        rules, saved, current = checked_rules(project, text), draft.rules, keeper.within(project)
+        warn_of_new_categories(draft, rules)
         examples = stored_documents(project, EXAMPLE, project.keys(EXAMPLE))
         pool = stored_documents(project, POOL, project.unlabelled(POOL, rule_preview.MOST_POOL))
-    return rule_preview.preview(parsed, beside, examples, pool, model, bool(several), samples)
+        whole = text if replacing or not rules else with_rules(saved, text)
+        trains = trials and rules and examples and not (current and same_rules(whole, saved))
+        contents = Contents.read(project) if trains else None
+    previews = rule_preview.preview(rules, examples, pool, samples)
+
+    def trained(tried: str) -> Model | None:
+        if trials and contents:
+            return trials.model(contents, tried, current)
+        return uncorrected(current.model, 0) if current else None
+
+    if not (trials and examples):
+        return previews
+    return list(rule_preview.with_effects(previews, rules, examples, whole, saved, trained))
 
 
 def suspects(contents: Contents, progress: Progress) -> "list[Suspect]":
@@ -44,7 +68,8 @@ def suspects(contents: Contents, progress: Progress) -> "list[Suspect]":
 
     if not contents.examples:
         return []
-    return find_suspects(knowledge_of(contents), contents.settings, progress)
+    found = find_suspects(knowledge_of(contents), contents.settings, progress)
+    return [each for each in found if not Labels.of(contents, each.example.key).is_checked]
 
 
 def keywords(current: ModelKeeper, count: int) -> "dict[str, list[Suggestion]]":
@@ -67,6 +92,16 @@ def topics(current: ModelKeeper) -> list[Topic]:
     return find_topics(
         contents.pool, model, examples=examples, ignored=ignored, seed=seed, table=table
     )
+
+
+def is_unchecked_for_topics(status: ProjectStatus) -> bool:
+    """Whether nothing but its topics would show that a pool's foreign texts are filed."""
+    told = status.settings["other"] or status.none_examples or status.learning.held_out
+    return status.has_model and status.pool >= _ENOUGH_FOR_TOPICS and not told
+
+
+def large_topic(found: Sequence[Topic]) -> Topic | None:
+    return next((each for each in found[:1] if each.share >= _LARGE_TOPIC), None)
 
 
 def comparison(

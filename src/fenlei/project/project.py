@@ -20,7 +20,7 @@ from fenlei.project.current.retraining import ModelKeeper
 from fenlei.project.editing import phrases
 from fenlei.project.editing.removing import remove_category
 from fenlei.project.editing.renaming import rename
-from fenlei.project.editing.rules import ignore, set_rules
+from fenlei.project.editing.rules import ignore, rebased, set_rules
 from fenlei.project.editing.taxonomy import move, set_taxonomy
 from fenlei.project.labels import team
 from fenlei.project.labels.contents import Contents
@@ -34,6 +34,7 @@ from fenlei.project.labels.teaching import (
     take_in,
 )
 from fenlei.project.measuring import days, overlap, quality
+from fenlei.project.measuring.rule_trial import Trials
 from fenlei.project.measuring.status import read_status
 from fenlei.project.results import (
     Change,
@@ -53,13 +54,16 @@ from fenlei.project.results import (
 from fenlei.project.review import answers
 from fenlei.project.review.leases import Leases
 from fenlei.project.review.queue import Review
+from fenlei.project.search.finding import Among, Found, Match, Query, find
+from fenlei.project.search.index import Index
+from fenlei.project.search.labelling import label_found
 from fenlei.project.store import history
 from fenlei.project.store.authors import acting_as
 from fenlei.project.store.database import Transaction, transaction
 from fenlei.project.store.facts import MODEL, Draft
 from fenlei.readers.rule_files import as_rules
 from fenlei.records import Decision, Document, Topic
-from fenlei.rules.editing import merged_rules, with_rules, without_rules
+from fenlei.rules.editing import with_rules, without_rules
 from fenlei.rules.printing import quote
 from fenlei.training.knowledge import Example, distinct_examples, people_labels
 from fenlei.training.report import log_missing_vectors
@@ -91,7 +95,8 @@ class Project:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
         self._keeper = self._new_keeper()
-        self._review = Review(self._keeper)
+        self._review, self._trials = Review(self._keeper), Trials(self.path)
+        self._index = Index()
         with self._reading():
             pass  # refuses a file that is no project
 
@@ -265,7 +270,7 @@ class Project:
         """Replace the tree, as `train` would."""
         changes = checked({"taxonomy": taxonomy, "path_separator": path_separator})
         with self._writing() as project:
-            return set_taxonomy(project, changes)
+            return set_taxonomy(project, changes).change
 
     def move(self, category: str, under: str | None) -> Change | None:
         """Give a category another parent, old or new, or None for the top."""
@@ -307,9 +312,7 @@ class Project:
         Given the text that the edit began from, as `base`, others' changes since then stay.
         """
         with self._writing() as project:
-            if base is not None:
-                text = merged_rules(base, text, Draft(project).rules)
-            return set_rules(project, text)
+            return set_rules(project, text if base is None else rebased(Draft(project), text, base))
 
     def edit_rules(self, *, add: str = "", remove: Iterable[int | str] = ()) -> Change | None:
         """Remove rules, by their line or their text, and add those in the text `add`."""
@@ -323,9 +326,10 @@ class Project:
     ) -> list[RulePreview]:
         """What each rule in a text matches, among the examples and up to 20,000 pool documents.
 
-        The rules are tried beside the project's own or, if `replacing`, in their place.
+        The rules are tried beside the project's own or, if `replacing`, in their place. What new
+        ones fix and break is told by training with them and without.
         """
-        return advice.preview(self._keeper, rules, samples, replacing)
+        return advice.preview(self._keeper, rules, samples, replacing, self._trials)
 
     def log(self) -> list[Change]:
         """Every change, oldest first."""
@@ -428,6 +432,50 @@ class Project:
         with self._writing() as project:
             return phrases.edit_phrases(project, add, remove)
 
+    def find(
+        self,
+        match: str = "",
+        *,
+        like: str = "",
+        category: str | None = None,
+        status: str | None = None,
+        confidence: tuple[float, float] = (0, 1),
+        label: str | None = None,
+        by: str | None = None,
+        among: Among | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Found:
+        """The documents of the pool, and the labelled ones, that meet all that is given.
+
+        `match` is a rule's condition, or just words. Those `like` a text come likest first.
+        `category`, `status` and `confidence` are of the model's decision, and `label` and `by` of
+        people's labels. A category takes in those below it, and "" is none of them.
+        """
+        filters = (category, status, tuple(confidence), label, by, among, columns or {})
+        return self._find(Query(match, like, *filters))  # type: ignore[arg-type]
+
+    def seek(
+        self, category: str, *, like: str = "", passed: Iterable[str | Match] = (), count: int = 20
+    ) -> Found:
+        """The unlabelled documents likeliest to be of a category, old or new.
+
+        `like` is a keyword or an example to start from, and those `passed` were not of it.
+        """
+        return self._find(Query(like=like, seek=category, passed=_keys(passed), count=count))
+
+    def label_found(
+        self, matches: Iterable[str | Match], labels: Iterable[str], *, by: str | None = None
+    ) -> Taught:
+        """Label matches, or the documents with these keys, as one change.
+
+        They teach, but count in no estimate and tell nothing of the categories' sizes.
+        """
+        keys, since = _keys(matches), matches.change if isinstance(matches, Found) else None
+        with acting_as(by), self._writing() as project:
+            taught = label_found(project, keys, list(_many(labels)), since)
+        announce(taught.stored)
+        return taught
+
     def next_review(
         self,
         *,
@@ -491,7 +539,7 @@ class Project:
             return team.set_overlap(project, share)
 
     def settle(self, key: str, labels: Iterable[str], *, by: str | None = None) -> Taught:
-        """End a disagreement with these labels."""
+        """End a disagreement with these labels. If another has ended it, theirs stand."""
         with acting_as(by), self._writing() as project:
             taught = answers.Answer(project, _key(key), _many(labels)).settle()
         announce(taught.stored)
@@ -598,6 +646,9 @@ class Project:
         with self._writing() as project:
             return accept(project, list(proposals))
 
+    def _find(self, query: Query) -> Found:
+        return find(self._keeper, self._index, query)
+
     def _new_keeper(self) -> ModelKeeper:
         return ModelKeeper(self.path)
 
@@ -630,3 +681,7 @@ def _key(given: str) -> bytes:
         return bytes.fromhex(given)
     except ValueError:
         raise FenleiError(Message("project.bad_key", key=repr(given)[:40])) from None
+
+
+def _keys(matches: Iterable[str | Match]) -> list[bytes]:
+    return [_key(each.key if isinstance(each, Match) else each) for each in _many(matches)]

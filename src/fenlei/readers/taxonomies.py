@@ -4,7 +4,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, cast
 
 from fenlei.errors import InputError, warn
 from fenlei.files import PathLike
@@ -20,7 +21,7 @@ from fenlei.readers.names import LABEL, Names, column_key, level_of, names
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.sources import opened
 from fenlei.readers.streams import Source
-from fenlei.readers.tables import Row, find_header, non_empty
+from fenlei.readers.tables import SAMPLE_ROWS, Row, find_header, non_empty
 from fenlei.readers.workbooks import sheet_rows
 from fenlei.tree import DEEPEST, JOINT, SHOWN_JOINT, Entry, entry
 
@@ -38,6 +39,9 @@ _KNOWN = Names(lambda key: key in _USUAL or _depth(key) > 0)
 _NO_PARENT = names("- — / none null n/a 无 無 0 root")
 _LINE = re.compile(r"([\s│├└─]*)(?:[-*+•]\s+)?(.*)")
 _NAMES_SHOWN = 5
+_OUTLINES = ("txt", "md")
+_SUFFIXES = (*_OUTLINES, "csv", "tsv", "xlsx", "xls", "ods")
+_NAME = re.compile(r"[^。，！？,.!?]{1,40}")
 
 Path = tuple[str, ...]
 
@@ -56,19 +60,52 @@ def read_taxonomy(path: PathLike, encoding: str | None = None) -> dict[str, Entr
 
 
 def taxonomy_in(source: Source) -> dict[str, Entry]:
-    head, name, encoding = source.head(), source.name, source.options.encoding
-    if format_by_signature(head) in ("zip", "xlsx"):
-        items = _from_sheet(sheet_rows(source, _KNOWN), name)
-    elif fault := binary_fault(head, encoding, source.suffix):
-        raise InputError(fault.at(name))
-    elif source.suffix in ("csv", "tsv") or _is_a_table(decode(head, encoding)):
-        items = _from_sheet(delimited_rows(source, _KNOWN)[0], name)
-    else:
-        text = decode(source.whole(limits.DOCUMENT_BYTES), encoding, name)
-        items = list(_from_outline(plain_newlines(text), name))
+    rows, name = _rows_or_outline(source), source.name
+    items = list(_from_outline(rows, name)) if isinstance(rows, str) else _from_sheet(rows, name)
     if not items:
         raise InputError(Message("taxonomy.empty", name=name))
     return _entries(items)
+
+
+def is_taxonomy(source: Source) -> bool:
+    """Whether its start could hardly be documents, or a table of keywords."""
+    if source.suffix not in _SUFFIXES:
+        return False
+    if source.suffix in _OUTLINES and not _is_a_table(
+        head := decode(source.head(), source.options.encoding)
+    ):
+        lines = [_LINE.findall(line)[0] for line in head.splitlines()[:SAMPLE_ROWS] if line.strip()]
+        names = [re.split(r":\s|：", rest)[0] for _, rest in lines if not rest.startswith("#")]
+        indents = [len(indent) for indent, _ in lines]
+        return len(set(indents)) > 1 and not indents[0] and all(map(_NAME.fullmatch, names))
+    rows = list(islice(non_empty(cast(Iterable[Row], _rows_or_outline(source))), SAMPLE_ROWS))
+    score, index = find_header(rows, _KNOWN)
+    header = [column_key(cell) for cell in rows[index].cells] if score else []
+    if not all(
+        key in _KNOWN or key in _CODE or names_keywords(key) for key in filter(None, header)
+    ):
+        return False
+    levels = [at for at, key in enumerate(header) if key in _CATEGORY | _PARENT or _depth(key)]
+    is_tree = not _PARENT.isdisjoint(header) or sum(map(bool, map(_depth, header))) > 1
+    if _DESCRIPTION.isdisjoint(header):
+        return is_tree
+    # A column of descriptions may hold tickets, and then their categories repeat.
+    paths = [
+        tuple(map(spelling, (row.cells[at] for at in levels if at < len(row.cells))))
+        for row in rows[index + 1 :]
+    ]
+    return bool(levels) and len(set(paths)) == len(paths) > 1
+
+
+def _rows_or_outline(source: Source) -> Iterable[Row] | str:
+    head, name, encoding = source.head(), source.name, source.options.encoding
+    if format_by_signature(head) in ("zip", "xlsx"):
+        return sheet_rows(source, _KNOWN)
+    if fault := binary_fault(head, encoding, source.suffix):
+        raise InputError(fault.at(name))
+    if source.suffix in ("csv", "tsv") or _is_a_table(decode(head, encoding)):
+        return delimited_rows(source, _KNOWN)[0]
+    return plain_newlines(decode(source.whole(limits.DOCUMENT_BYTES), encoding, name))
 
 
 def _is_a_table(text: str) -> bool:

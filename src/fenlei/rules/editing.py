@@ -1,8 +1,10 @@
 """Edits to a rules text that keep its comments and its other lines as they were typed."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
 
-from fenlei.errors import FenleiError
+from fenlei.errors import FenleiError, RuleError
 from fenlei.messages import Message
 from fenlei.rules.parser import LINE_BREAK, parse_rules
 from fenlei.rules.printing import format_rule
@@ -52,10 +54,68 @@ def _meaning(rule: Rule) -> object:
     return rule.condition, frozenset(rule.targets), rule.forced
 
 
+def unsaved_rules(rules: Iterable[Rule], text: str) -> list[Rule]:
+    """Those that `text` lacks, however it spells its own."""
+    known = set(map(_meaning, parse_rules(text)))
+    return [rule for rule in rules if _meaning(rule) not in known]
+
+
+def same_rules(one: str, other: str) -> bool:
+    return {*map(_meaning, parse_rules(one))} == {*map(_meaning, parse_rules(other))}
+
+
+def renamed_draft(text: str, names: Mapping[str, str]) -> str:
+    """As `renamed_rules`, but a line with a fault stays as it is."""
+
+    def renamed(line: str) -> str:
+        with suppress(RuleError):
+            return renamed_rules(line, names)
+        return line
+
+    return "\n".join(map(renamed, LINE_BREAK.split(text))) if names else text
+
+
 def merged_rules(base: str, mine: str, theirs: str) -> str:
-    """My edit of the text `base`, with the rules that were added to it or removed meanwhile."""
-    old, new = ({_meaning(r): r.text for r in parse_rules(text)} for text in (base, theirs))
-    gone = [rule.line for rule in parse_rules(mine) if _meaning(rule) in old.keys() - new.keys()]
-    added = "\n".join(text for meaning, text in new.items() if meaning not in old)
-    text = without_rules(mine, gone) if gone else mine
-    return with_rules(text, added) if added else text
+    """My edit of the text `base`, with the lines that were added to it or removed meanwhile.
+
+    Of a rule that we both have, or that I removed, their comment stays on a line of its own.
+    """
+    if base == theirs:
+        return mine
+    old, own, new = map(_lines, (base, mine, theirs))
+    old_lines, new_lines = ({line.text for line in each if line.text} for each in (old, new))
+    old_rules, new_rules = ({line.rule for line in each if line.rule} for each in (old, new))
+    merged = [
+        line
+        for line in own
+        if line.text not in old_lines - new_lines and line.rule not in old_rules - new_rules
+    ]
+    unwanted = old_rules - {line.rule for line in own}
+    for place, line in enumerate(new):
+        held = [each.text for each in merged]
+        if not line.text or line.text in old_lines or line.text in held:
+            continue
+        if line.rule and line.rule in unwanted.union(each.rule for each in merged):
+            line = _Line(line.comment, None, line.comment)
+            if any(each.comment == line.comment for each in [line._replace(comment=""), *merged]):
+                continue
+        below = (
+            held.index(each.text) for each in new[place + 1 :] if each.text and each.text in held
+        )
+        merged.insert(next(below, len(held) - (held[-1:] == [""])), line)
+    return "\n".join(line.text for line in merged)
+
+
+class _Line(NamedTuple):
+    text: str
+    rule: object  # its meaning, or None
+    comment: str
+
+
+def _lines(text: str) -> list[_Line]:
+    rules, lines = {rule.line: rule for rule in parse_rules(text)}, []
+    for number, line in enumerate(LINE_BREAK.split(text), 1):
+        rule = rules.get(number)
+        comment = line.partition(rule.text)[2] if rule else line
+        lines.append(_Line(line, rule and _meaning(rule), comment.strip()))
+    return lines

@@ -35,13 +35,15 @@ def _any_spelling(word: str) -> str:
 
 
 _OPERATOR = rf"(?:{'|'.join(map(_any_spelling, _OPERATORS))})(?=[{_CJK}]|{_WORD_END})"
-_TOKEN = re.compile(
-    rf"(?P<comment>(?<![^{_SPACE}])[#＃])|(?P<space>[{_SPACE}]+)"
-    rf"|(?P<hint>{_HINT})|(?P<force>{_FORCE})"
+_SEARCH_TOKEN = re.compile(
+    rf"(?P<space>[{_SPACE}]+)|(?P<hint>{_HINT})|(?P<force>{_FORCE})"
     r"|(?P<open>[(（])|(?P<close>[)）])|(?P<comma>[,，、])"
     rf"|(?P<quote>[{''.join(_CLOSING_QUOTES)}])|(?P<operator>{_OPERATOR})"
     rf"|(?P<word>.+?(?={_WORD_END}|(?<=[{_CJK}]){_OPERATOR}))"
 )
+_TOKEN = re.compile(rf"(?P<comment>(?<![^{_SPACE}])[#＃])|{_SEARCH_TOKEN.pattern}")
+_IN_A_SEARCH = {"comma": "or", "if": "word", "then": "word"}
+_SIGNS = {"或": "or", "或者": "or", "|": "or", "且": "and", "并且": "and", "&": "and", "非": "not"}
 
 
 class _Token(NamedTuple):
@@ -54,6 +56,11 @@ def parse_rules(text: str) -> list[Rule]:
     """The rules in `text`, one a line. The first faulty line raises `RuleError`."""
     lines = enumerate(LINE_BREAK.split(text.removeprefix("\ufeff")), start=1)
     return [rule for number, line in lines if (rule := _LineParser(line, number).rule())]
+
+
+def parse_search(text: str) -> Condition | None:
+    """A condition alone, or None for a blank. Words side by side must all be there."""
+    return _SearchParser(" ".join(text.splitlines()), 1).condition()
 
 
 def is_bare_word(text: str) -> bool:
@@ -210,8 +217,11 @@ class _LineParser:
         raise RuleError(Message("rules.at_column", **place, fault=fault, pointer=pointer), **place)
 
     def _scan(self) -> Iterator[_Token]:
+        return self._tokens(_TOKEN)
+
+    def _tokens(self, pattern: re.Pattern[str]) -> Iterator[_Token]:
         position = 0
-        while (found := _TOKEN.match(self.line, position)) and found.lastgroup != "comment":
+        while (found := pattern.match(self.line, position)) and found.lastgroup != "comment":
             kind, text, end = found.lastgroup or "", found.group(), found.end()
             if kind == "quote":
                 kind, (text, end) = "word", self._quoted(position)
@@ -235,6 +245,35 @@ class _LineParser:
         if not found[1].strip():
             self._fail(Message("rules.empty_quotes"), start)
         return found[1].replace(closing[0] * 2, closing[0]), found.end()
+
+
+class _SearchParser(_LineParser):
+    """It takes what people type in a search box, where a rule's parser would ask what was meant."""
+
+    def condition(self) -> Condition | None:
+        found = None if self.token.kind == "end" else self._disjunction(0)
+        if self.token.kind == "close":
+            self._fail(Message("rules.close_bracket"))
+        if self.token.kind != "end":
+            self._fail(Message("search.arrow"))
+        return found
+
+    def _conjunction(self, depth: int) -> Condition:
+        operands = [self._operand(depth)]
+        while self._accept("and") or self.token.kind in ("word", "open", "not"):
+            operands.append(self._operand(depth))
+        return And(tuple(operands)) if len(operands) > 1 else operands[0]
+
+    def _fail(self, fault: Message, position: int | None = None) -> NoReturn:
+        column = 1 + (self.token.start if position is None else position)
+        raise RuleError(fault, line=1, column=column)
+
+    def _scan(self) -> Iterator[_Token]:
+        for token in self._tokens(_SEARCH_TOKEN):
+            kind = _IN_A_SEARCH.get(token.kind, token.kind)
+            yield token._replace(
+                kind=_SIGNS.get(token.text, kind) if self._is_bare(token) else kind
+            )
 
 
 def _point(line: str, position: int, reach: int = 60) -> str:

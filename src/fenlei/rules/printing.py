@@ -18,10 +18,10 @@ def quote(text: str) -> str:
 def format_rule(condition: Condition, targets: Iterable[Target], forced: bool) -> str:
     """One line of a rules text."""
     names = (("not " if target.negated else "") + quote(target.category) for target in targets)
-    return f"{_format(condition)} {'=>' if forced else '->'} {', '.join(names)}"
+    return f"{format_condition(condition)} {'=>' if forced else '->'} {', '.join(names)}"
 
 
-def _format(condition: Condition, bracketed: tuple[type, ...] = ()) -> str:
+def format_condition(condition: Condition, bracketed: tuple[type, ...] = ()) -> str:
     """`bracketed` are the kinds of condition that need brackets in this place."""
     match condition:
         case Keyword(ColumnTest() as test):
@@ -29,9 +29,9 @@ def _format(condition: Condition, bracketed: tuple[type, ...] = ()) -> str:
         case Keyword(keyword):
             text = quote(keyword)
         case Not(operand):
-            text = f"not {_format(operand, (And, Or))}"
+            text = f"not {format_condition(operand, (And, Or))}"
         case And(operands):
-            text = " and ".join(_format(operand, (And, Or)) for operand in operands)
+            text = " and ".join(format_condition(operand, (And, Or)) for operand in operands)
         case Or(operands):
-            text = " or ".join(_format(operand, (Or,)) for operand in operands)
+            text = " or ".join(format_condition(operand, (Or,)) for operand in operands)
     return f"({text})" if isinstance(condition, bracketed) else text

@@ -18,7 +18,7 @@ from fenlei.errors import FenleiError
 from fenlei.extras import require
 from fenlei.messages import catalogue
 from fenlei.project.store.authors import acting_as
-from fenlei.server import api, asking, monitoring, notices, reporting, uploads, workbench
+from fenlei.server import api, asking, documents, monitoring, notices, reporting, uploads, workbench
 from fenlei.server.access import Access
 from fenlei.server.guard import BODY_BYTES, Guard
 from fenlei.server.replies import Json, refusal
@@ -74,7 +74,7 @@ def routed_app(served: Served) -> FastAPI:
         app.add_exception_handler(kind, refusal)
     authored = [Depends(_author)]
     app.include_router(api.routes(served), dependencies=authored)
-    for private in (asking, workbench, uploads, monitoring, reporting):
+    for private in (asking, documents, workbench, uploads, monitoring, reporting):
         app.include_router(private.routes(served), dependencies=authored, include_in_schema=False)
 
     @app.get("/static/wording.json", include_in_schema=False)

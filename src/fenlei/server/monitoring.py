@@ -44,7 +44,9 @@ def routes(served: Served) -> APIRouter:
     @router.get("/moved")
     def moved() -> Json:
         project = served.project
-        return Json(_shown(project.moved()) if has_earlier_model(project.path) else None)
+        if not has_earlier_model(project.path):
+            return Json(None)
+        return Json(served.derived("moved", lambda: _shown(project.moved())))
 
     @router.get("/moved/workbook")
     def moved_workbook() -> Json:
@@ -56,7 +58,7 @@ def routes(served: Served) -> APIRouter:
 
     @router.get("/boilerplate")
     def boilerplate() -> Json:
-        return Json(served.project.boilerplate())
+        return Json(served.derived("boilerplate", served.project.boilerplate))
 
     @router.post("/phrases")
     def phrases(body: Phrases) -> Json:

@@ -6,6 +6,8 @@ from fastapi import APIRouter
 
 from fenlei.model import Model
 from fenlei.project.results import Label, ReviewItem
+from fenlei.project.review.queue import held_by_others
+from fenlei.project.store.authors import acting_as
 from fenlei.records import Decision, Document, Why
 from fenlei.server import shapes
 from fenlei.server.replies import Json, edited
@@ -26,7 +28,9 @@ def routes(served: Served) -> APIRouter:
         )
         ranked = item and item.suggestion and body.ranking
         order = ranking(served.model(), item.document) if item and ranked else None
-        return Json({"item": item and _item(item, order)})
+        with acting_as(body.by):
+            held = 0 if item else held_by_others(served.path, body.client)
+        return Json({"item": item and _item(item, order), "held": held})
 
     @router.post("/answer", response_model=shapes.Answered)
     def answer(body: shapes.Answer) -> Json:
@@ -65,7 +69,7 @@ def routes(served: Served) -> APIRouter:
 
     @router.post("/settle", response_model=shapes.Answered)
     def settle(body: shapes.Settlement) -> Json:
-        """End a disagreement with these labels."""
+        """End a disagreement with these labels. If another has ended it, theirs stand: 409."""
         with served.changing() as (project, warnings):
             taught = project.settle(body.key, body.labels, by=body.by)
         return edited(taught.change, warnings, disputed=taught.disputed)

@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from copy import copy
 from pathlib import Path
+from typing import TypeVar, cast
 
 from starlette.exceptions import HTTPException
 
@@ -16,20 +16,24 @@ from fenlei.model import Model
 from fenlei.model.fingerprints import fingerprints
 from fenlei.pretrained.language_model import LanguageModel
 from fenlei.progress import Progress, quiet
-from fenlei.project import Project, load
+from fenlei.project import Project, advice, load
+from fenlei.project.current.freshness import last_settled
 from fenlei.project.current.retraining import ModelKeeper
 from fenlei.project.llm.cascade import Cascade
 from fenlei.project.llm.prompting import instructions_of
-from fenlei.project.store.database import SQLITE_START
+from fenlei.project.results import RulePreview
+from fenlei.project.search.finding import Found, Query
+from fenlei.project.store.database import SQLITE_START, transaction
 from fenlei.rules.ruleset import RuleSet
 from fenlei.server import notices
-from fenlei.server.asker import Asker
+from fenlei.server.asker import Asker, StoppableModel
 from fenlei.server.training import Trainer
 from fenlei.text.compiling import prefer_kernels
 from fenlei.text.folding import Folding
 from fenlei.text.scanning import scan
 from fenlei.text.terms import Batch
 
+_Result = TypeVar("_Result")
 _WARM_UP = ["预热 warm"]
 _POLL_SECONDS, _REVIEW_SECONDS = 0.1, 2
 
@@ -66,6 +70,13 @@ class _Project(Project):
     def _new_keeper(self) -> ModelKeeper:
         return _ServedKeeper(self.path, self._trainer)
 
+    def search(self, query: Query) -> Found:
+        return self._find(query)
+
+    def matches(self, rules: str, samples: int, replacing: bool) -> list[RulePreview]:
+        """As `preview`, without what takes a training."""
+        return advice.preview(self._keeper, rules, samples, replacing, None)
+
 
 class Served:
     """Follows the file, so that what other programs change in it shows at the next request."""
@@ -79,13 +90,15 @@ class Served:
         self.is_local = False  # only this machine can reach it, so a request may name its files
         self._settled: tuple[object, Model] | None = None
         self._writing = threading.Lock()
+        self._derived: dict[str, tuple[object, object]] = {}
+        self._deriving: dict[str, threading.Lock] = {}
         if self._project is None:
             self.model()
         elif not path.exists():
             self._project.add()  # makes the file
 
     @property
-    def project(self) -> Project:
+    def project(self) -> _Project:
         if self._project is None:
             raise HTTPException(403, Message("server.read_only", name=self.path.name))
         return self._project
@@ -111,11 +124,21 @@ class Served:
             settled[1] if settled and settled[0] and settled[0] == file_stamp(self.path) else None
         )
 
-    def language_model(self) -> LanguageModel:
+    def derived(self, name: str, work: Callable[[], _Result]) -> _Result:
+        """Work that takes long is done once for all pages, until more than answers have changed."""
+        with self._deriving.setdefault(name, threading.Lock()):
+            with transaction(self.project.path) as project:
+                stamp = project.entry(last_settled(project))
+            if name not in self._derived or self._derived[name][0] != stamp:
+                with notices.collected():  # training has given the same warnings
+                    self._derived[name] = (stamp, work())
+            return cast(_Result, self._derived[name][1])
+
+    def language_model(self) -> StoppableModel:
         """The one given at the start; a copy, so that each piece of work counts its own tokens."""
         if self._language_model is None:
             raise HTTPException(409, Message("asking.none_given"))
-        return copy(self._language_model)
+        return StoppableModel(self._language_model)
 
     def cascade(self, below: float, max_questions: int, dry_run: bool = False) -> Cascade:
         asked = self.language_model()
@@ -143,8 +166,8 @@ class Served:
         with suppress(HTTPException, FenleiError):  # no model yet
             self.model().classify(_WARM_UP, why=True)
         if self._project:
-            self._project.next_review(only="teach", client="warm-up")
-            self._project.release(client="warm-up")
+            self._project.next_review(only="teach", by="warm-up")
+            self._project.release(by="warm-up")
 
 
 def _is_project(path: Path) -> bool:

@@ -38,6 +38,11 @@ def document(text: str, fields: Fields | None, labels: list[str] | None = None) 
     return records.Document(text, None, named, None, url if isinstance(url, str) else None, fields)
 
 
+def _sample(**body: Any) -> ConfigDict:
+    """Or the API's page makes one up from every field, and they don't fit each other."""
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
+
 class _Asking(Body):
     why: bool = Field(False, description=WHY)
     top: int = Field(5, ge=1, le=MOST_SCORES, description=TOP)
@@ -45,7 +50,9 @@ class _Asking(Body):
 
 
 class Texts(_Asking):
-    texts: list[str] = Field(max_length=MOST_TEXTS, examples=[["球队赢得比赛", "银行下调利率"]])
+    model_config = _sample(texts=["球队赢得比赛", "银行下调利率"], why=False, top=5)
+
+    texts: list[str] = Field(max_length=MOST_TEXTS)
     fields: list[Fields] | None = Field(None, description=f"For each text: {FIELDS.lower()}")
 
     @model_validator(mode="after")
@@ -58,7 +65,9 @@ class Texts(_Asking):
 
 
 class Text(_Asking):
-    text: str = Field(examples=["球队赢得比赛"])
+    model_config = _sample(text="球队赢得比赛", why=False, top=5)
+
+    text: str
     fields: Fields | None = Field(None, description=FIELDS)
 
 
@@ -180,6 +189,7 @@ class ReviewItem(BaseModel):
 
 class NextItem(BaseModel):
     item: ReviewItem | None = Field(description="Null if no document is left for you.")
+    held: int = Field(0, description="With no item: so many are with other reviewers.")
 
 
 class Settlement(_Authored):

@@ -14,11 +14,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fenlei.batch.stream import stream_with_phrases
 from fenlei.display import shortened
-from fenlei.errors import InputError, RuleError, TrainingError, warn
+from fenlei.errors import FenleiError, InputError, StorageError, warn
 from fenlei.messages import Language, Message, message_of
 from fenlei.model.model import falling_back, parts_of, reading_for
 from fenlei.model.monitor import DriftMonitor
 from fenlei.project.editing.rules import checked_rules
+from fenlei.project.editing.taxonomy import TreeChange, set_taxonomy
 from fenlei.project.labels.teaching import Choices, categories_at, reading_at, take_in
 from fenlei.project.llm.cascade import outcome_messages
 from fenlei.project.results import Stored
@@ -32,22 +33,24 @@ from fenlei.readers.limits import MB
 from fenlei.readers.results import SUMMARY_SHEET, is_result
 from fenlei.readers.rule_files import rules_in
 from fenlei.readers.sources import piped
-from fenlei.readers.streams import Unreadable, readable, refuse_lost
-from fenlei.readers.taxonomies import taxonomy_in
+from fenlei.readers.streams import Source, Unreadable, readable, refuse_lost
+from fenlei.readers.taxonomies import is_taxonomy, taxonomy_in
 from fenlei.records import Decision, Document
 from fenlei.server import notices
 from fenlei.server.replies import Json, edited
 from fenlei.server.served import Served
 from fenlei.training.label_checks import is_keyword_table
+from fenlei.training.settings import checked
 from fenlei.writers import Layout
 
 _SAMPLES, _SHOWN_ERRORS, _SHOWN_CATEGORIES, _HEADER_ROWS = 5, 3, 30, 30
 _PIECE_ROWS, _SHOWN_REPLACED = 1000, 30
+_SHOWN_BRANCHES = 300
 _MOST_TOP = 5  # as many scores as a decision has
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 # Keywords may be by `row` or by `column`; with `keywords`, the table must show which.
-Holds = Literal["documents", "keywords", "row", "column"]
+Holds = Literal["documents", "keywords", "row", "column", "taxonomy"]
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,25 @@ class Upload:
     join_similar: bool
     holds: Holds | None
 
-    def rules(self, path: Path) -> str:
+    def source(self) -> Source:
         self.file.seek(0)
+        return piped(self.file, self.name, self.options, False)
+
+    def holds_taxonomy(self) -> bool:
+        if self.holds or not self.labels or self.options.text_columns:
+            return self.holds == "taxonomy"
+        with notices.collected(), suppress(InputError):  # reading it as documents will say why
+            return is_taxonomy(self.source())
+        return False
+
+    def set_taxonomy(self, path: Path, dry: bool) -> TreeChange:
+        changes = checked({"taxonomy": taxonomy_in(self.source())})
+        with transaction(path, write=not dry) as project:
+            return set_taxonomy(project, changes, dry)
+
+    def rules(self, path: Path) -> str:
         by = self.holds if self.holds in ("row", "column") else None
-        text = rules_in(piped(self.file, self.name, self.options, False), by, categories_at(path))
+        text = rules_in(self.source(), by, categories_at(path))
         if not text.strip():
             raise InputError(Message("keywords.none", name=self.name))
         return text
@@ -150,7 +168,9 @@ def routes(served: Served) -> APIRouter:
         with notices.collected() as warnings:
             try:
                 found = _inspected(upload.known_to(served), served)
-            except (InputError, RuleError, TrainingError) as error:
+            except StorageError:
+                raise
+            except FenleiError as error:
                 fault = message_of(error)
                 choices = {
                     "unclear": isinstance(error, UnclearColumns),
@@ -179,12 +199,10 @@ def routes(served: Served) -> APIRouter:
         return edited(change, warnings)
 
     @router.post("/taxonomy")
-    def set_taxonomy(upload: Received) -> Json:
+    def add_taxonomy(upload: Received) -> Json:
         with served.changing() as (project, warnings):
-            upload.file.seek(0)
-            taxonomy = taxonomy_in(piped(upload.file, upload.name, upload.options, False))
-            change = project.set_taxonomy(taxonomy)
-        return edited(change, warnings, categories=len(taxonomy))
+            made = upload.set_taxonomy(project.path, dry=False)
+        return edited(made.change, warnings, categories=len(made.tree.parents))
 
     @router.post("/classify")
     def classify(
@@ -240,6 +258,8 @@ class _Tally:
 
 def _inspected(upload: Upload, served: Served) -> dict[str, Any]:
     """Unless the user has said what the file holds, what looks like keywords is taken so."""
+    if upload.holds_taxonomy():
+        return _inspected_tree(upload.set_taxonomy(served.project.path, dry=True))
     if upload.holds in (None, "documents"):
         try:
             return _inspected_documents(upload, served)
@@ -250,6 +270,16 @@ def _inspected(upload: Upload, served: Served) -> dict[str, Any]:
     with transaction(served.project.path) as project:
         rules = [rule.text for rule in checked_rules(project, text)]
     return {"rules": rules[:_SHOWN_CATEGORIES], "rule_count": len(rules), "columns": []}
+
+
+def _inspected_tree(made: TreeChange) -> dict[str, Any]:
+    tree, states = made.tree, dict.fromkeys(made.new, "new") | dict.fromkeys(made.kept, "kept")
+    rows = [
+        {"name": tree.short(name), "depth": len(tree.path(name)) - 1, "state": states.get(name)}
+        for name in tree.branch("")[1 : _SHOWN_BRANCHES + 1]
+    ]
+    counts = {"count": len(tree.parents), "new": len(made.new), "kept": len(made.kept)}
+    return {"tree": {"rows": rows, "gone": made.gone, **counts}, "columns": []}
 
 
 def _inspected_documents(upload: Upload, served: Served) -> dict[str, Any]:
@@ -273,6 +303,10 @@ def _inspected_documents(upload: Upload, served: Served) -> dict[str, Any]:
     stored = upload.take_in(served.project.path, documents, dry=True) if upload.labels else None
     if stored and stored.categories:  # as they will be, and not as they are written
         categories = Counter(stored.categories)
+    if stored and not upload.holds_results(samples):  # a repeated text is stored once
+        labelled = {each.key for each in documents if each.labels is not None}
+        counts["labelled"] = len(labelled)
+        counts["unlabelled"] = len({each.key for each in documents} - labelled)
     # Once there are categories, the import itself names a column that holds them.
     is_first_pool = stored and documents and not (categories or categories_at(served.path))
     if is_first_pool and (offer := offered_labels(documents)):

@@ -34,6 +34,11 @@ def basis_of(project: Transaction) -> Basis:
     return Basis(max(later, training), training, project.last_erasure(), later >= max(training, 1))
 
 
+def last_settled(project: Transaction) -> int:
+    """The latest change that did more than give answers, or take back unlearned ones."""
+    return max(project.last_beside_answers(), int(project.fact(OUTDATED) or 0))
+
+
 def contents_at(project: Transaction, change: int) -> Contents:
     """The project as that change left it."""
     contents = Contents.read(project)
@@ -72,12 +77,17 @@ def is_overtaken(project: Transaction, head: int) -> bool:
     return draft.get(OUTDATED, default=0) > head or not all(is_answer(*each) for each in changed)
 
 
+def is_learned(project: Transaction, change: int) -> bool:
+    """Whether the model that answers was trained on what that change left."""
+    basis = basis_of(project)
+    return change <= (basis.change if basis.outdated else learned_up_to(Draft(project)))
+
+
 def outdate_if_learned(draft: Draft, project: Transaction, key: bytes, answer: int) -> None:
     """For a `draft` that takes back the label which the change `answer` gave."""
-    basis, new = basis_of(project), Labels.of(draft, key).knowledge
-    learned = basis.change if basis.outdated else learned_up_to(draft)
+    new = Labels.of(draft, key).knowledge
     earlier = project.before(answer, answer).get((LABELS, key))
-    unseen = answer > learned and knowledge_in(earlier, draft) == new
+    unseen = not is_learned(project, answer) and knowledge_in(earlier, draft) == new
     if not unseen and knowledge_in(project.fact(LABELS, key), draft) != new:
         outdate(draft, project)
 

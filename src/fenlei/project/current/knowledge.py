@@ -1,5 +1,6 @@
 """A project's contents as the learner takes them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from fenlei.project.labels.audit_sample import passed_over, reserved
 from fenlei.project.labels.contents import Contents
 from fenlei.project.labels.weights import as_labels, draw_weights
 from fenlei.project.store.embeddings import StoredEmbeddings
-from fenlei.project.store.facts import ESTIMATED, PRECISION
+from fenlei.project.store.facts import ESTIMATED, PRECISION, Draft
 from fenlei.project.store.models import ModelRecord
 from fenlei.project.store.schema import EXAMPLE, MACHINE
 from fenlei.project.store.tunings import StoredTunings
@@ -35,22 +36,26 @@ def knowledge_of(contents: Contents) -> Knowledge:
         by_machine = [each for each in by_machine if each.key not in passed]
         pool = [each for each in pool if each.key not in spared] or pool[-1:]
     knowledge = gather(contents.examples, contents.rules, pool, contents.settings, by_machine)
-    corrected = {key for key, held in contents.labelled(EXAMPLE).items() if held.is_corrected}
+    corrected = {key for key, held in contents.labelled(EXAMPLE).items() if held.is_picked}
     return replace(knowledge, drawn=as_labels(draw_weights(contents)), corrected=corrected)
 
 
 def vectors_for_advice(contents: Contents) -> VectorTable | None:
+    return vectors_for(contents, lambda: [document.content for document in contents.pool])
+
+
+def vectors_for(draft: Draft, texts: Callable[[], Sequence[str]]) -> VectorTable | None:
     """Advice can do without them, so a table that is gone is only a warning."""
-    record = ModelRecord.read(contents)
-    name = contents.settings.vectors and (record.facts.get("vectors") if record else None)
-    name = name or contents.settings.vectors
+    record = ModelRecord.read(draft)
+    name = draft.settings.vectors and (record.facts.get("vectors") if record else None)
+    name = name or draft.settings.vectors
     if name == DEFAULT:  # a pool alone was never trained on, and its topics gain from a table too
-        language = None if record else language_of([d.content for d in contents.pool])
+        language = None if record else language_of(texts())
         name = default_table(language, quiet) if language and language in DEFAULTS else None
     if not name:
         return None
     try:
-        return load_vectors(name, [d.content for d in contents.pool] if name == "auto" else [])
+        return load_vectors(name, texts() if name == "auto" else [])
     except InputError as error:
         warn(message_of(error))
         return None

@@ -1,6 +1,6 @@
 """Renaming and merging categories. Labels and the model follow by their ids."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from fenlei.display import printable
@@ -13,21 +13,45 @@ from fenlei.project.store.facts import Draft
 from fenlei.project.store.history import stored
 from fenlei.rules.editing import renamed_rules
 from fenlei.rules.parser import parse_rules
-from fenlei.tree import Entry, Taxonomy, Tree, check_parents, entry
+from fenlei.tree import SHOWN_JOINT, Entry, Taxonomy, Tree, check_parents, entry
+
+
+def meant_name(draft: Draft, olds: Sequence[str], typed: str, merge: bool) -> str:
+    """As the tree spells it. A short name for a path stays under the same parent."""
+    if not (name := typed.strip()):
+        raise FenleiError(Message("project.blank_name"))
+    tree, known = tree_in(draft), categories_in(draft)
+    if typed in known or not (joint := tree.separator):
+        return typed if typed in known else tree.find(name) if merge else name
+    name = joint.join(filter(None, map(str.strip, name.replace(SHOWN_JOINT, joint).split(joint))))
+    parents = {tree.parents[old] if tree.short(old) != old else "" for old in olds}
+    if joint not in name and len(parents) == 1 and (parent := parents.pop()):
+        sibling = tree.name_under(olds[0], parent).removesuffix(tree.short(olds[0])) + name
+        if sibling in known or not merge or tree.find(name) not in known:
+            return sibling
+    if merge or joint in name:
+        head, _, short = name.rpartition(joint)
+        name = tree.find(name)
+        if name not in known and tree.meant(head) in known:
+            return tree.meant(head) + joint + short
+    return name or typed
 
 
 def rename(project: Transaction, olds: Iterable[str], new: str, *, merge: bool) -> Change | None:
     draft = Draft(project)
-    known = categories_in(draft)
-    if not new.strip():
-        raise FenleiError(Message("project.blank_name"))
-    tree = tree_in(draft)
-    new = tree.find(new) if merge else new
+    known, tree = categories_in(draft), tree_in(draft)
     olds = [old if old in known else known_category(draft, old) for old in olds]
+    new = meant_name(draft, olds, new, merge)
     names = {old: new for old in olds if old != new}
     if not names:
         return None
     below = {low: name for old in names for low, name in tree.renamed(old, new).items()} | names
+    if merge:  # what is merged into may lie below, and stays as it is
+        below = {
+            low: name
+            for low, name in below.items()
+            if low not in {*tree.branch(new)} - names.keys()
+        }
     if (taken := known & set(below.values()) - below.keys()) and not merge:
         raise FenleiError(Message("project.name_taken", category=min(taken)))
     relabel(draft, below)

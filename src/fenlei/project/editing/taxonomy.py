@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fenlei.display import printable
 from fenlei.errors import FenleiError
@@ -18,11 +18,47 @@ from fenlei.training.taxonomy import warn_of_unlisted
 from fenlei.tree import JOINT, Tree, check_parents, entry
 
 
-def set_taxonomy(project: Transaction, changes: Mapping[str, Any]) -> Change | None:
+class TreeChange(NamedTuple):
+    """The `tree` after it, which has `new` categories and `kept` ones that the taxonomy lacks."""
+
+    tree: Tree
+    new: list[str]
+    kept: list[str]
+    gone: list[str]
+    change: Change | None
+
+
+def set_taxonomy(project: Transaction, changes: Mapping[str, Any], dry: bool = False) -> TreeChange:
     draft = Draft(project)
+    before = {draft.ids.id(name): name for name in categories_in(draft)}
     retree(draft, changes)
-    summary = Message("taxonomy.set", count=len(tree_in(draft).parents))
-    return stored(draft, project, "tree", summary)
+    tree = tree_in(draft)
+    summary = Message("taxonomy.set", count=len(tree.parents))
+    listed = Tree.of(draft.settings.taxonomy, draft.settings.path_separator).parents.keys()
+    after = categories_in(draft, trained=False) if dry else listed
+    old = set(map(draft.ids.name, before))
+    differences = (sorted(each) for each in (listed - old, after - listed, old - after))
+    new, kept, gone = differences
+    return TreeChange(
+        tree, new, kept, gone, None if dry else stored(draft, project, "tree", summary)
+    )
+
+
+def add_category(project: Transaction, name: str) -> Change | None:
+    """By its name alone."""
+    draft = Draft(project)
+    if not (name := name.strip()):
+        raise FenleiError(Message("project.blank_name"))
+    if tree_in(draft).find(name) in categories_in(draft):
+        return None
+    settings = draft.settings
+    if settings.taxonomy:
+        draft.set_settings(replace(settings, taxonomy={**settings.taxonomy, name: entry()}))
+    else:
+        draft.set_settings(replace(settings, categories={**settings.categories, name: ""}))
+    return stored(
+        draft, project, "tree", Message("project.category_added", category=printable(name))
+    )
 
 
 def retree(draft: Draft, changes: Mapping[str, Any]) -> None:

@@ -68,6 +68,12 @@ def ended_names(draft: Draft) -> dict[str, str]:
     return {old: former[old] for old in former.keys() - categories_in(draft)} if former else {}
 
 
+def trimmed_names(draft: Draft, names: Iterable[str]) -> dict[str, str]:
+    """Space round a name is no part of it, unless the project has a category that is so named."""
+    padded = {name for name in names if name.strip() not in ("", name)}
+    return {name: name.strip() for name in padded - categories_in(draft)} if padded else {}
+
+
 def present_labels(path: Path, labels: Iterable[str]) -> list[str]:
     with transaction(path) as project:
         ended = ended_names(Draft(project))

@@ -10,6 +10,9 @@ from fenlei.records import Document
 LONGEST_CELL = 2000
 """A longer one, such as a page's HTML beside its text, is not kept."""
 
+SEARCH = "fenlei_search"
+"""The column by which a sheet tells that a search chose its rows."""
+
 _ABOUT_A_LABEL = ("by", "time", "origin", "file")
 
 
@@ -49,7 +52,7 @@ def dumped_record(document: Document) -> dict[str, Any]:
     if not about:
         return about
     origin, how = about.pop("origin"), (document.fields or {}).get("how")
-    if how not in ("drawn", "corrected", "split", "unknown"):
+    if how not in ("drawn", "corrected", "found", "split", "unknown"):
         how = {None: "unknown", "split": "split"}.get(origin, "imported")
     return about | {"how": how}
 

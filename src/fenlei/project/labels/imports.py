@@ -12,7 +12,7 @@ from fenlei.errors import TrainingError
 from fenlei.messages import Message, some
 from fenlei.model.scorer import as_document
 from fenlei.project.labels.categories import categories_in, tree_in
-from fenlei.project.labels.columns import dumped_label, dumped_record, other_columns
+from fenlei.project.labels.columns import SEARCH, dumped_label, dumped_record, other_columns
 from fenlei.project.labels.naming import Naming
 from fenlei.project.labels.record import Labels, Record
 from fenlei.project.results import Counts, How, Replacement, Stored
@@ -279,6 +279,7 @@ class Import:
         differs, change = not old or old.labels != labels, None if for_audit else self._correction
         if differs or (old and typed and (old.by != self._by or held.is_disputed)):
             how: How = "corrected" if typed or row.corrected else "imported"
+            how = "found" if SEARCH in (row.document.fields or {}) else how
             record = Record(labels, how, self._by, self._time, row.file or None, change=change)
             record = replace(record, **dumped_record(row.document))
             record = replace(record, how="audited") if for_audit else record
@@ -288,6 +289,8 @@ class Import:
             new = new.amended(recheck=None)
         if change and not new.is_correction(self._learned):
             new = new.amended(change=change)
+        if change and old and typed and new != held:
+            new = new.amended(checked=True)
         if differs:
             self._tally["changed" if old else "new"] += 1
         lost = next((each for each in old.labels if each not in labels), None) if old else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from fenlei.messages import Message
-from fenlei.project.labels.categories import categories_in, tree_in
+from fenlei.project.labels.categories import categories_in, tree_in, trimmed_names
 from fenlei.project.store.category_ids import renamed_rows
 from fenlei.project.store.facts import Draft
 from fenlei.project.store.models import ModelRecord
@@ -37,6 +37,9 @@ class Naming:
             settings, self._by_levels = with_levels(draft.settings, documents, now, gone)
             draft.set_settings(settings)
             documents = list(map(self._by_levels, documents))
+        self._trimmed = trimmed_names(draft, (n for each in documents for n in each.labels or ()))
+        documents = [_renamed(each, self._trimmed) for each in documents]
+        typed = [self._trimmed.get(name, name) for name in typed]
         tree = tree_in(draft) if documents else FLAT
         used = {tree.meant(name) for each in documents for name in each.labels or ()}
         record = ModelRecord.read(draft)
@@ -67,9 +70,11 @@ class Naming:
         self.tree = tree.grown(names) if tree.parents or tree.separator else tree
 
     def __call__(self, document: Document) -> Document:
-        return placed(_renamed(self._by_levels(document), self._ended), self.tree)
+        document = _renamed(self._by_levels(document), self._trimmed)
+        return placed(_renamed(document, self._ended), self.tree)
 
     def meant(self, name: str) -> str:
+        name = self._trimmed.get(name, name)
         return self.tree.meant(self._ended.get(name, name))
 
 

@@ -52,6 +52,8 @@ class Record:
     change: int | None = None  # that taught it; it is a correction until a model has learned that
     client: str | None = None  # of an answer in Review, which its author may take back
     second: bool | None = None  # given without sight of the one before it
+    swayed: bool | None = None  # a second answer whose author had seen the other after all
+    checked: bool | None = None  # a person has looked at the text's label, and given this one
     unfiled: list[str] | None = None  # keys drawn with it for the audit; see `audit_sample`
     recheck: str | None = None  # a newer category that puts it in doubt
     draw: Draw | None = None  # if it was drawn at random, so that it measures as well as teaches
@@ -149,9 +151,13 @@ class Labels:
         return self.stands is not None and self.stands.how == "audited"
 
     @property
-    def is_corrected(self) -> bool:
-        """Whether a person picked the text to put a model right, which makes it no fair sample."""
-        return self.stands is not None and self.stands.how == "corrected"
+    def is_picked(self) -> bool:
+        """Whether a person chose the text, to correct or by a search: it is no fair sample."""
+        return self.stands is not None and self.stands.how in ("corrected", "found")
+
+    @property
+    def is_checked(self) -> bool:
+        return bool(self.stands and self.stands.checked)
 
     @property
     def is_disputed(self) -> bool:
@@ -173,7 +179,7 @@ class Labels:
         stands, machine = self.stands, self.machine
         said = (stands and stands.labels, machine and (machine.labels, machine.weight))
         origin = (self.is_imported, (drawn := self.drawn) and drawn.draw and vars(drawn.draw))
-        return (*said, self.is_audit, self.document, *origin, self.is_corrected)
+        return (*said, self.is_audit, self.document, *origin, self.is_picked)
 
     def documents(self, record: Record, text: str, fields: Any) -> list[Document]:
         """One for each of the record's rows."""

@@ -41,7 +41,8 @@ def _second_answers(
         given = (held := Labels.of(draft, key)).people
         answers: dict[str, Hashable] = {}
         for place, each in enumerate(given):
-            if each.by and any(answer.second for answer in given[place : place + 2]):
+            is_paired = any(answer.second for answer in given[place : place + 2])
+            if each.by and is_paired and not each.swayed:
                 answers.setdefault(each.by, tuple(each.labels[0]))
         for one, other in combinations(sorted(answers), 2):
             pairs.setdefault((one, other), []).append((answers[one], answers[other]))

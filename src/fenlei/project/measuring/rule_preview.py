@@ -1,13 +1,17 @@
 """What rules match, and what they would fix and break."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from fenlei.display import printable
 from fenlei.model import Model
-from fenlei.project.measuring.rule_trial import RuleTrial
-from fenlei.project.results import MovedAnswer, RuleMatch, RulePreview
+from fenlei.project.measuring.rule_trial import moves, without_rule
+from fenlei.project.results import RuleMatch, RulePreview
 from fenlei.records import Document
+from fenlei.rules.editing import unsaved_rules, without_rules
 from fenlei.rules.firing import fire
+from fenlei.rules.parser import parse_rules
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import Rule
 from fenlei.text.folding import Folding
@@ -30,55 +34,43 @@ def matching(rules: Sequence[Rule], documents: Sequence[Document]) -> list[list[
 
 
 def preview(
-    rules: Sequence[Rule],
-    beside: Sequence[Rule],
-    examples: Sequence[Document],
-    pool: Sequence[Document],
-    model: Model | None,
-    multi_label: bool,
-    samples: int,
+    rules: Sequence[Rule], examples: Sequence[Document], pool: Sequence[Document], samples: int
 ) -> list[RulePreview]:
-    """Compares the answers without each rule and with it, under the others and those `beside`."""
-    documents = [*examples, *pool]
-    matches = matching(rules, documents)
-    met = {place: examples[place] for each in matches for place in each if place < len(examples)}
-    trial = None
-    if model and met:
-        trial = RuleTrial(model, [*beside, *rules], list(met.values()), bool(pool))
-    answers = dict(zip(met, trial.answers(list(met.values())), strict=True)) if trial else {}
-    previews = []
-    for rule, places in zip(rules, matches, strict=True):
-        own = {place: met[place] for place in places if place in met}
-        if trial and own:
-            before = trial.answers(list(own.values()), without=rule)
-            moves = list(map(MovedAnswer, own.values(), before, map(answers.__getitem__, own)))
-        else:
-            moves = [_before_training(rule, example, multi_label) for example in own.values()]
-        moved = [move for move in moves if move.before != move.after]
-        from_pool = places[len(moves) :][: max(samples - len(moves), samples // 2)]
-        shown = places[: len(moves)][: samples - len(from_pool)] + from_pool
-        previews.append(
-            RulePreview(
-                rule.text,
-                rule.line,
-                len(documents),
-                len(moves),
-                len(places) - len(moves),
-                _in_context(rule, [documents[place] for place in shown]),
-                tuple(move for move in moved if move.after == move.document.labels),
-                tuple(move for move in moved if move.before == move.document.labels),
-            )
-        )
+    """The matches alone."""
+    documents, previews = [*examples, *pool], []
+    for rule, places in zip(rules, matching(rules, documents), strict=True):
+        count = bisect_left(places, len(examples))
+        from_pool = places[count:][: max(samples - count, samples // 2)]
+        shown = places[:count][: samples - len(from_pool)] + from_pool
+        matches = _in_context(rule, [documents[place] for place in shown])
+        counts = (len(documents), count, len(places) - count)
+        previews.append(RulePreview(rule.text, rule.line, *counts, matches, (), ()))
     return previews
 
 
-def _before_training(rule: Rule, example: Document, multi_label: bool) -> MovedAnswer:
-    """With no model to ask, suppose that it will learn its examples: only `=>` overrules them."""
-    labels, targets = example.labels or (), rule.targets if rule.forced else ()
-    wanted = {target.category for target in targets if not target.negated}
-    kept = set() if wanted and not multi_label else set(labels)
-    after = kept - {target.category for target in targets} | wanted
-    return MovedAnswer(example, labels, tuple(sorted(after)))
+def with_effects(
+    previews: Sequence[RulePreview],
+    rules: Sequence[Rule],
+    examples: Sequence[Document],
+    whole: str,
+    saved: str,
+    trained: Callable[[str], Model | None],
+) -> Iterator[RulePreview]:
+    """The `rules` are among the text `whole`. It takes two trainings at the most.
+
+    What a lone new rule moves is all its doing, whether it matches those examples or not.
+    """
+    new, after = unsaved_rules(parse_rules(whole), saved), trained(whole)
+    before = trained(without_rules(whole, [rule.line for rule in new])) if new else None
+    for shown, rule, places in zip(previews, rules, matching(rules, examples), strict=True):
+        matched = [examples[place] for place in places]
+        if unsaved_rules([rule], saved):
+            moved = moves(before, after, examples if len(new) == 1 else matched)
+        else:
+            moved = moves(after and without_rule(after, rule), after, matched) if matched else []
+        fixes = tuple(move for move in moved if move.after == move.document.labels)
+        breaks = tuple(move for move in moved if move.before == move.document.labels)
+        yield replace(shown, fixes=fixes, breaks=breaks)
 
 
 def _in_context(rule: Rule, documents: Sequence[Document]) -> tuple[RuleMatch, ...]:

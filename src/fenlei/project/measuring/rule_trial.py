@@ -1,133 +1,67 @@
-"""A trained model under other rules: what saving them would give, short of training again."""
+"""What rules do to the answers: by the training that saving them brings, and by no forecast."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import cast
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
-
+from fenlei.errors import FenleiError, unwarned
 from fenlei.model import Model
 from fenlei.model.model import parts_of
-from fenlei.model.parts import Parts
-from fenlei.model.scorer import Evidence, Scored, Scorer, as_batch
-from fenlei.project.current.model import labels_from
+from fenlei.progress import quiet
+from fenlei.project.current.model import Current, labels_from, uncorrected
+from fenlei.project.labels.contents import Contents
+from fenlei.project.results import MovedAnswer
 from fenlei.records import Document
-from fenlei.rules.parser import parse_rules
-from fenlei.rules.printing import format_rule
-from fenlei.rules.ruleset import RuleSet, Targets
-from fenlei.rules.syntax import Rule, Target
-from fenlei.text.keywords import Keywords
-from fenlei.text.terms import Batch
-from fenlei.training.hints import weigh_hints
-from fenlei.training.parameters import Parameters
-from fenlei.training.taxonomy import for_leaves, loosened
+from fenlei.rules.editing import same_rules, unsaved_rules
+from fenlei.rules.ruleset import Targets
+from fenlei.rules.syntax import Rule
 
-_MOST_WEIGHING = 3000  # examples; training holds out no more
-_OUTSIDER_MARGIN = -1  # where an SVM puts the documents of other categories
+_MODELS_KEPT = 3
 
 
-class RuleTrial:
-    """The terms' weights stay as trained; only the rules that fire on a text change.
+class Trials:
+    """Trains a project under other rules, and stores nothing."""
 
-    A hint that the model has keeps its weight. A new one is weighed as training would, but on the
-    `examples` themselves, since their held-out margins are not kept.
-    """
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._models: dict[str, Model | None] = {}
 
-    def __init__(
-        self, model: Model, rules: Sequence[Rule], examples: Sequence[Document], has_pool: bool
-    ) -> None:
-        distinct = {_spelling(rule): rule for rule in rules}
-        self._numbers = {spelling: number for number, spelling in enumerate(distinct)}
-        trained = replace(parts_of(model), corrections=None)
-        parts = _with_rules(trained, list(distinct.values()))
-        prior = Parameters.pool_hint_weight if has_pool else Parameters.hint_weight
-        weighed = _weighed(parts, examples[:_MOST_WEIGHING], prior)
-        self._parts = replace(parts, rules=self._with_weights_of(trained.rules, weighed))
+    def model(self, contents: Contents, rules: str, current: Current | None) -> Model | None:
+        """None if the knowledge makes none."""
+        from fenlei.project.current.knowledge import train_contents
 
-    def answers(
-        self, documents: Sequence[Document], without: Rule | None = None
-    ) -> list[tuple[str, ...]]:
-        rules = self._parts.rules
-        if without is not None:
-            kept = rules.targets.rules != self._numbers[_spelling(without)]
-            rules = replace(rules, targets=Targets(*(side[kept] for side in rules.targets)))
-        return labels_from(Model(replace(self._parts, rules=rules)), documents)
-
-    def _with_weights_of(self, trained: RuleSet, rules: RuleSet) -> RuleSet:
-        numbers = [self._numbers.get(_spelling(r)) for r in parse_rules("\n".join(trained.texts))]
-        old, new = trained.targets, rules.targets
-        cells = zip((numbers[rule] for rule in old.rules), old.columns, strict=True)
-        known = dict(zip(cells, old.weights, strict=True))
-        weights = map(known.get, zip(new.rules, new.columns, strict=True), new.weights)
-        return replace(rules, targets=new._replace(weights=np.array(list(weights), np.float32)))
+        contents = replace(contents, edits={})
+        if not same_rules(rules, contents.rules):
+            contents.set_rules(rules)
+        digest = contents.digest()
+        if current and current.record.knowledge == digest:
+            return uncorrected(current.model, 0)
+        with self._lock:
+            model = self._models.pop(digest, None)
+            with unwarned(), suppress(FenleiError):
+                model = model or train_contents(self._path, contents, quiet, retune=False).model
+            self._models = dict([*self._models.items(), (digest, model)][-_MODELS_KEPT:])
+            return model
 
 
-def _spelling(rule: Rule) -> str:
-    return format_rule(rule.condition, rule.targets, rule.forced)
+def without_rule(model: Model, rule: Rule) -> Model:
+    """The rule no longer fires. What was learned from it stays."""
+    parts = parts_of(model)
+    rules = parts.rules
+    own = [n for n, text in enumerate(rules.texts) if not unsaved_rules([rule], text)]
+    kept = [number not in own for number in rules.targets.rules.tolist()]
+    targets = Targets(*(side[kept] for side in rules.targets))
+    return Model(replace(parts, rules=replace(rules, targets=targets)))
 
 
-def _with_rules(parts: Parts, rules: Sequence[Rule]) -> Parts:
-    """Rules use today's names. A merged category has several columns, and a new one gets one."""
-    columns: dict[str, list[str]] = {}
-    for category in parts.categories:
-        columns.setdefault(parts.present_name(category), []).append(category)
-    of_leaves = [for_leaves(rule, parts.tree) for rule in rules]
-    named = {target.category for rule in of_leaves for target in rule.targets}
-    # A renamed category's column may still bear the plain name.
-    new = {f"\n{name}": name for name in sorted(named - columns.keys())}
-    columns |= {name: [column] for column, name in new.items()}
-
-    def bound(rule: Rule) -> Rule:
-        targets = (Target(c, each.negated) for each in rule.targets for c in columns[each.category])
-        return replace(rule, targets=tuple(targets))
-
-    categories = (*parts.categories, *new)
-    parts = replace(
-        parts,
-        categories=categories,
-        renames={**parts.renames, **new},
-        evidence=tuple(
-            replace(each, weights=np.insert(each.weights, [len(parts.categories)] * len(new), 0, 1))
-            for each in parts.evidence
-        )
-        if new
-        else parts.evidence,
-        scorer=cast(Scorer, _Widened(parts.scorer, len(parts.categories), len(new))),
-    )
-    compiled = RuleSet.compile(list(map(bound, of_leaves)), categories, parts.folding)
-    names = list(map(parts.present_name, categories))
-    compiled, bindings = loosened(compiled, rules, names, parts.tree)
-    return replace(parts, rules=compiled, bindings=bindings)
-
-
-def _weighed(parts: Parts, examples: Sequence[Document], prior: float) -> RuleSet:
-    if not examples or parts.rules.targets.forced.all():
-        return parts.rules
-    margins, _, lengths, hits, _ = parts.scorer.score(as_batch(examples), parts.rules.keywords)
-    names = np.array(list(map(parts.present_name, parts.categories)))
-    truths = np.zeros(margins.shape, bool)
-    truths[:, : len(names)] = [np.isin(names, example.labels or ()) for example in examples]
-    effects = parts.rules.effects(parts.rules.with_tests(hits, examples, lengths))
-    return weigh_hints(parts.rules, effects, lengths, margins, truths, parts.calibration, prior)
-
-
-@dataclass(frozen=True)
-class _Widened:
-    """A scorer with `count` more columns at `place`, for categories that no term speaks for."""
-
-    scorer: Scorer
-    place: int
-    count: int
-
-    @property
-    def width(self) -> int:
-        return self.scorer.width + self.count
-
-    def score(self, batch: Batch, keywords: Keywords) -> Scored:
-        scored = self.scorer.score(batch, keywords)
-        lowest = scored.margins.min(axis=1, keepdims=True, initial=_OUTSIDER_MARGIN)
-        before, after = np.hsplit(scored.margins, [self.place])
-        return scored._replace(margins=np.hstack([before, lowest.repeat(self.count, 1), after]))
-
-    def explain(self, fields: Sequence[str], column: int) -> Evidence:
-        return self.scorer.explain(fields, column)
+def moves(
+    before: Model | None, after: Model | None, examples: Sequence[Document]
+) -> list[MovedAnswer]:
+    """Without a model before, the examples are taken to have been right."""
+    if after is None:
+        return []
+    old = labels_from(before, examples) if before else [each.labels or () for each in examples]
+    answers = map(MovedAnswer, examples, old, labels_from(after, examples))
+    return [move for move in answers if move.before != move.after]

@@ -134,4 +134,4 @@ def _next_step(
             return Step("label", Message("steps.label"), "label PROJECT")
     ready = Step("classify", Message("steps.ready"), "classify PROJECT INPUT")
     evaluation = quality.evaluation if quality else None
-    return weakness_step(categories, evaluation, unlabelled and gain is None) or ready
+    return weakness_step(categories, evaluation, unlabelled) or ready

@@ -1,5 +1,6 @@
 """Which categories the model serves badly, and what to do about the worst."""
 
+import shlex
 from collections.abc import Sequence
 
 from fenlei.evaluation import Evaluation
@@ -44,5 +45,6 @@ def weakness_step(
     score = evaluation.categories[weak[0]]
     reason = Message("steps.weak", category=weak[0], recall=score.recall, precision=score.precision)
     if can_label:
-        return Step("label", Message("steps.label_weak", weakness=reason), "label PROJECT")
+        command = f"label PROJECT --category {shlex.quote(weak[0])}"
+        return Step("label", Message("steps.label_weak", weakness=reason), command)
     return Step("start", Message("steps.add_to_weak", weakness=reason), "train PROJECT EXAMPLES")

@@ -13,6 +13,7 @@ from fenlei.project.labels.imports import replaced_note
 from fenlei.project.labels.naming import Naming
 from fenlei.project.labels.record import Draw, Labels, Record
 from fenlei.project.results import Counts, How, Replacement, Stored, Taught
+from fenlei.project.review.leases import note_seen, seen
 from fenlei.project.store.authors import author
 from fenlei.project.store.database import Transaction, now
 from fenlei.project.store.facts import LABELS, POOL, Draft
@@ -61,13 +62,24 @@ class Answer:
         if old and for_audit and not self._held.is_audit:
             notes = (Message("project.audit_of_examples", count=1),)
             return Taught(0, 0, (), None, Stored(notes=notes))
+        if for_audit and not old and self._key in seen(self._project, "guess"):
+            taught = self._stand("drawn", client=client, draw=draw)
+            said = (*taught.stored.notes, Message("project.guess_was_seen"))
+            return replace(taught, stored=replace(taught.stored, notes=said))
         if for_audit:
             return self._stand("audited", client=client, unfiled=unfiled)
         return self._stand("drawn", client=client, draw=None if old else draw)
 
     def settle(self) -> Taught:
-        """The text came up as it did for the label that stood."""
-        return self._stand(self._held.stands.how if self._held.stands else "corrected")
+        """The text came up as it did for the label that stood. Another's settlement stays."""
+        held, old = self._held, self._held.stands
+        is_settled = held.replaced and held.replaced[-1].second and not held.is_disputed
+        if old and is_settled and old.by != author():
+            if old.labels == self._rows:
+                return Taught(0, 0, (), None, _UNCHANGED)
+            said = {"by": named_author(old.by), "labels": named_labels(old.labels[0])}
+            raise ConflictError(Message("project.settled_already", **said))
+        return self._stand(old.how if old else "corrected", checked=old and True)
 
     def _stand(self, how: How, **marks: Any) -> Taught:
         draft, held, old, example = self._draft, self._held, self._held.stands, self._example
@@ -106,7 +118,8 @@ class Answer:
         own = [each for each in held.seconds if (each.by, each.client) == (author(), client)]
         if any(each.labels == self._rows for each in own):
             return Taught(0, 0, (), None, _UNCHANGED, held.is_disputed)
-        new = self._record("drawn", client=client, second=True)
+        swayed = self._key in seen(self._project, "answer") or None
+        new = self._record("drawn", client=client, second=True, swayed=swayed)
         seconds = (*(each for each in held.seconds if each not in own), new)
         replace(held, seconds=seconds).write(self._draft, self._key)
         summary = Message("labels.second_answer", what=described([example]))
@@ -114,6 +127,8 @@ class Answer:
         said = {"by": named_author(first.by), "labels": named_labels(first.labels[0])}
         clash = Message("labels.clash", text=quoted(example), **said)
         notes = (clash,) if self._rows != first.labels else ()
+        for name in (author(), first.by) if notes else ():
+            note_seen(self._project, "answer", [self._key], name)
         return Taught(1, 0, (), change, Stored(Counts(new=1), notes=notes), bool(notes))
 
     def _record(self, how: How, **marks: Any) -> Record:

@@ -1,11 +1,12 @@
-"""Which reviewer holds which document, and how it was drawn.
+"""Which reviewer holds which document, how it was drawn, and what they have seen of it.
 
 A lease is no part of the history. If one is lost, the answer teaches but doesn't measure.
 """
 
 import json
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Literal, get_args
 
 from fenlei.project.labels.record import Draw
 from fenlei.project.store.authors import author
@@ -15,6 +16,9 @@ from fenlei.project.store.facts import Draft
 LEASE_SECONDS = 600
 _MEMO = "leases"
 _LAPSED_KEPT = 50  # for the draws of those who answer after a long pause
+_SEEN_KEPT = 300
+
+Sight = Literal["guess", "answer"]
 
 
 class Leases:
@@ -45,6 +49,15 @@ class Leases:
         }
         self._project.set_memo(_MEMO, "", json.dumps(self._held))
 
+    def hand_over(self, name: str) -> None:
+        """The author goes by this name from now on."""
+        for lease in self._held.values():
+            if lease["holder"] == self._holder:
+                lease["holder"] = [name, self._holder[1]]
+        self._project.set_memo(_MEMO, "", json.dumps(self._held))
+        for sight in get_args(Sight):
+            note_seen(self._project, sight, seen(self._project, sight), name)
+
     def release(self, keys: Collection[bytes] | None = None) -> None:
         """This client's leases on these documents, or on all."""
         kept = {
@@ -54,3 +67,17 @@ class Leases:
         }
         if kept != self._held:
             self._project.set_memo(_MEMO, "", json.dumps(kept))
+
+
+def seen(project: Transaction, sight: Sight, by: str | None = None) -> list[bytes]:
+    """The latest documents of which an author was shown the model's guess, or another's answer."""
+    stored = project.memo(f"seen {sight} {by or author()}", "") or ""
+    return list(map(bytes.fromhex, stored.split()))
+
+
+def note_seen(
+    project: Transaction, sight: Sight, keys: Sequence[bytes], by: str | None = None
+) -> None:
+    latest = [*dict.fromkeys([*seen(project, sight, by), *keys])][-_SEEN_KEPT:]
+    if latest != seen(project, sight, by):
+        project.set_memo(f"seen {sight} {by or author()}", "", " ".join(map(bytes.hex, latest)))

@@ -18,7 +18,7 @@ from fenlei.project.results import ReviewItem
 from fenlei.project.review.answers import document_of
 from fenlei.project.review.disputes import disputed_label
 from fenlei.project.review.draws import Draws
-from fenlei.project.review.leases import Leases
+from fenlei.project.review.leases import Leases, note_seen, seen
 from fenlei.project.store.authors import author
 from fenlei.project.store.database import Follower, Transaction, transaction
 from fenlei.project.store.facts import LABELS, OVERLAP, POOL, PRECISION, Draft
@@ -71,6 +71,8 @@ class Review:
                     leases = Leases(project, client)
                     if key not in leases.of_others() and project.fact(LABELS, key) == state:
                         leases.take(key, draw)
+                        if item.suggestion:
+                            note_seen(project, "guess", [key])
                         return item
             except StorageError:
                 return item  # where nothing can be stored, no answers can clash
@@ -91,9 +93,11 @@ class Review:
         """Its key, whether it is for the audit, and how it was drawn."""
         draft, turn, skip = Draft(project), len(skip) + project.head(), skip | leased
         shared = project.answered_once(draft.get(OVERLAP, default=0), not_by=author())
+        swaying = set(seen(project, "guess"))
         for key in [*sorted(shared), *project.keys(RECHECK, len(skip) + 1)]:
             audited = Labels.of(draft, key).is_audit
-            if key not in skip and only != ("teach" if audited else "audit"):
+            is_fair = not (audited and key in swaying)
+            if key not in skip and is_fair and only != ("teach" if audited else "audit"):
                 return key, audited, None
         current = self._keeper.within(project)
         order: list[str] = [only] if only else ["teach"]
@@ -101,7 +105,7 @@ class Review:
             audits = turn % 2 == 0 and _wants_audit(project, current)
             order = ["audit", "teach"] if audits else ["teach", "audit"]
         for kind in order:
-            if kind == "audit" and (audited_next := self._drawn(project, skip)):
+            if kind == "audit" and (audited_next := self._drawn(project, skip | swaying)):
                 return audited_next, True, None
             if kind == "teach" and (drawn := self._draws.next(project, current, skip)):
                 return drawn[0], False, drawn[1]
@@ -162,6 +166,13 @@ class Review:
         draw.changes.see(project)
         draw.start = next(_wanting(project, draw, ()), draw.start)
         return draw
+
+
+def held_by_others(path: Path, client: str) -> int:
+    """How many unanswered documents other reviewers hold."""
+    with transaction(path) as project:
+        draft, keys = Draft(project), Leases(project, client).of_others()
+        return sum(not Labels.of(draft, key).seconds for key in keys)
 
 
 def _wanting(project: Transaction, draw: _AuditDraw, skip: Collection[bytes]) -> Iterator[bytes]:

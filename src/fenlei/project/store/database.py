@@ -233,6 +233,11 @@ class Transaction:
         found = (row for kind in kinds for row in self._sql.execute(query, (kind, after)))
         return int(max(found, default=(0,))[0])
 
+    def last_beside_answers(self) -> int:
+        """The latest change that neither gave labels by hand nor took them back."""
+        query = f"SELECT max(number) FROM changes WHERE {BESIDE_ANSWERS} AND kind != 'retract'"
+        return int(self._sql.execute(query).fetchone()[0] or 0)
+
     def last_erasure(self) -> int:
         query = f"SELECT max(number) FROM changes WHERE {BESIDE_ANSWERS} AND kind = 'erase'"
         return int(self._sql.execute(query).fetchone()[0] or 0)

@@ -31,6 +31,12 @@ const send = (method) => (path, body = {}, options = {}) =>
   });
 export const [post, put] = ["POST", "PUT"].map(send);
 
+/** The reply is a file. */
+export async function download(path, body) {
+  const headers = { "Content-Type": "application/json" };
+  return (await request(path, { method: "POST", body: JSON.stringify(body), headers })).blob();
+}
+
 /** Send a file as the body. `reading` says how to read it. */
 export function upload(action, file, reading) {
   const query = new URLSearchParams({ name: file.name });

@@ -2,7 +2,7 @@
 
 import { CLIENT, authorName, post, setAuthorName } from "./api.js";
 import { button, fill, form, h } from "./dom.js";
-import { note } from "./feedback.js";
+import { attempt, note } from "./feedback.js";
 import { project } from "./project.js";
 import { t } from "./wording.js";
 
@@ -29,15 +29,16 @@ export function authorControls() {
       "pattern": ".*\\S.*",
       "aria-label": t("author.name"),
     });
-    const save = () => {
-      release();
-      setAuthorName(input.value.trim());
+    const save = async () => {
+      const name = input.value.trim().toWellFormed();
+      await post("private/handover", { client: CLIENT, name });
+      setAuthorName(name);
       localStorage.setItem("named", "yes");
       asking = false;
       draw();
     };
     const parts = [h("span", t("author.ask")), input, h("button", t("author.save"))];
-    fill(question, asking && note("good", form(".row.naming", save, parts)));
+    fill(question, asking && note("plain", form(".row.naming", (by) => attempt(by, save), parts)));
   }
   draw();
   return { control, question };

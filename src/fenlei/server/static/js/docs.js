@@ -6,11 +6,16 @@ spec.servers = [{ url: new URL(".", location).href.slice(0, -1) }];
 spec.components.securitySchemes = { token: { type: "http", scheme: "bearer" } };
 spec.security = [{ token: [] }];
 
-// A route that changes the project starts with an empty body, so that a stray click loses nothing.
+// A route that changes the project starts with a body that it refuses, so that a stray click loses
+// nothing. An empty one would do for some, such as the one that withdraws an answer.
+const needsNothing = ({ $ref, anyOf }) =>
+  !$ref ? Boolean(anyOf) : !spec.components.schemas[$ref.split("/").at(-1)].required;
 for (const [path, operations] of Object.entries(spec.paths)) {
   if (path.startsWith("/v1/classify")) continue;
-  for (const { requestBody } of Object.values(operations))
-    for (const body of Object.values(requestBody?.content ?? {})) body.example = {};
+  for (const { requestBody } of Object.values(operations)) {
+    for (const body of Object.values(requestBody?.content ?? {}))
+      body.example = needsNothing(body.schema) ? { remove_this_line_to_run: true } : {};
+  }
 }
 
 // Its Markdown is written into the page as markup, which the content security policy refuses.

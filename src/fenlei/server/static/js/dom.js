@@ -53,16 +53,50 @@ export const meter = (share) => h("span.meter", h("span", { vars: { share } }));
 export const heading = (title, hint, ...actions) =>
   h("div.heading", h("div", h("h2", title), hint && h("p.hint", hint)), actions);
 
-/** Listen for single keys, except while the user types or a dialog is open. */
-export function onKeys(signal, handle) {
+/**
+ * Listen for single keys, except while the user types or a dialog is open. Only those in `held`
+ * repeat.
+ */
+export function onKeys(signal, handle, held = []) {
   const listener = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.repeat) return;
+    const key = event.key.toLowerCase();
+    if (event.ctrlKey || event.metaKey || event.altKey || isComposing(event)) return;
+    if (event.repeat && !held.includes(key)) return;
     if (event.target.closest("input, textarea, select") || document.querySelector("dialog[open]"))
       return;
-    if (event.key === "Enter" && event.target.closest("button, a, summary")) return;
-    if (handle(event.key.toLowerCase())) event.preventDefault();
+    if (["enter", " "].includes(key) && event.target.closest("button, a, summary")) return;
+    if (handle(key, event)) event.preventDefault();
   };
   document.addEventListener("keydown", listener, { signal });
+}
+
+/** Safari ends a composition before the key that ends it comes, and tells it only by this code. */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+let composition = null;
+let endComposition = () => {};
+addEventListener("compositionstart", () => {
+  composition ??= new Promise((resolve) => (endComposition = resolve));
+});
+for (const name of ["compositionend", "focusout"]) {
+  addEventListener(name, () => {
+    composition = null;
+    endComposition();
+  });
+}
+
+/** Wait for an input method: its letters are no text yet, and a redrawn box would lose them. */
+export const composed = () => composition;
+
+/** Call `work` after a pause in the typing, and never on half a word. */
+export function afterTyping(work, milliseconds = 250) {
+  let latest = 0;
+  return async () => {
+    const own = ++latest;
+    await new Promise((resolve) => setTimeout(resolve, milliseconds));
+    await composed();
+    if (own === latest) work();
+  };
 }
 
 function build(element, classes, rest) {

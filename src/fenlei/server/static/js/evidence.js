@@ -1,8 +1,9 @@
 // Texts with their evidence marked. Offsets count code points, as Python's do, not UTF-16 units.
 
 import { h, meter } from "./dom.js";
+import { project } from "./project.js";
 import { shownPath } from "./tree.js";
-import { chance, named, t } from "./wording.js";
+import { apportioned, chance, named, t } from "./wording.js";
 
 const FAINTEST = 0.45;
 const SHOWN = /^.{0,20000}/su;
@@ -73,10 +74,18 @@ export function verdict(decision) {
 // A browser reorders an object's numeric keys.
 const bestFirst = (scores) => Object.entries(scores).sort(([, one], [, other]) => other - one);
 
+/** Best first, as they are shown. */
+export function shownScores({ scores: all }) {
+  const ranked = bestFirst(all);
+  const exact = ranked.map(([, score]) => score);
+  const shares = project.overview.multi_label ? exact : apportioned(exact);
+  return ranked.map(([name], place) => [name, shares[place]]);
+}
+
 export const scores = (decision) =>
   h(
     "div.bars",
-    bestFirst(decision.scores).map(([name, score]) => [
+    shownScores(decision).map(([name, score]) => [
       h("span", name),
       meter(score),
       h("span.figure", chance(score)),

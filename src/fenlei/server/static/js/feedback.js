@@ -1,11 +1,13 @@
 // Empty, busy and failed states, and passing messages.
 
-import { button, fill, h } from "./dom.js";
-import { on } from "./project.js";
+import { button, composed, fill, h } from "./dom.js";
+import { everyChange, follow, on } from "./project.js";
 import { say, t } from "./wording.js";
 
 const TOAST_MILLISECONDS = 3500;
+const STEADY_MILLISECONDS = 2500;
 const MOST_WARNINGS = 50;
+const toasts = document.getElementById("toasts");
 
 export const busy = (message = t("busy")) =>
   h("div.state.busy", { role: "status" }, h("span.spinner"), message);
@@ -48,6 +50,7 @@ export function panel(load, render, message) {
     element.ariaBusy = quietly;
     try {
       const result = await load();
+      await composed();
       if (own !== latest) return;
       const shown = render(result);
       if (!shown || shown !== element.firstChild) fill(element, shown);
@@ -58,6 +61,45 @@ export function panel(load, render, message) {
   }
   reload();
   return { element, reload };
+}
+
+/**
+ * A panel that loads again whenever what it rests on has changed, so that it is never older than a
+ * fresh page. One that is `steady` waits until the user has left it alone.
+ */
+export function livePanel(signal, load, render, { by = everyChange, message, steady } = {}) {
+  let [loading, again, first] = [false, false, true];
+  async function loaded() {
+    [loading, again] = [true, false];
+    try {
+      const result = await load();
+      if (!first) await leftAlone?.();
+      return result;
+    } finally {
+      loading = first = false;
+      if (again && !signal.aborted) setTimeout(renew);
+    }
+  }
+  const own = panel(loaded, render, message);
+  const leftAlone = steady ? stillness(own.element) : null;
+  const renew = () => (loading ? (again = true) : own.reload({ quietly: true }));
+  follow(signal, by, renew);
+  own.element.classList.toggle("steady", Boolean(steady));
+  return own.element;
+}
+
+/** Gives a wait for the user to leave `element` alone, so that no row moves under a click. */
+export function stillness(element, milliseconds = STEADY_MILLISECONDS) {
+  let used = -Infinity;
+  for (const name of ["pointermove", "pointerdown", "keydown"])
+    element.addEventListener(name, () => (used = performance.now()));
+  return async () => {
+    while (element.isConnected) {
+      if (document.querySelector("dialog[open]")) used = performance.now();
+      if (performance.now() - used >= milliseconds) return;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  };
 }
 
 /** Run a button's work once at a time, and show its warnings or its failure. */
@@ -78,7 +120,7 @@ export async function attempt(control, work) {
 export const action = (spec, label, work, attributes) =>
   button(spec, label, (event) => attempt(event.currentTarget, work), attributes);
 
-const toastOf = (kind) => document.querySelector(`#toasts > .${kind}`);
+const toastOf = (kind) => toasts.querySelector(`:scope > .${kind}`);
 
 /**
  * There is one toast of each kind. Warnings and errors stay until they are closed, so they come as
@@ -93,7 +135,7 @@ export function toast(words, kind = "good") {
     closer(() => element.remove()),
   );
   element.addEventListener("reword", () => fill(element.firstChild, word()));
-  document.getElementById("toasts").append(element);
+  toasts.append(element);
   if (kind === "good") setTimeout(() => element.remove(), TOAST_MILLISECONDS);
   return element;
 }
@@ -117,8 +159,7 @@ export function complain(error, lead) {
 export const clearComplaint = () => toastOf("error")?.remove();
 
 export function rewordToasts() {
-  for (const each of document.getElementById("toasts").children)
-    each.dispatchEvent(new Event("reword"));
+  for (const each of toasts.children) each.dispatchEvent(new Event("reword"));
 }
 
 export const closer = (close) => button(".quiet.close", "×", close, { "aria-label": t("close") });
@@ -127,7 +168,10 @@ export function dialog(title, ...children) {
   const element = h(
     "dialog",
     {
-      onclose: () => element.remove(),
+      onclose() {
+        element.remove();
+        placeToasts();
+      },
       onclick: (event) => event.target === element && element.close(),
     },
     h(
@@ -142,5 +186,10 @@ export function dialog(title, ...children) {
   );
   document.body.append(element);
   element.showModal();
+  placeToasts();
   return element;
 }
+
+/** All that lies outside an open dialog is dimmed and deaf, and it may have a refusal to show. */
+const placeToasts = () =>
+  (Array.from(document.querySelectorAll("dialog[open]")).at(-1) ?? document.body).append(toasts);

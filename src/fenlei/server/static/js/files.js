@@ -2,34 +2,41 @@
 
 import { upload } from "./api.js";
 import { button, checkbox, fill, h } from "./dom.js";
-import { attempt, note, panel } from "./feedback.js";
+import { attempt, busy, complain, note, panel } from "./feedback.js";
+import { basis, everyChange, on } from "./project.js";
 import { Reading } from "./reading.js";
-import { storedPreview } from "./stored.js";
+import { storedPreview, treePreview } from "./stored.js";
 import { listed, named, number, say, t } from "./wording.js";
 
 const MOST_BYTES = 500e6;
+const SMALL_BYTES = 5e6; // so many are sent again whenever the project changes
 const KEPT_MILLISECONDS = 60_000; // for a download to begin
 
-/** Download a file that came as Base64. It has no type, so that a page is never shown as ours. */
-export function save(encoded, download) {
-  const bytes = Uint8Array.from(atob(encoded), (each) => each.charCodeAt(0));
+/** Download bytes, or their Base64. They have no type, so that a page is never shown as ours. */
+export function save(data, download) {
+  const isEncoded = typeof data === "string";
+  const bytes = isEncoded ? Uint8Array.from(atob(data), (each) => each.charCodeAt(0)) : data;
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   h("a", { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), KEPT_MILLISECONDS);
 }
 
+const chosenFiles = new Set();
+on("change", undefined, () => chosenFiles.forEach((each) => each.catchUp()));
+
 /**
  * `purpose` outlives the view, and so do its `files`, a set. It also has `labels` (whether they
  * matter), `verb(found)` for the button, `work(send, found)` and, if that leaves something to show,
- * `show(outcome, file)`.
+ * `show(outcome, file)`. Work that `repeats` is done again for a new model; other work says that it
+ * is out of date. The element's `take(files, chosen)` adds files from elsewhere.
  */
 export function dropZone(title, purpose) {
   const cards = h(
     "div.stack",
     Array.from(purpose.files, (each) => each.card()),
   );
-  const take = (files) =>
-    cards.append(...Array.from(files, (file) => new ChosenFile(file, purpose).card()));
+  const take = (files, chosen) =>
+    cards.append(...Array.from(files, (file) => new ChosenFile(file, purpose, chosen).card()));
   const input = h("input.unseen", {
     type: "file",
     multiple: true,
@@ -50,24 +57,59 @@ export function dropZone(title, purpose) {
     h("strong", title),
     h("span.hint", t("file.formats")),
   );
-  return h("div.stack", zone, cards);
+  return Object.assign(h("div.stack", zone, cards), { take });
 }
 
 class ChosenFile {
-  constructor(file, purpose) {
-    Object.assign(this, { file, purpose, open: false, choices: {} });
+  constructor(file, purpose, chosen = {}) {
+    Object.assign(this, { file, purpose, open: false, choices: {}, sheet: chosen.sheet });
     this.reading = new Reading(purpose.labels, this.#inspectAgain);
+    Object.assign(this.reading.chosen, chosen);
     // It stands above the preview and is never replaced, so that no click on it is lost.
     this.go = button(".primary", "", () => attempt(this.go, () => this.#work()), { hidden: true });
     purpose.files.add(this);
+    chosenFiles.add(this);
+  }
+
+  catchUp() {
+    if (this.go.ariaBusy) return;
+    if (this.outcome) {
+      if (this.drawnOn !== basis() && this.element.isConnected) this.#redraw();
+    } else if (this.inspectedOn !== everyChange() && this.purpose.labels) {
+      if (this.file.size <= SMALL_BYTES) this.#inspectAgain();
+    }
+  }
+
+  #redraw() {
+    this.element.replaceWith(this.card());
+  }
+
+  #outcomeShown() {
+    const { file, purpose, outcome } = this;
+    const again = () => {
+      this.outcome = null;
+      this.#redraw();
+    };
+    this.drawnOn = basis();
+    if (this.workedOn === basis()) return purpose.show(outcome, file);
+    if (!purpose.repeats) {
+      const words = [t("file.outdated"), " ", button(".link", t("file.again"), again)];
+      return [note("warning", words), purpose.show(outcome, file)];
+    }
+    this.#work().catch((error) => {
+      complain(error);
+      again();
+    });
+    return busy();
   }
 
   card() {
-    const { file, purpose, outcome } = this;
+    const { file, outcome, sheet } = this;
     const close = button(".quiet", t(outcome ? "close" : "cancel"), () => this.#remove());
-    const head = h("div.heading", h("h3", file.name), h("div.row", !outcome && this.go, close));
+    const title = h("h3", file.name, sheet && ` · ${sheet}`);
+    const head = h("div.heading", title, h("div.row", !outcome && this.go, close));
     this.element = h("section.card.file.stack", head);
-    if (outcome) return fill(this.element, head, purpose.show(outcome, file));
+    if (outcome) return fill(this.element, head, this.#outcomeShown());
     const ontoggle = ({ target }) => (this.open = target.open);
     this.adjusting = h("details", { hidden: true, ontoggle });
     this.shape = null;
@@ -112,6 +154,7 @@ class ChosenFile {
 
   #inspect() {
     if (this.file.size > MOST_BYTES) throw new Error(t("file.large", { n: MOST_BYTES / 1e6 }));
+    this.inspectedOn = everyChange();
     const found = this.#send("inspect").then((reply) => reply.json());
     found.catch(() => (this.found = null));
     return found;
@@ -121,27 +164,43 @@ class ChosenFile {
     const { reading, adjusting, purpose } = this;
     reading.learn(found);
     this.shown = found;
-    const total = found.fault ? 0 : (found.rule_count ?? found.labelled + found.unlabelled);
+    const total = found.fault ? 0 : (found.tree?.count ?? found.rule_count ?? found.labelled + found.unlabelled);
     fill(this.go, purpose.verb(found)).hidden = !total;
     // A single document may well be a list of them, and another sheet may be the one meant.
-    this.open ||= total <= 1 || reading.keywords || reading.sheets.length > 1;
+    this.open ||= total <= 1 || reading.keywords || (reading.sheets.length > 1 && !this.sheet);
     Object.assign(adjusting, { hidden: false, open: this.open });
     // The controls stay while they can, since one of them may be being typed in.
     if (this.shape !== reading.shape())
       fill(adjusting, h("summary", t("file.adjust")), reading.controls());
     this.shape = reading.shape();
+    const several = reading.sheets.length > 1 && !this.sheet;
+    const each = several && button("", t("file.each_sheet", { n: reading.sheets.length }), this.#split);
+    return [this.#preview(found), each && h("div", each)];
+  }
+
+  #split = () => {
+    const parts = this.reading.sheets.map((sheet) => new ChosenFile(this.file, this.purpose, { sheet }));
+    this.element.before(...parts.map((part) => part.card()));
+    this.#remove();
+  };
+
+  #preview(found) {
+    const { reading, purpose } = this;
     if (found.unclear && reading.columns.length > 0)
       return note("warning", t("file.which_columns"), purpose.labels && h("p", t("file.or_keywords")));
+    if (found.tree) return [treePreview(found.tree), found.warnings.map((w) => note("warning", say(w)))];
     if (found.rules) return rulesSummary(found);
     if (!found.fault) return [summary(found, purpose), found.stored && this.#choiceBoxes(found)];
     return note(found.needs_sheet ? "warning" : "error", say(found.fault));
   }
 
   async #work() {
+    const before = basis();
     const outcome = await this.purpose.work(this.#send, this.shown);
     if (this.purpose.show) {
-      this.outcome = outcome;
-      this.element.replaceWith(this.card());
+      // Work that doesn't repeat may have made a change itself.
+      Object.assign(this, { outcome, workedOn: this.purpose.repeats ? before : basis() });
+      this.#redraw();
     } else this.#remove();
     return outcome;
   }
@@ -149,6 +208,7 @@ class ChosenFile {
   #remove() {
     if (this.outcome?.href) URL.revokeObjectURL(this.outcome.href);
     this.purpose.files.delete(this);
+    chosenFiles.delete(this);
     this.element.remove();
   }
 }

@@ -4,10 +4,11 @@ import { hasToken, setToken } from "./api.js";
 import { authorControls } from "./author.js";
 import { button, field, fill, form, h, onKeys } from "./dom.js";
 import { busy, dialog, failed, note, rewordToasts } from "./feedback.js";
-import { starvedNews } from "./learning.js";
+import { learningNews } from "./learning.js";
 import { on, project, refresh } from "./project.js";
 import { startTraining, trainingControl, trainingNews } from "./training.js";
 import ask from "./views/ask.js";
+import documents from "./views/documents.js";
 import quality from "./views/quality.js";
 import report from "./views/report.js";
 import review from "./views/review.js";
@@ -16,20 +17,35 @@ import start from "./views/start.js";
 import use from "./views/use.js";
 import { language, switchLanguage, t } from "./wording.js";
 
-const VIEWS = { start, ask, review, rules, quality, use, report };
-const KEYS = [
-  ["Enter", "keys.accept"],
-  ["1 … 9, 0", "keys.category"],
-  ["C", "keys.find"],
-  ["N", "keys.none"],
-  ["S", "review.skip"],
-  ["U", "keys.undo"],
-  ["J  K", "keys.scroll"],
-  ["T", "start.train"],
-  ["[  ]", "keys.views"],
-  ["Ctrl S", "keys.save"],
-  ["?", "keys.help"],
-];
+const VIEWS = { start, ask, review, documents, rules, quality, use, report };
+const KEYS = {
+  review: [
+    ["Enter", "keys.accept"],
+    ["1 … 9, 0", "keys.category"],
+    ["C", "keys.find"],
+    ["N", "keys.none"],
+    ["S", "review.skip"],
+    ["U", "keys.undo"],
+    ["J  K", "keys.scroll"],
+  ],
+  documents: [
+    ["/", "keys.search"],
+    ["J  K", "keys.move"],
+    ["X", "keys.tick"],
+    ["Shift J  K", "keys.tick_on"],
+    ["A", "documents.tick_seen"],
+    ["1 … 0, C, N", "keys.label"],
+    ["Enter  S", "keys.seek"],
+    ["O", "documents.open"],
+    ["U", "keys.undo"],
+  ],
+  everywhere: [
+    ["T", "start.train"],
+    ["[  ]", "keys.views"],
+    ["Ctrl S", "keys.save"],
+    ["?", "keys.help"],
+  ],
+};
 
 const [bar, banners, view] = ["bar", "banners", "view"].map((id) => document.getElementById(id));
 let shown = new AbortController();
@@ -51,7 +67,7 @@ function show() {
     return;
   }
   const names = viewNames();
-  const name = names.find((each) => `#${each}` === location.hash) ?? names[0];
+  const name = names.find((each) => `#${each}` === location.hash.split("?")[0]) ?? names[0];
   document.title = `${t(`view.${name}`)} · ${project.overview.name}`;
   const link = (each) =>
     h("a", { "href": `#${each}`, "aria-current": each === name && "page" }, t(`view.${each}`));
@@ -63,8 +79,8 @@ function show() {
     h("span.spacer"),
     project.overview.read_only ? h("span.tag", t("read_only")) : trainingControl(signal),
     author.control,
-    h("a.button.quiet", { href: "docs", target: "_blank" }, "API"),
-    button(".quiet", "?", showKeys, { "aria-label": t("keys.title"), "title": t("keys.title") }),
+    h("a.button.quiet.roomy", { href: "docs", target: "_blank" }, "API"),
+    button(".quiet.roomy", "?", showKeys, { "aria-label": t("keys.title"), "title": t("keys.title") }),
     languageSwitch(),
   );
   const trouble = h("div");
@@ -72,8 +88,8 @@ function show() {
   const troubleNote = ({ status, message }) => (status === 401 ? gate() : note("error", message));
   const showTrouble = () => fill(trouble, project.trouble && troubleNote(project.trouble));
   on("trouble", signal, showTrouble);
-  fill(banners, showTrouble(), author.question, trainingNews(signal), starvedNews(signal));
-  view.className = name;
+  fill(banners, showTrouble(), author.question, trainingNews(signal), !project.overview.read_only && learningNews(signal));
+  view.className = name === "documents" ? "search" : name;
   fill(view, VIEWS[name](signal));
   onKeys(signal, (key) => {
     if (key === "[" || key === "]") {
@@ -125,13 +141,12 @@ function gate() {
 }
 
 function showKeys() {
-  dialog(
-    t("keys.title"),
-    h(
-      "dl.keys",
-      KEYS.map(([key, meaning]) => [h("dt", h("kbd", key)), h("dd", t(meaning))]),
-    ),
-  );
+  const row = ([key, meaning]) => [h("dt", h("kbd", key)), h("dd", t(meaning))];
+  const part = ([name, keys]) => [
+    h("h3", t(name in VIEWS ? `view.${name}` : "keys.everywhere")),
+    h("dl.keys", keys.map(row)),
+  ];
+  dialog(t("keys.title"), Object.entries(KEYS).map(part));
 }
 
 addEventListener("hashchange", () => {

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { h } from "./dom.js";
-import { categories } from "./project.js";
+import { categories, on, renamed } from "./project.js";
 import { pathOf, shownPath } from "./tree.js";
 import { t } from "./wording.js";
 
@@ -87,3 +87,11 @@ export function nameBox(input, names = categories) {
   draw();
   return { element: h("span.name-box", input, tag, list), value };
 }
+
+on("change", undefined, () => {
+  for (const input of document.querySelectorAll(".name-box input")) {
+    if (!renamed.has(input.value.trim())) continue;
+    input.value = renamed.get(input.value.trim());
+    input.dispatchEvent(new Event("input"));
+  }
+});

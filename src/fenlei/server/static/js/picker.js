@@ -1,9 +1,9 @@
 // Choosing a document's categories, in Review, in Use and for a suspect.
 
-import { button, fill, h } from "./dom.js";
+import { button, fill, h, isComposing } from "./dom.js";
 import { action, attempt, dialog } from "./feedback.js";
 import { breakable, matching, similarTo, spelled } from "./names.js";
-import { categories, project } from "./project.js";
+import { categories, nameOf, project } from "./project.js";
 import { shownPath } from "./tree.js";
 import { chance, t } from "./wording.js";
 
@@ -34,9 +34,10 @@ export function categoryPicker({ names, likely, scores, chosen, keyed, onanswer,
   );
   let shown = MOST_OTHERS;
 
-  function pick(name) {
+  /** A name that was typed is wanted, whether or not it is ticked already. */
+  function pick(name, typed = false) {
     if (!project.overview.multi_label) return onanswer([name]);
-    if (!chosen.delete(name)) chosen.add(name);
+    if (typed || !chosen.delete(name)) chosen.add(name);
     draw();
     ontoggle?.();
   }
@@ -84,8 +85,9 @@ export function categoryPicker({ names, likely, scores, chosen, keyed, onanswer,
   }
 
   draw();
-  const finder = categoryFinder(() => [...new Set([...order, ...chosen])], pick, keyed);
-  return { finder, lists: [choices, others], press };
+  const offered = () => [...new Set([...order, ...chosen])];
+  const finder = categoryFinder(offered, (name) => pick(name, true), keyed);
+  return { finder, lists: [choices, others], press, order };
 }
 
 /** The picker with its own buttons, to correct a text's labels. */
@@ -103,23 +105,29 @@ export function corrector({ chosen, ranking, teach }) {
   return h("div.answers.compact", h("div.row", finder, none, several && confirm), lists);
 }
 
-/** Each name keeps its digit in this browser. A new name takes one that was just freed, if any. */
+/** Each category keeps its digit in this browser, renamed or not. A new one takes a free digit. */
 function lastingDigits(names) {
-  const key = `digits ${project.overview.name}`;
+  const key = `digit keys ${project.overview.name}`;
   const before = JSON.parse(localStorage.getItem(key)) ?? [];
-  const slots = before.map((name) => (names.includes(name) ? name : null));
-  for (const name of names.filter((each) => !slots.includes(each))) {
-    const freed = slots.findIndex((slot, place) => !slot && before[place]);
-    slots[freed >= 0 ? freed : [...slots, null].indexOf(null)] = name;
-  }
+  const slots = before.map((slot) => (names.includes(slot?.name) ? slot : null));
+  const lacks = (name) => names.includes(name) && !slots.some((slot) => slot?.name === name);
+  before.forEach((slot, place) => {
+    if (slot && !slots[place] && lacks(nameOf(slot.id))) slots[place] = { ...slot, name: nameOf(slot.id) };
+  });
+  const ids = new Map(project.overview.categories.map(({ name, id }) => [name, id]));
+  for (const name of names.filter(lacks))
+    slots[[...slots, null].indexOf(null)] = { name, id: ids.get(name) ?? `1:${name}` };
   localStorage.setItem(key, JSON.stringify(slots));
-  return slots;
+  return slots.map((slot) => slot?.name);
 }
 
-/** A box that completes. A new name is never the first choice: it takes a second Enter. */
+/**
+ * A box that completes. A new name is never the first choice: it takes a second Enter. With several
+ * labels so does a name that was only begun, since the Enter after a pick stores the answer.
+ */
 function categoryFinder(names, pick, keyed) {
   const list = h("div.matches", { role: "listbox", id: "matches", hidden: true, ...KEEP_FOCUS });
-  let [options, active] = [[], -1];
+  let [options, active, steered] = [[], -1, false];
 
   function search() {
     const typed = input.value.trim();
@@ -133,8 +141,15 @@ function categoryFinder(names, pick, keyed) {
     list.hidden = !options.length;
     input.ariaExpanded = options.length > 0;
     activate(found.length ? 0 : -1);
+    steered = false;
+  }
+  function enter({ name }) {
+    if (steered || !project.overview.multi_label || spelled(input.value, [name])) return take(name);
+    input.value = name;
+    search();
   }
   function activate(place) {
+    steered = true;
     list.children[active]?.removeAttribute("aria-selected");
     const option = list.children[(active = place)];
     option?.setAttribute("aria-selected", true);
@@ -170,10 +185,10 @@ function categoryFinder(names, pick, keyed) {
     );
   }
   function onkeydown(event) {
-    const { key, isComposing } = event;
-    if (isComposing || (key !== "Escape" && !options.length)) return;
+    const { key } = event;
+    if (isComposing(event) || (key !== "Escape" && !options.length)) return;
     if (key === "Escape") close();
-    else if (key === "Enter" && active >= 0) take(options[active].name);
+    else if (key === "Enter" && active >= 0) enter(options[active]);
     else if (key === "Enter" || key === "ArrowDown") activate((active + 1) % options.length);
     else if (key === "ArrowUp") activate((active > 0 ? active : options.length) - 1);
     else return;

@@ -1,11 +1,16 @@
 // What the server holds, kept fresh by polling, so that changes made elsewhere show up.
 
 import { get, post } from "./api.js";
+import { composed } from "./dom.js";
 
 const IDLE_MILLISECONDS = 2000;
 const TRAINING_MILLISECONDS = 400;
 
 export const project = { overview: null, training: { state: "idle", number: 0 }, trouble: null };
+
+/** At a "change": today's name for each category that has just been renamed or merged. */
+export const renamed = new Map();
+export const present = (name) => renamed.get(name) ?? name;
 
 const events = new EventTarget();
 let revision;
@@ -21,6 +26,28 @@ export const on = (name, signal, listener) =>
 
 export const categories = () => project.overview.categories.map((category) => category.name);
 
+/** A category keeps its id when it is renamed, and merged ones share a name. */
+export const nameOf = (id) => new Map(project.overview.names).get(id) ?? id.replace(/^\d+:/, "");
+
+/** What a view rests on: every change or, for slow work, those that are more than answers. */
+export const everyChange = () => project.overview.changes;
+export const basis = () => project.overview.basis;
+
+/** Call `listener` when `by()` has changed. */
+export function follow(signal, by, listener) {
+  let known = JSON.stringify(by());
+  on("change", signal, () => known !== (known = JSON.stringify(by())) && listener());
+}
+
+function take(overview) {
+  const before = project.overview?.categories ?? [];
+  project.overview = overview;
+  renamed.clear();
+  const now = new Set(categories());
+  for (const { id, name } of before)
+    if (id && !now.has(name) && now.has(nameOf(id))) renamed.set(name, nameOf(id));
+}
+
 export function refresh() {
   polling = polling.then(poll);
   return polling;
@@ -34,7 +61,7 @@ export async function change(path, body, send = post) {
 }
 
 /** `project.chosen` holds the settings on screen, so that any way to start training takes them. */
-export const train = (settings = project.chosen?.()) => change("private/train", settings);
+export const train = async (settings = project.chosen?.()) => change("private/train", settings);
 
 async function poll() {
   clearTimeout(timer);
@@ -43,7 +70,9 @@ async function poll() {
     const opening = !project.overview;
     const pulse = await get("private/pulse");
     if (pulse.revision !== revision) {
-      project.overview = await get("private/overview");
+      const overview = await get("private/overview");
+      await composed();
+      take(overview);
       revision = pulse.revision;
       happened.push("change");
     }

@@ -5,7 +5,7 @@ import { t } from "./wording.js";
 
 const TYPING_MILLISECONDS = 300;
 const NO_LABELS = "\n";
-const HOLDS = ["documents", "row", "column"];
+const HOLDS = ["documents", "row", "column", "taxonomy"];
 const ENCODINGS = ["utf-8", "gb18030", "cp950", "cp932", "cp949", "cp1252"];
 
 export class Reading {
@@ -29,12 +29,12 @@ export class Reading {
     this.sheets = [];
     this.typed = false;
     this.needsSheet = false;
-    this.keywords = false;
+    this.keywords = false; // or a taxonomy: it has no texts
   }
 
   /** Take in what the server found. Once a column is chosen, the list stays as it was. */
-  learn({ columns, sheets, rules, needs_sheet = false, unclear = false }) {
-    this.keywords = Boolean(rules) || ["row", "column"].includes(this.chosen.holds);
+  learn({ columns, sheets, rules, tree, needs_sheet = false, unclear = false }) {
+    this.keywords = Boolean(rules || tree) || HOLDS.slice(1).includes(this.chosen.holds);
     if (sheets.length) this.sheets = sheets;
     this.needsSheet ||= needs_sheet;
     if (this.chosen.text || this.#hasLabel()) return;

@@ -1,6 +1,7 @@
 // What an import stores: before it does, and after.
 
 import { h } from "./dom.js";
+import { note } from "./feedback.js";
 import { named, t } from "./wording.js";
 
 const KINDS = ["examples", "machine_labels", "pool"];
@@ -34,5 +35,18 @@ export function storedPreview(stored) {
     h("p.stored", h("strong", storedLines(stored).join(" "))),
     stored.replaced.length > 0 &&
       h("table.list.replaced", h("thead", h("tr", head)), h("tbody", stored.replaced.map(row))),
+  ];
+}
+
+/** The tree as the import would leave it. */
+export function treePreview({ rows, count, new: added, kept, gone }) {
+  const row = ({ name, depth, state }) =>
+    h("li", { vars: { depth } }, name, state && h(`span.tag.${state}`, t(`tree.state.${state}`)));
+  return [
+    h("p.stored", h("strong", t("tree.preview", { n: count, added }))),
+    h("ul.tree.scroll", rows.map(row)),
+    count > rows.length && h("p.hint", t("and_more", { n: count - rows.length })),
+    kept > 0 && h("p.hint", t("tree.kept", { n: kept })),
+    gone.length > 0 && note("warning", t("tree.gone", { names: gone })),
   ];
 }

@@ -33,5 +33,19 @@ export const number = (value) => value.toLocaleString(language);
 export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;
 /** A probability short of 1 is never rounded up to certainty. */
 export const chance = (share) => (share >= 0.995 && share < 1 ? ">99%" : percent(share));
+/** Parts of one whole, rounded so that they add up. The largest is rounded as it is elsewhere. */
+export function apportioned(shares, digits = 0) {
+  const scale = 100 * 10 ** digits;
+  const exact = shares.map((share) => share * scale);
+  const total = Math.round(exact.reduce((sum, each) => sum + each, 0));
+  if (total > scale) return shares; // a document may be in several
+  const largest = exact.indexOf(Math.max(...exact));
+  const whole = exact.map((each, place) => (place === largest ? Math.round : Math.floor)(each));
+  const left = total - whole.reduce((sum, each) => sum + each, 0);
+  const others = [...exact.keys()].filter((place) => place !== largest);
+  others.sort((one, other) => (exact[other] % 1) - (exact[one] % 1));
+  for (const place of others.slice(0, Math.max(left, 0))) whole[place]++;
+  return whole.map((each, place) => (place === largest ? shares[place] : each / scale));
+}
 export const listed = (items) => items.join(t("common.between.items"));
 export const named = (labels) => listed(labels) || t("reports.status.none");

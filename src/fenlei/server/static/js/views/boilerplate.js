@@ -3,17 +3,15 @@
 import { get } from "../api.js";
 import { form, h, heading } from "../dom.js";
 import { drafted } from "../drafts.js";
-import { action, attempt, empty, panel } from "../feedback.js";
-import { change, on, project } from "../project.js";
+import { action, attempt, empty, livePanel } from "../feedback.js";
+import { quoted, toDocuments } from "../links.js";
+import { basis, change, project } from "../project.js";
 import { percent, t } from "../wording.js";
 
 const ignored = () => project.overview.settings.ignored_phrases;
 
 export default function boilerplate(signal) {
-  const list = panel(() => get("private/boilerplate"), render);
-  const basis = () => JSON.stringify([ignored(), project.overview.pool, project.overview.examples]);
-  let shown = basis();
-  on("change", signal, () => shown !== (shown = basis()) && list.reload({ quietly: true }));
+  const list = livePanel(signal, () => get("private/boilerplate"), render, { by: basis });
   const typed = h("input", { "placeholder": t("phrases.any"), "aria-label": t("phrases.any") });
   const draft = drafted("phrase", typed);
   async function add() {
@@ -23,7 +21,7 @@ export default function boilerplate(signal) {
   return h(
     "section.card.stack.boilerplate",
     heading(t("phrases.title"), t("phrases.hint")),
-    list.element,
+    list,
     form(".row", (control) => attempt(control, add), typed, h("button", t("ignore"))),
   );
 }
@@ -44,7 +42,10 @@ function render(found) {
       h(ignored ? "del" : "span", { title: phrase }, phrase),
       h(
         "div.row",
-        h("span.hint", t("phrases.count", { n: documents, share: percent(share) })),
+        h(
+          "span.hint",
+          toDocuments({ match: quoted(phrase) }, t("phrases.count", { n: documents, share: percent(share) })),
+        ),
         category !== null && h("span.tag.review", t("phrases.marks", { name: category })),
         h("span.spacer"),
         ignoreButton(phrase),

@@ -1,10 +1,12 @@
 // The categories with their keywords: adding, renaming, merging and removing.
 
-import { button, field, fill, form, h } from "../dom.js";
+import { post } from "../api.js";
+import { afterTyping, button, field, fill, form, h } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { action, attempt, dialog, empty, note, toast } from "../feedback.js";
-import { keywordsIn, matching, nameBox, spelled } from "../names.js";
-import { categories, change, on, project, train } from "../project.js";
+import { addressOf, toDocuments } from "../links.js";
+import { keywordsIn, matching, nameBox } from "../names.js";
+import { categories, change, follow, project, train } from "../project.js";
 import { ancestors, inTreeOrder, shownPath } from "../tree.js";
 import { t } from "../wording.js";
 import { moving, splitting, taxonomyImport } from "./tree-edits.js";
@@ -13,14 +15,14 @@ const MOST_KEYWORDS = 12;
 const FEW_CATEGORIES = 30; // with more, parents start folded and there is a box to search them
 const MOST_ROWS = 200;
 
-export default function categoryList(signal) {
+export default function categoryList(signal, takeTree) {
   const list = h("div.category-list");
   const name = h("input", {
     required: true,
     pattern: ".*\\S.*",
     placeholder: t("categories.name_hint"),
   });
-  const words = h("input", { required: true, placeholder: t("categories.keywords_hint") });
+  const words = h("input", { placeholder: t("categories.keywords_hint") });
   const drafts = [drafted("category", name), drafted("keywords", words)];
   const box = nameBox(name);
   const unfolded = new Set();
@@ -36,10 +38,10 @@ export default function categoryList(signal) {
 
   async function add() {
     const keywords = keywordsIn(words.value);
-    if (!keywords.length) throw new Error(t("topics.no_keywords"));
     const category = box.value();
     const result = await change("private/adopt", { keywords, category });
-    toast(t("categories.gained", { name: category, n: keywords.length }));
+    const done = keywords.length ? "categories.gained" : "categories.added";
+    toast(t(result.changed ? done : "stored.nothing", { name: category, n: keywords.length }));
     for (const each of drafts) each.clear();
     name.focus();
     return result;
@@ -94,9 +96,17 @@ export default function categoryList(signal) {
         "div.row",
         !category.is_leaf && !found && folder(category.name),
         h("strong", found ? shownPath(category.name) : category.path.at(-1)),
-        category.examples > 0 && h("span.hint", t("categories.examples", { n: category.examples })),
         h(
-          "div.row",
+          "span.hint",
+          category.examples > 0 &&
+            toDocuments(
+              { label: category.name, among: "examples" },
+              t("categories.examples", { n: category.examples }),
+            ),
+        ),
+        h(
+          "div.row.edits",
+          h("a.button.quiet.small", { href: addressOf({ seek: category.name }) }, t("seek.more")),
           button(".quiet.small", t("categories.add_keywords"), addTo),
           button(".quiet.small", t("categories.rename"), () => renaming(category.name)),
           button(".quiet.small", t("tree.move"), () => moving(category)),
@@ -115,7 +125,7 @@ export default function categoryList(signal) {
     );
   }
 
-  on("change", signal, draw);
+  follow(signal, () => [project.overview.categories, project.overview.keywords], draw);
   draw();
   const fields = [
     field(t("category"), box.element),
@@ -124,7 +134,7 @@ export default function categoryList(signal) {
   ];
   return h(
     "div.card.stack",
-    h("div.row.category-tools", search, taxonomyImport()),
+    h("div.row.category-tools", search, taxonomyImport(takeTree)),
     list,
     form(".new-category", (control) => attempt(control, add), fields),
   );
@@ -163,18 +173,21 @@ function removing({ name, examples, parent, is_leaf }) {
 
 function renaming(old) {
   const warning = h("div");
-  const others = () => categories().filter((name) => name !== old);
-  const merges = () => input.value.trim() !== old && spelled(input.value, others());
-  const oninput = () =>
-    fill(
-      warning,
-      merges() && note("warning", t("categories.merges", { old, name: merges() })),
-    );
+  const plan = () => post("private/rename", { old, new: input.value, dry_run: true });
+  let warned;
+  function show({ name, merges }) {
+    warned = merges && name;
+    fill(warning, merges && note("warning", t("categories.merges", { old, name })));
+  }
+  const oninput = afterTyping(() => plan().then(show, () => show({})));
   const input = h("input", { value: old, required: true, autofocus: true, oninput });
+  /** A merge is made only once it has been shown. */
   async function rename() {
-    const body = { old, new: merges() || input.value.trim(), merge: Boolean(merges()) };
+    const { name, merges } = await plan();
+    if (merges && warned !== name) return show({ name, merges });
+    const result = await change("private/rename", { old, new: name, merge: merges });
     box.close();
-    return change("private/rename", body);
+    return result;
   }
   const submit = (control) => attempt(control, rename);
   const box = dialog(

@@ -1,5 +1,6 @@
 import { button, h, svg } from "../dom.js";
 import { dialog, empty } from "../feedback.js";
+import { addressOf } from "../links.js";
 import { number, percent, t } from "../wording.js";
 import { share } from "./target.js";
 
@@ -64,16 +65,20 @@ export function confusionMatrix(cells) {
   ];
 }
 
-function showDocuments(title, { count, documents }) {
-  const more =
-    count > documents.length && h("p.hint", t("and_more", { n: count - documents.length }));
+function showDocuments(title, { count, documents, truth }) {
+  const more = t("and_more", { n: count - documents.length });
   dialog(
     title,
     h(
       "ul.documents",
       documents.map(({ text }) => h("li", h("span", text))),
     ),
-    more,
+    h(
+      "div.row",
+      count > documents.length && h("span.hint", more),
+      h("span.spacer"),
+      h("a", { href: addressOf({ among: "measured", label: truth ?? "" }) }, t("matrix.row")),
+    ),
   );
 }
 
@@ -200,7 +205,7 @@ export function daysChart(days, lines) {
         svg(
           "circle",
           { cx: x(place), cy: y(value), r: Math.min(4, band / 2 + 1) },
-          svg("title", `${days[place].date}  ${name}  ${percent(value, 1)}`),
+          svg("title", `${days[place].date}  ${name}  ${percent(value)}`),
         ),
       ),
     );

@@ -2,10 +2,10 @@
 
 import { get } from "../api.js";
 import { checkbox, h, heading, select } from "../dom.js";
-import { empty, note, panel } from "../feedback.js";
+import { empty, livePanel, note } from "../feedback.js";
 import { dropZone } from "../files.js";
-import { on, refresh } from "../project.js";
-import { percent, say, t } from "../wording.js";
+import { basis, refresh } from "../project.js";
+import { apportioned, percent, say, t } from "../wording.js";
 import { ignoreButton } from "./boilerplate.js";
 import { daysChart } from "./charts.js";
 
@@ -28,8 +28,7 @@ const COMPARING = {
 };
 
 export default function drift(signal) {
-  const days = panel(() => get("private/days"), plotted);
-  on("change", signal, () => days.reload({ quietly: true }));
+  const days = livePanel(signal, () => get("private/days"), plotted, { by: basis });
   const keep = checkbox(t("drift.keep"), asked.keep, null, () => (asked.keep = keep.box.checked));
   const day = h("input", {
     "type": "date",
@@ -44,7 +43,7 @@ export default function drift(signal) {
   return h(
     "section.card.stack.drift",
     heading(t("drift.title"), t("drift.hint")),
-    h("div.columns", days.element, h("div.stack", choosing)),
+    h("div.columns", days, h("div.stack", choosing)),
   );
 }
 
@@ -86,9 +85,11 @@ const sampleList = (samples) =>
 function report(found) {
   const verdict = t(found.changed ? "drift.changed" : "drift.steady", { n: found.documents });
   const [before, after] = found.confidence;
-  const shown = found.shares.filter((each) => each.before || each.after).slice(0, SHARES_SHOWN);
+  const [were, are] = ["before", "after"].map((side) => apportioned(found.shares.map((each) => each[side])));
+  const rounded = found.shares.map((each, place) => ({ ...each, before: were[place], after: are[place] }));
+  const shown = rounded.filter((each) => each.before || each.after).slice(0, SHARES_SHOWN);
   const head = [h("th", t("category")), h("th.figure", t("drift.before"))];
-  const figures = (one, other) => [one, other].map((each) => h("td.figure", percent(each, 1)));
+  const figures = (one, other) => [one, other].map((each) => h("td.figure", percent(each)));
   const row = ({ category, changed, before, after }) =>
     h(changed ? "tr.changed" : "tr", h("td", category ?? t("reports.status.none")), figures(before, after));
   return [

@@ -6,7 +6,7 @@ import { change } from "../project.js";
 import { t } from "../wording.js";
 
 /** Of the `known` document, or else of the text that is pasted. */
-export default function erasing(onerased, known) {
+export default function erasing(known) {
   const area = h("textarea", { "rows": 5, "aria-label": t("erase.text") });
   const fault = h("div");
   async function erase() {
@@ -17,7 +17,6 @@ export default function erasing(onerased, known) {
     }
     // Other dialogs may still show the text.
     for (const each of document.querySelectorAll("dialog")) each.close();
-    onerased();
     toast(t("erase.done"));
   }
   const shown = dialog(

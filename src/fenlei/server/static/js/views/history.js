@@ -2,37 +2,31 @@
 
 import { get } from "../api.js";
 import { button, fill, h, heading } from "../dom.js";
-import { action, dialog, empty, panel } from "../feedback.js";
-import { change, on } from "../project.js";
+import { action, dialog, empty, livePanel, panel } from "../feedback.js";
+import { change } from "../project.js";
 import { language, listed, named, say, t } from "../wording.js";
 import erasing from "./erase.js";
 
-/** `onstep` is called after an undo, a redo or an erasure. */
-export default function history(signal, onstep) {
+export default function history(signal) {
   const controls = h("div.row");
-  const step = (path, body) => async () => {
-    const result = await change(path, body);
-    onstep();
-    return result;
-  };
+  const step = (path, body) => () => change(path, body);
 
   function render({ changes, can_undo, can_redo }) {
     fill(
       controls,
       action("", t("undo"), step("private/undo", { change: can_undo }), { disabled: !can_undo }),
       action("", t("redo"), step("private/redo"), { disabled: !can_redo }),
-      button("", t("erase.open"), () => erasing(onstep)),
+      button("", t("erase.open"), () => erasing()),
     );
-    const entries = changes.map((each) => entry(each, onstep));
+    const entries = changes.map(entry);
     return changes.length ? h("ul.documents.scroll", entries) : empty(t("history.none"));
   }
 
-  const log = panel(() => get("private/history"), render);
-  on("change", signal, () => log.reload({ quietly: true }));
+  const log = livePanel(signal, () => get("private/history"), render);
   return h(
     "section.card.stack.history",
     heading(t("history.title"), t("history.hint"), controls),
-    log.element,
+    log,
   );
 }
 
@@ -43,9 +37,9 @@ function when(time) {
 
 const source = (origin, files) => listed(files) || (origin && t(`origin.${origin}`));
 
-function entry({ number, time, kind, summary, undone, by, origin, files }, onerased) {
+function entry({ number, time, kind, summary, undone, by, origin, files }) {
   const load = () => get(`private/labels?change=${number}`);
-  const show = () => dialog(say(summary), panel(load, (own) => labelList(own, onerased)).element);
+  const show = () => dialog(say(summary), panel(load, labelList).element);
   const from = source(origin, files);
   return h(
     "li",
@@ -59,7 +53,7 @@ function entry({ number, time, kind, summary, undone, by, origin, files }, onera
 }
 
 /** Every label that the change's texts have had. */
-function labelList({ labels, more }, onerased) {
+function labelList({ labels, more }) {
   const row = ({ document, fields, by, time, origin, file, state }) => {
     const columns = Object.entries(fields ?? {}).map(
       ([name, cell]) => `${name}: ${typeof cell === "object" ? JSON.stringify(cell) : cell}`,
@@ -70,7 +64,7 @@ function labelList({ labels, more }, onerased) {
       h("td", h(state === "replaced" ? "del" : "span", named(document.labels))),
       h("td", by ?? t("author.unknown"), h("br"), when(time)),
       h("td", origin && t(`origin.${origin}`), h("br"), h("small.hint", file)),
-      h("td", button(".link", t("erase.do"), () => erasing(onerased, document))),
+      h("td", button(".link", t("erase.do"), () => erasing(document))),
     );
   };
   return [

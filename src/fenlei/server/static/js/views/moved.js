@@ -2,14 +2,15 @@
 
 import { get } from "../api.js";
 import { h, heading } from "../dom.js";
-import { action, empty, panel } from "../feedback.js";
+import { action, empty, livePanel } from "../feedback.js";
 import { dropZone, save } from "../files.js";
-import { on } from "../project.js";
+import { basis } from "../project.js";
 import { chance, named, t } from "../wording.js";
 
 const COMPARING = {
   files: new Set(),
   labels: false,
+  repeats: true,
   verb: () => t("moved.compare"),
   work: async (send) => (await send("moved")).json(),
   show: (found, file) => listed(found, `${file.name.replace(/\.\w+$/, "")}-moved`, () => found),
@@ -23,10 +24,9 @@ export default function moved(signal) {
           dropZone(t("moved.drop"), COMPARING),
         ]
       : empty(t("moved.none"), t("moved.none_hint"));
-  const { element, reload } = panel(() => get("private/moved"), render, t("moved.busy"));
-  on("trained", signal, reload);
-  const title = heading(t("moved.title"), t("moved.hint"));
-  return { element: h("section.card.stack.moved", title, element), reload };
+  const load = () => get("private/moved");
+  const list = livePanel(signal, load, render, { by: basis, message: t("moved.busy") });
+  return h("section.card.stack.moved", heading(t("moved.title"), t("moved.hint")), list);
 }
 
 /** How many moved, in a sentence or three. */

@@ -1,15 +1,16 @@
 // Quality: measures, confusions, precision against coverage, drift, suspects and history.
 
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { button, fill, h, heading, meter } from "../dom.js";
-import { action, dialog, empty, goTo, note, panel } from "../feedback.js";
-import { learningReport } from "../learning.js";
-import { corrector } from "../picker.js";
+import { action, empty, goTo, livePanel, note, panel } from "../feedback.js";
+import { learningNotes, learningSources } from "../learning.js";
+import { addressOf, toDocuments } from "../links.js";
 import { change, on, project, refresh } from "../project.js";
 import { shownPath } from "../tree.js";
 import { named, number, percent, say, t } from "../wording.js";
 import boilerplate from "./boilerplate.js";
 import { confusionMatrix, coverageChart, learningChart } from "./charts.js";
+import openDocument from "./document.js";
 import drift from "./drift.js";
 import history from "./history.js";
 import moved from "./moved.js";
@@ -26,46 +27,37 @@ export default function quality(signal) {
     return found;
   }
   const measured = panel(load, measures, t("quality.busy"));
-  const suspected = panel(
+  const suspected = livePanel(
+    signal,
     async () => (project.overview.examples ? get("private/suspects") : { count: 0 }),
     suspects,
-    t("suspects.busy"),
+    { message: t("suspects.busy"), steady: true },
   );
   const measuredBy = () =>
     JSON.stringify(
-      ["has_model", "evaluation", "trust", "audit"].map((name) => project.overview[name]),
+      ["basis", "evaluation", "trust", "audit"].map((name) => project.overview[name]),
     );
   let shown = measuredBy();
-  let asked = false;
-  // One poll may bring a change and a training. Old figures stay only if the new ones are at hand.
+  // Old figures stay only if the new ones are at hand.
   function measure() {
     figures = null;
-    if (!asked) measured.reload({ quietly: Boolean(project.overview.evaluation) });
-    asked = true;
-    setTimeout(() => (asked = false));
+    measured.reload({ quietly: Boolean(project.overview.evaluation) });
   }
   on("change", signal, () => {
     // Figures may be outdated before any poll has seen them.
     if (shown !== measuredBy() || (figures && !project.overview.evaluation)) measure();
     shown = measuredBy();
   });
-  function reload() {
-    measure();
-    suspected.reload();
-  }
-  on("trained", signal, reload);
-  const moves = moved(signal);
-  function stepped() {
-    reload();
-    moves.reload();
-  }
   return [
-    learningReport(signal),
+    learningNotes(signal),
     measured.element,
-    drift(signal),
-    h("div.columns", moves.element, boilerplate(signal)),
-    h("div.columns", section("suspects", suspected.element), history(signal, stepped)),
+    learningSources(signal),
+    h("h1", t("quality.part.labels")),
+    h("div.columns", section("suspects", suspected), history(signal)),
     team(signal),
+    h("h1", t("quality.part.changes")),
+    h("div.columns", moved(signal), boilerplate(signal)),
+    drift(signal),
   ];
 }
 
@@ -82,7 +74,7 @@ function measures(found) {
     ];
   const { evaluation, estimate, source } = found;
   const tile = (value, label, hint) =>
-    h("div.card.tile", h("span.hint", label), h("strong", value), h("small.hint", hint));
+    h("div.card.tile", h("strong", value), h("span", label), h("small.hint", hint));
   const [low, high] = estimate.interval ?? [];
   const overall = estimate.interval ? t("quality.interval", { low, high }) : t("quality.micro_hint");
   const doubted = estimate.unreached > 0 || estimate.sway?.beyond_chance;
@@ -97,7 +89,11 @@ function measures(found) {
           t("quality.baseline_hint", { category: estimate.commonest }),
         ),
       tile(percent(evaluation.macro_f1, 1), t("quality.macro"), t("quality.macro_hint")),
-      tile(number(evaluation.documents), t(`quality.${source}`), t(`quality.${source}_hint`)),
+      tile(
+        toDocuments({ among: "measured" }, number(evaluation.documents)),
+        t(`quality.${source}`),
+        t(`quality.${source}_hint`),
+      ),
     ),
     found.caveats.length > 0 &&
       note(
@@ -139,7 +135,12 @@ function outlook({ estimate: { curve, sway }, outlook: advice }) {
 }
 
 function weakNote(names, scores) {
-  const line = (category) => h("p", t("steps.weak", { category, ...scores[category] }));
+  const line = (category) =>
+    h(
+      "p",
+      `${t("steps.weak", { category, ...scores[category] })} `,
+      project.overview.pool > 0 && h("a", { href: addressOf({ seek: category }) }, t("seek.more")),
+    );
   const more = names.length - WEAK_SHOWN;
   return (
     names.length > 0 &&
@@ -155,7 +156,7 @@ function weakNote(names, scores) {
 const worstFirst = (categories) =>
   Object.entries(categories)
     .sort(([, one], [, other]) => one.f1 - other.f1)
-    .map(([name, score]) => [shownPath(name), score]);
+    .map(([name, score]) => [shownPath(name), score, { label: name, among: "measured" }]);
 
 function levelTable({ levels, hierarchical }) {
   const rows = levels.map((score, above) => [t("levels.level", { n: above + 1 }), score]);
@@ -169,14 +170,14 @@ const ranged = (share, interval) => [
 
 function scoreTable(subject, rows) {
   const columns = ["precision", "recall", "f1", "support"];
-  const row = ([name, score]) =>
+  const row = ([name, score, query]) =>
     h(
       "tr",
       h("th", { scope: "row" }, name),
       h("td.figure", score.predicted ? ranged(score.precision, score.precision_interval) : "—"),
       h("td.figure", score.support ? ranged(score.recall, score.recall_interval) : "—"),
       h("td.figure", meter(score.f1), h("span.share", percent(score.f1))),
-      h("td.figure", number(score.support)),
+      h("td.figure", query ? toDocuments(query, number(score.support)) : number(score.support)),
     );
   const head = h(
     "tr",
@@ -200,26 +201,19 @@ function suspects({ count, suspects: found }) {
 
 /** A corrected row keeps its place, so that no other comes under the pointer. */
 function suspect({ example, suggested }) {
-  let box;
+  const shownSince = project.overview.changes;
+  const taught = (labels) => fill(controls, h("span.tag.filed", t("taught", { name: named(labels) })));
   async function teach(labels) {
-    const result = await change("v1/review/settle", { key: example.key, labels });
-    box?.close();
-    fill(controls, h("span.tag.filed", t("taught", { name: named(labels) })));
+    const body = { keys: [example.key], labels, since: shownSince };
+    const result = await change("private/documents/label", body);
+    if (result.changed) taught(labels);
     return result;
-  }
-  function choose() {
-    const load = async () =>
-      project.overview.has_model ? post("private/try", { text: example.text }) : { ranking: [] };
-    const render = ({ ranking }) =>
-      corrector({ chosen: new Set(example.labels), ranking: [...suggested, ...ranking], teach });
-    box = dialog(t("suspects.choose"), h("p", example.text), panel(load, render).element);
   }
   const controls = h(
     "div.row",
-    h("span.tag", named(example.labels)),
-    h("span.spacer"),
+    action(".small", t("suspects.keep", { name: named(example.labels) }), () => teach(example.labels)),
     action(".small", t("suspects.change", { name: named(suggested) }), () => teach(suggested)),
-    button(".quiet.small", t("suspects.other"), choose),
+    button(".quiet.small", t("suspects.other"), () => openDocument(example.key, teach)),
   );
   return h("li", h("span", { title: example.text }, example.text), controls);
 }

@@ -14,7 +14,9 @@ export class ReviewQueue {
     this.unsaved = new Set();
     this.done = [];
     this.exhausted = false;
+    this.held = 0; // by others, once none is left
     this.undoing = false;
+    this.waitingKeys = []; // pressed for the document that an undo is bringing back
     this.failure = null;
     this.work = Promise.resolve();
   }
@@ -40,8 +42,35 @@ export class ReviewQueue {
 
   /** Drop all but the first `kept` documents, whose guesses a new model would make differently. */
   renew(kept) {
-    this.#then(() => void this.ahead.splice(kept));
+    this.#then(() => {
+      this.ahead.splice(kept);
+      if (!kept) this.onchange();
+    });
     this.resume();
+  }
+
+  /** Give today's names to all that it holds. Only the server can do so in a rule's text. */
+  async rename(renamed) {
+    const [present, rules] = [(name) => renamed.get(name) ?? name, []];
+    const all = (names) => names && [...new Set(names.map(present))];
+    for (const step of this.done) step.labels = all(step.labels);
+    for (const item of [...this.ahead, ...this.done.map((step) => step.item)]) {
+      const { suggestion, machine, evidence } = item;
+      for (const name of ["ranking", "was", "order"]) item[name] = all(item[name]);
+      item.recheck &&= present(item.recheck);
+      item.chosen &&= new Set(all([...item.chosen]));
+      if (machine) machine.labels = all(machine.labels);
+      if (!suggestion) continue;
+      const worstFirst = Object.entries(suggestion.scores).sort(([, a], [, b]) => a - b);
+      suggestion.scores = Object.fromEntries(worstFirst.map(([name, p]) => [present(name), p]));
+      suggestion.labels = all(suggestion.labels);
+      evidence.category = present(evidence.category);
+      rules.push(...evidence.rules);
+    }
+    if (!rules.length) return;
+    const body = { text: rules.map(({ rule }) => rule).join("\n"), base: "", names: Object.fromEntries(renamed) };
+    const { text } = await post("private/rules/renamed", body).catch(() => body);
+    text.split("\n").forEach((rule, place) => (rules[place].rule = rule));
   }
 
   answer(labels) {
@@ -86,6 +115,7 @@ export class ReviewQueue {
         if (step) this.#putBack(this.done.pop().item);
       } catch (error) {
         this.undoing = false;
+        this.waitingKeys = [];
         if (error.status === 409) this.done.pop(); // it was taken back elsewhere
         this.onfault(error, "undo");
       }
@@ -107,10 +137,10 @@ export class ReviewQueue {
   async #fetch() {
     if (this.exhausted || this.ahead.length >= AHEAD) return;
     const skip = [...this.skipped, ...this.unsaved, ...this.ahead.map((item) => item.key)];
-    let item;
+    let item, held;
     try {
-      ({ item } = await post("v1/review/next", { skip, only: this.only, client, ranking: true }));
-      Object.assign(this, { exhausted: !item, failure: null });
+      ({ item, held } = await post("v1/review/next", { skip, only: this.only, client, ranking: true }));
+      Object.assign(this, { exhausted: !item, held, failure: null });
     } catch (error) {
       this.failure = error;
     }

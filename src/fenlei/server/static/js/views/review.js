@@ -1,10 +1,11 @@
 // Review: one document at a time, by the keyboard.
 
 import { button, fill, h, meter, onKeys } from "../dom.js";
-import { reasons, verdict, withEvidence } from "../evidence.js";
+import { reasons, shownScores, verdict, withEvidence } from "../evidence.js";
 import { attempt, busy, complain, empty, failed, goTo } from "../feedback.js";
+import { toDocuments } from "../links.js";
 import { categoryPicker } from "../picker.js";
-import { categories, on, project, train } from "../project.js";
+import { basis, categories, follow, on, project, refresh, renamed, train } from "../project.js";
 import { named, number, t } from "../wording.js";
 import { shownColumns } from "./columns.js";
 import { ReviewQueue } from "./review-queue.js";
@@ -18,8 +19,10 @@ let mode = "mixed";
 let queue;
 let untrained = 0;
 let stateWhenLeft;
+let redrawn = () => {};
 
 addEventListener("beforeunload", (event) => queue?.unsaved.size && event.preventDefault());
+on("change", undefined, () => renamed.size && queue?.rename(renamed).then(() => redrawn()));
 
 export default function review(signal) {
   const stage = h("div.stage");
@@ -34,10 +37,10 @@ export default function review(signal) {
     const earlier = queue;
     queue = new ReviewQueue(mode === "mixed" ? null : mode, null, fault);
     queue.work = earlier?.work ?? queue.work;
-    follow();
+    attend();
   }
 
-  function follow() {
+  function attend() {
     const own = queue;
     own.onchange = () => own === queue && !signal.aborted && draw();
     own.resume();
@@ -48,10 +51,20 @@ export default function review(signal) {
     if (!queue.current) return;
     for (const name of labels) if (!categories().includes(name)) coined.add(name);
     queue.answer(labels);
+    if (coined.size) queue.work.then(forgetCoined);
     if (++untrained >= TRAIN_EVERY && known().length > 1 && project.training.state !== "running") {
       untrained = 0;
       queue.work.then(() => attempt(null, () => train()));
     }
+  }
+
+  /** Once they are stored, the project's own list has them or has dropped them. */
+  async function forgetCoined() {
+    await refresh();
+    if (queue.unsaved.size || signal.aborted) return;
+    const before = String(known());
+    coined.clear();
+    if (String(known()) !== before) redraw();
   }
 
   const canAccept = () => chosen.size > 0 || Boolean(queue.current.suggestion);
@@ -66,6 +79,31 @@ export default function review(signal) {
     }
     shownItem = item;
     drawSide();
+    if (item && queue.waitingKeys.length) queueMicrotask(replay);
+  }
+
+  /** The same document under other categories. What is being typed stays. */
+  function redraw() {
+    const old = picker?.finder.firstChild;
+    const typing = old === document.activeElement;
+    shownItem = null;
+    draw();
+    if (typing && queue.current) type(old.value);
+  }
+
+  function type(text) {
+    const input = picker.finder.firstChild;
+    input.focus();
+    input.value += text;
+    input.dispatchEvent(new Event("input"));
+  }
+
+  function replay() {
+    while (queue.current && queue.waitingKeys.length) {
+      const key = queue.waitingKeys.shift();
+      if (document.activeElement !== picker.finder.firstChild) press(key);
+      else if (key.length === 1) type(key);
+    }
   }
 
   function idle() {
@@ -79,6 +117,7 @@ export default function review(signal) {
       );
     const again =
       queue.skipped.size > 0 && button("", t("review.again", { n: queue.skipped.size }), begin);
+    if (queue.held) return empty(t("review.held", { n: queue.held }), t("review.held_hint"), again);
     return empty(
       t("review.finished"),
       t("review.finished_hint"),
@@ -93,13 +132,14 @@ export default function review(signal) {
     const confirm = command(".primary", verb, "Enter", accept, !canAccept());
     picker = categoryPicker({
       names: known(),
-      likely: [item.recheck, item.machine?.labels, item.ranking].flat(),
-      scores: new Map(Object.entries(item.suggestion?.scores ?? {})),
+      likely: item.order ?? [item.recheck, item.machine?.labels, item.ranking].flat(),
+      scores: new Map(item.suggestion && shownScores(item.suggestion)),
       chosen,
       keyed: true,
       onanswer: answer,
       ontoggle: () => (confirm.disabled = !canAccept()),
     });
+    item.order = picker.order;
     return h(
       "div.answers",
       h(
@@ -127,8 +167,12 @@ export default function review(signal) {
       mode === "mixed" && !(settings.precision || settings.estimated_precision)
         ? "review.mixed_unset"
         : `review.${mode}_hint`;
-    const figure = (label, value) =>
-      h("div.figure-row", h("span", t(label)), h("strong", number(value)));
+    const figure = (label, value, query) =>
+      h(
+        "div.figure-row",
+        h("span", t(label)),
+        h("strong", query ? toDocuments(query, number(value)) : number(value)),
+      );
     const step = ({ item, labels }) =>
       h(
         "li",
@@ -143,8 +187,8 @@ export default function review(signal) {
         figure("review.answered", queue.answered),
         meter(Math.min(untrained / TRAIN_EVERY, 1)),
         h("small.hint", t("review.trains_every", { n: TRAIN_EVERY })),
-        figure("count.examples", examples),
-        figure("count.audit", audit),
+        figure("count.examples", examples, { among: "examples" }),
+        figure("count.audit", audit, { among: "audit" }),
       ),
       queue.done.length > 0 &&
         h(
@@ -155,7 +199,7 @@ export default function review(signal) {
     );
   }
 
-  onKeys(signal, (key) => {
+  function press(key) {
     if (key === "u") queue.undo();
     else if (!queue.current) return false;
     else if (key === "enter") accept();
@@ -166,15 +210,29 @@ export default function review(signal) {
       turnPage(stage.querySelector(".text"), key === "j" ? 1 : -1);
     else return picker.press(key);
     return true;
+  }
+
+  onKeys(signal, (key, event) => {
+    if (!queue.undoing && !queue.waitingKeys.length) return press(key);
+    if (key.length > 1 && key !== "enter") return false;
+    event.stopImmediatePropagation(); // it may be a letter of a name
+    return queue.waitingKeys.push(key);
   });
+  redrawn = () => signal.aborted || redraw();
+  const lookAgain = () => (queue.exhausted || queue.failure) && queue.resume();
   on("change", signal, () => {
-    for (const name of categories()) coined.delete(name);
-    if (queue.exhausted || queue.failure) queue.resume();
+    lookAgain();
     drawSide();
+  });
+  on("reached", signal, () => queue.held && lookAgain()); // a lease lapses without any change
+  follow(signal, () => [project.overview.categories.map(({ name, path }) => [name, path]), several()], redraw);
+  follow(signal, basis, () => {
+    const { chosen: picks = [], suggestion } = queue.current ?? {};
+    const gone = (suggestion?.labels ?? []).some((name) => !known().includes(name));
+    queue.renew(gone || (!several() && picks.size > 1) ? 0 : 1);
   });
   on("trained", signal, () => {
     untrained = 0;
-    queue.renew(1);
     drawSide();
   });
   // A rule made from an audit document would flatter the audit.
@@ -188,7 +246,7 @@ export default function review(signal) {
   signal.addEventListener("abort", () => (stateWhenLeft = state()));
   if (state() === stateWhenLeft) {
     queue.renew(1);
-    follow();
+    attend();
   } else begin();
   return [stage, side];
 }

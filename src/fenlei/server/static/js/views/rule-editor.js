@@ -50,8 +50,12 @@ export function ruleEditor({ oninput, onmove }) {
     element: h("div.editor", mirror, area),
     area,
     line,
+    /** The caret keeps its distance from the end of its line. */
     set(text) {
+      const [row, rest] = [line(), area.value.slice(area.selectionStart).split("\n")[0]];
+      const upTo = text.split("\n").slice(0, row).join("\n");
       area.value = text;
+      area.selectionStart = area.selectionEnd = Math.max(upTo.length - rest.length, 0);
       draw();
     },
     /** Put the caret at a place, whose column counts code points from 1. */

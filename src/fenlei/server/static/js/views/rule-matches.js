@@ -2,16 +2,21 @@
 
 import { h } from "../dom.js";
 import { withKeywords } from "../evidence.js";
+import { toDocuments } from "../links.js";
 import { named, number, t } from "../wording.js";
 
-export function reach(rule) {
-  const count = (spec, value, label) => h(`span${spec}`, h("strong", number(value)), t(label));
+/** What it fixes and breaks is known only once it has been `tried`, by a training. */
+export function reach(rule, tried) {
+  const matches = (among, value, label) =>
+    toDocuments({ match: rule.condition, among }, h("strong", number(value)), t(label));
+  const moved = (spec, { count }, label) =>
+    h(`span${count ? spec : ""}`, h("strong", tried ? number(count) : h("span.spinner")), t(label));
   return h(
     "div.counts",
-    count("", rule.pool_matches, "rules.in_pool"),
-    count("", rule.example_matches, "rules.in_examples"),
-    count(rule.fixes.count ? ".good" : "", rule.fixes.count, "rules.fixes"),
-    count(rule.breaks.count ? ".bad" : "", rule.breaks.count, "rules.breaks"),
+    matches("pool", rule.pool_matches, "rules.in_pool"),
+    matches("examples", rule.example_matches, "rules.in_examples"),
+    moved(".good", rule.fixes, "rules.fixes"),
+    moved(".bad", rule.breaks, "rules.breaks"),
   );
 }
 

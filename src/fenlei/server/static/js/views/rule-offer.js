@@ -1,15 +1,14 @@
 // Selecting words in a document offers a rule, with what it would match.
 
 import { post } from "../api.js";
-import { checkbox, field, form, h } from "../dom.js";
-import { attempt, dialog, panel, toast } from "../feedback.js";
+import { afterTyping, checkbox, field, form, h } from "../dom.js";
+import { attempt, dialog, note, panel, toast } from "../feedback.js";
 import { nameBox } from "../names.js";
 import { change } from "../project.js";
-import { t } from "../wording.js";
-import { matchList, reach } from "./rule-matches.js";
+import { say, t } from "../wording.js";
+import { matchList, moveList, reach } from "./rule-matches.js";
 
 const LONGEST_KEYWORD = 40;
-const TYPING_MILLISECONDS = 250;
 
 /** `context()` gives the categories' `names`, and the `likely` one, or false for no offer. */
 export function offerRules(stage, signal, context) {
@@ -21,54 +20,65 @@ export function offerRules(stage, signal, context) {
     if (!inText(selection.anchorNode) || !keyword || keyword.length > LONGEST_KEYWORD) return;
     const about = context();
     // After the click that follows, which would otherwise land on the dialog's backdrop.
-    if (about) setTimeout(() => offer(keyword, about));
+    if (about) setTimeout(() => offerRule({ keyword, ...about }));
   }
   document.addEventListener("mouseup", onselected, { signal });
 }
 
-function offer(selected, { names, likely }) {
-  let timer;
-  const oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => preview.reload({ quietly: true }), TYPING_MILLISECONDS);
-  };
+/** For a `keyword`, or for a search's `condition`. */
+export function offerRule({ keyword: selected, condition, names, likely }) {
+  const oninput = afterTyping(() => preview.reload({ quietly: true }));
   const input = (value, more) =>
     h("input", { value, required: true, pattern: ".*\\S.*", oninput, ...more });
-  const keyword = input(selected);
+  const keyword = input(selected ?? condition);
   const category = input(likely ?? "", { autofocus: true });
   const name = nameBox(category, () => names);
   const forced = checkbox(t("offer.forced"), false, t("offer.forced_hint"), oninput);
 
-  const load = async () =>
+  const load = async (effects = false) =>
     keyword.value.trim() && category.value.trim()
       ? post("private/rules/offer", {
-          keyword: keyword.value.trim(),
+          [selected ? "keyword" : "condition"]: keyword.value.trim(),
           category: name.value(),
           forced: forced.box.checked,
+          effects,
         })
       : null;
-  const preview = panel(load, (rule) =>
-    rule
-      ? [h("code.rule", rule.rule), reach(rule), matchList(rule)]
-      : h("p.hint", t("offer.choose")),
-  );
+  let trying = Promise.resolve();
+  const shown = (rule, tried) =>
+    h(
+      "div.stack",
+      h("code.rule", rule.rule),
+      rule.warnings.map((warning) => note("warning", say(warning))),
+      reach(rule, tried),
+      matchList(rule),
+      moveList(t("rules.broken"), rule.breaks),
+    );
+  const preview = panel(load, (rule) => {
+    if (!rule) return h("p.hint", t("offer.choose"));
+    const element = shown(rule, false);
+    // One training at a time, and none for a rule that has been edited since.
+    trying = trying.then(async () => {
+      const tried = element.isConnected && (await load(true).catch(() => null));
+      if (tried?.rule === rule.rule) element.replaceWith(shown(tried, true));
+    });
+    return element;
+  });
 
   async function add() {
     const { rule } = await load();
     const result = await change("private/rules/add", { text: rule });
+    box.close();
     toast(t("offer.added", { rule }));
     return result;
   }
-  async function submit(control) {
-    await attempt(control, add);
-    box.close();
-  }
+  const submit = (control) => attempt(control, add);
   const box = dialog(
     t("offer.title"),
     form(
       ".stack",
       submit,
-      h("div.fields", field(t("offer.keyword"), keyword), field(t("offer.category"), name.element)),
+      h("div.fields", field(t(selected ? "offer.keyword" : "offer.condition"), keyword), field(t("offer.category"), name.element)),
       forced.element,
       preview.element,
       h("div", h("button.primary", t("offer.add"), h("kbd", "Enter"))),

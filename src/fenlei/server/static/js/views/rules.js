@@ -1,20 +1,37 @@
 // Rules: the editor, the rule at the caret, and suggested keywords.
 
 import { get, post, put } from "../api.js";
-import { button, fill, h, heading } from "../dom.js";
-import { attempt, busy, empty, failed, note, panel, toast } from "../feedback.js";
-import { change, on, project, train } from "../project.js";
+import { afterTyping, button, composed, fill, h, heading } from "../dom.js";
+import { attempt, busy, empty, failed, livePanel, note, panel, toast } from "../feedback.js";
+import { basis, change, everyChange, follow, on, project, renamed, train } from "../project.js";
 import { number, percent, say, t } from "../wording.js";
 import { ruleEditor } from "./rule-editor.js";
 import { matchList, moveList, reach } from "./rule-matches.js";
 
-const TYPING_MILLISECONDS = 300;
+const TRYING_MILLISECONDS = 500;
 const SYNTAX = ["hint", "and", "forced", "not", "quoted"];
 
 // Unsaved work outlives a visit to another view. `base` is the stored text that it started from.
 let draft = null;
 
 addEventListener("beforeunload", (event) => draft && event.preventDefault());
+
+let renaming = Promise.resolve();
+let showDraft = () => {};
+
+on("change", undefined, () => {
+  const names = Object.fromEntries(renamed);
+  if (draft && renamed.size) renaming = renaming.then(() => renameDraft(names)).catch(() => {});
+});
+
+async function renameDraft(names) {
+  const sent = draft;
+  const now = sent && (await post("private/rules/renamed", { ...sent, names }));
+  await composed();
+  if (sent !== draft) return renameDraft(names);
+  draft = now;
+  showDraft();
+}
 
 const stored = async () => (await get("v1/rules")).text.replace(/\r\n?/g, "\n");
 
@@ -29,36 +46,48 @@ function workspace(saved, signal) {
     h("div.row.saving"),
     h("div.card.stack.detail", busy()),
   ];
-  let preview, timer, detailed;
-  let checking = false;
+  let preview, detailed;
+  const check = asking(false);
+  const [checkSoon, trySoon] = [afterTyping(check), afterTyping(asking(true), TRYING_MILLISECONDS)];
+  const question = () => ({ text: editor.area.value, base: draft?.base ?? null });
+  const asked = () => JSON.stringify([question(), everyChange()]);
 
   function edited() {
     const text = editor.area.value;
     draft = text === saved ? null : { text, base: draft?.base ?? saved };
     drawControls();
-    clearTimeout(timer);
-    timer = setTimeout(check, TYPING_MILLISECONDS);
+    checkSoon();
   }
 
-  /** One request at a time; if the text has moved on meanwhile, ask again. */
-  async function check() {
-    if (checking || signal.aborted) return;
-    checking = true;
-    const text = editor.area.value;
-    try {
-      preview = await post("private/rules/preview", { text });
-      editor.annotate(text, preview);
-      drawControls();
-      drawDetail();
-    } catch (error) {
-      detailed = undefined;
-      fill(detail, failed(error, check));
-    }
-    checking = false;
-    if (text !== editor.area.value) check();
+  /** The matches come first, and the `effects` after a training. One request of each at a time. */
+  function asking(effects) {
+    let busy = false;
+    return async function ask() {
+      if (busy || signal.aborted) return;
+      busy = true;
+      const [body, about] = [question(), asked()];
+      try {
+        const found = await post("private/rules/preview", { ...body, effects });
+        if (body.text === editor.area.value || !effects) {
+          // After a colleague's answer, the figures stay until the new ones have come.
+          if (effects || !preview?.tried || preview.text !== body.text)
+            preview = { ...found, text: body.text, tried: effects };
+          editor.annotate(body.text, preview);
+          drawControls();
+          drawDetail();
+        }
+        if (!effects && !found.fault) trySoon();
+      } catch (error) {
+        detailed = undefined;
+        fill(detail, failed(error, ask));
+      }
+      busy = false;
+      if (about !== asked()) (effects ? trySoon : check)();
+    };
   }
 
   async function save() {
+    await renaming;
     if (!draft) return null;
     const { text } = draft;
     await change("v1/rules", draft, put);
@@ -72,11 +101,12 @@ function workspace(saved, signal) {
   }
 
   /** Take up rules that were changed elsewhere, unless that would lose a draft. */
-  async function follow() {
+  async function catchUp() {
+    await renaming;
     const text = await stored();
-    if (text === saved) return;
+    await composed();
+    if (text !== saved && !draft) editor.set(text);
     saved = text;
-    if (!draft) editor.set(text);
     edited();
   }
 
@@ -124,8 +154,8 @@ function workspace(saved, signal) {
     fill(
       detail,
       h("code.rule", rule.rule),
-      reach(rule),
-      rule.example_matches > 0 && h("small.hint", t("rules.by_the_model")),
+      reach(rule, preview.tried),
+      project.overview.examples > 0 && h("small.hint", t("rules.by_the_model")),
       rule.samples.length > 0 && h("h3", t("rules.matches")),
       matchList(rule),
       moveList(t("rules.broken"), rule.breaks),
@@ -145,8 +175,8 @@ function workspace(saved, signal) {
     attempt(saver, save);
   };
   document.addEventListener("keydown", onkeydown, { signal });
-  on("change", signal, () => saver.ariaBusy || attempt(null, follow));
-  on("trained", signal, check);
+  follow(signal, everyChange, () => saver.ariaBusy || attempt(null, catchUp));
+  showDraft = () => draft && editor.set(draft.text);
   editor.set(draft?.text ?? saved);
   editor.jump(
     Math.max(
@@ -163,10 +193,9 @@ function workspace(saved, signal) {
       "div.stack",
       heading(t("view.rules"), t("rules.intro")),
       editor.element,
-      syntax(!saved),
-      suggestions(append, signal),
     ),
     h("div.stack.inspector", controls, notes, detail),
+    h("div.stack", syntax(!saved), suggestions(append, signal)),
   );
 }
 
@@ -208,11 +237,7 @@ function suggestions(append, signal) {
         )
       : empty(t("suggest.none"), t("suggest.none_hint"));
   const ready = () => project.overview.has_model || project.overview.examples > 0;
-  const found = panel(
-    async () => (ready() ? get("private/rules/suggestions") : []),
-    render,
-    t("suggest.busy"),
-  );
-  on("trained", signal, () => found.reload({ quietly: true }));
-  return h("section.card.stack", heading(t("suggest.title"), t("suggest.hint")), found.element);
+  const load = async () => (ready() ? get("private/rules/suggestions") : []);
+  const found = livePanel(signal, load, render, { by: basis, message: t("suggest.busy") });
+  return h("section.card.stack", heading(t("suggest.title"), t("suggest.hint")), found);
 }

@@ -4,12 +4,14 @@ import { checkbox, field, fill, form, h, heading } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { attempt, goTo, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
-import { learningReport } from "../learning.js";
+import { learningNotes, learningSources } from "../learning.js";
+import { addressOf } from "../links.js";
 import { on, project, refresh, train } from "../project.js";
 import { storedLines } from "../stored.js";
 import { number, t } from "../wording.js";
 import categoryList from "./categories.js";
 import { evidenceColumnsField } from "./columns.js";
+import guide from "./guide.js";
 import { targetField } from "./target.js";
 import topicList from "./topics.js";
 import { vectorsField } from "./vectors.js";
@@ -17,8 +19,11 @@ import { vectorsField } from "./vectors.js";
 const ADDING = {
   files: new Set(),
   labels: true,
-  verb: ({ results, rules }) => t(rules ? "start.add_rules" : results ? "start.teach" : "start.add"),
-  async work(send, { rules }) {
+  verb({ results, rules, tree }) {
+    return t(tree ? "start.add_tree" : rules ? "start.add_rules" : results ? "start.teach" : "start.add");
+  },
+  async work(send, { rules, tree }) {
+    if (tree) return addTree(send);
     if (rules) return addRules(send);
     const added = await (await send("add")).json();
     await refresh();
@@ -34,25 +39,38 @@ async function addRules(send) {
   return added;
 }
 
+async function addTree(send) {
+  const added = await (await send("taxonomy")).json();
+  await refresh();
+  toast(added.changed ? t("tree.imported", { n: added.categories }) : t("stored.nothing"));
+  return added;
+}
+
 export default function start(signal) {
+  const zone = dropZone(t("start.drop"), ADDING);
+  const takeTree = (files) => {
+    zone.take(files, { holds: "taxonomy" });
+    zone.scrollIntoView({ behavior: "smooth", block: "center" });
+  };
   const step = (place, name, ...children) => {
     const title = [h("span.step", String(place)), t(`start.${name}`)];
     return h(
-      `section.stack.${name}`,
+      `section.stack.step-${name}`,
       heading(title, t(`start.${name}_hint`), name === "documents" && counts(signal)),
       children,
     );
   };
   return [
-    step(1, "documents", dropZone(t("start.drop"), ADDING)),
+    h("div.stack", guide(signal), learningNotes(signal)),
+    step(1, "documents", zone),
     h(
       "div.columns",
-      step(2, "topics", topicList(signal)),
       h(
         "div.stack.wide",
-        step(3, "categories", categoryList(signal)),
-        step(4, "train", settings(signal), learningReport(signal)),
+        step(2, "topics", topicList(signal)),
+        step(3, "categories", categoryList(signal, takeTree)),
       ),
+      step(4, "train", settings(signal), learningSources(signal)),
     ),
   ];
 }
@@ -61,8 +79,8 @@ function counts(signal) {
   const element = h("div.counts");
   const count = (name) =>
     h(
-      "span",
-      { title: t(`count.${name}_hint`) },
+      "a.count-link",
+      { href: name === "rules" ? "#rules" : addressOf({ among: name }), title: t(`count.${name}_hint`) },
       h("strong", number(project.overview[name])),
       t(`count.${name}`),
     );
@@ -95,7 +113,7 @@ function settings(signal) {
     submit.disabled = !categories.length || project.training.state === "running";
     submit.classList.toggle("primary", !has_model || project.overview.stale);
     const onward = pool ? goTo("review", t("start.review")) : goTo("use", t("start.use"));
-    onward.classList.toggle("primary", !project.overview.stale);
+    onward.classList.remove("primary"); // the next step is named at the top
     fill(
       next,
       has_model ? onward : !categories.length && h("span.hint", t("start.needs_categories")),
@@ -120,13 +138,9 @@ function settings(signal) {
   return form(
     ".card.stack",
     start,
-    other.element,
-    several.element,
-    field(t("tree.separator"), separator),
-    columns.element,
-    vectors.element,
-    tuning.element,
-    target.element,
     h("div.row", submit, next),
+    h("div.stack.settings", other.element, several.element, target.element),
+    h("div.stack.settings", vectors.element, tuning.element, columns.element),
+    h("div.stack.settings", field(t("tree.separator"), separator)),
   );
 }

@@ -3,6 +3,7 @@
 import { checkbox, field, fill, form, h } from "../dom.js";
 import { drafted } from "../drafts.js";
 import { attempt, goTo, note } from "../feedback.js";
+import { toDocuments } from "../links.js";
 import { project, train } from "../project.js";
 import { hasTree, shownPath } from "../tree.js";
 import { number, percent, t } from "../wording.js";
@@ -70,7 +71,7 @@ function byCategory(trust) {
     const cells = [number(filed), number(right), percent(precision), interval];
     return h(
       "tr",
-      h("th", { scope: "row" }, shownPath(category)),
+      h("th", { scope: "row" }, toDocuments({ category }, shownPath(category))),
       cells.map((cell) => h("td.figure", cell)),
     );
   };

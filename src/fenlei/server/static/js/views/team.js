@@ -2,40 +2,32 @@
 
 import { get, put } from "../api.js";
 import { button, field, fill, h, heading, select } from "../dom.js";
-import { action, attempt, dialog, empty, panel } from "../feedback.js";
+import { action, attempt, dialog, empty, livePanel } from "../feedback.js";
+import { toDocuments } from "../links.js";
 import { corrector } from "../picker.js";
-import { change, on, project } from "../project.js";
+import { change, everyChange, follow } from "../project.js";
 import { listed, named, number, percent, t } from "../wording.js";
 
 const SHARES = [0, 0.05, 0.1, 0.2, 0.5, 1];
 const SHOWN = 30;
-const EXCERPT = /^.{0,300}/su;
 
 export default function team(signal) {
-  const disputes = h("div");
-  const load = () => get("v1/review/team");
-  let drawn;
-  const people = panel(load, (found) => {
-    // Rows stay while only settled ones go, so that no other comes under the pointer.
-    const keys = found.disagreements.slice(0, SHOWN).map(({ key }) => key);
-    const open = disputes.querySelectorAll("li:has(button)").length;
-    if (!drawn || keys.length > open || keys.some((key) => !drawn.includes(key))) {
-      fill(disputes, disagreements(found));
-      drawn = keys;
-    }
-    return authors(found);
-  });
-  let shown = project.overview.changes;
-  on("change", signal, () => {
-    if (shown !== project.overview.changes) people.reload({ quietly: true });
-    shown = project.overview.changes;
-  });
-  const card = (name, body) =>
-    h(`section.card.stack.${name}`, heading(t(`${name}.title`), t(`${name}.hint`)), body);
-  return h("div.columns", card("team", people.element), card("disputes", disputes));
+  let latest;
+  const load = () => (latest ??= get("v1/review/team").finally(() => (latest = null)));
+  follow(signal, everyChange, () => (latest = null));
+  const card = (name, render, steady) =>
+    h(
+      `section.card.stack.${name}`,
+      heading(t(`${name}.title`), t(`${name}.hint`)),
+      livePanel(signal, load, render, { steady }),
+    );
+  return h("div.columns", card("team", authors), card("disputes", disagreements, true));
 }
 
 const author = (name) => name ?? t("author.unknown");
+
+const counted = (count, query) =>
+  count && query.by ? toDocuments(query, number(count)) : number(count);
 
 function table(keys, rows) {
   const cells = (tag, values) =>
@@ -59,7 +51,11 @@ function authors({ authors: found, agreements, overlap }) {
     "div.stack",
     table(
       ["author.by", "team.labels", "team.machine"],
-      found.map((each) => [author(each.name), number(each.labels), number(each.machine_labels)]),
+      found.map(({ name, labels, machine_labels }) => [
+        author(name),
+        counted(labels, { by: name }),
+        counted(machine_labels, { by: name, among: "machine" }),
+      ]),
     ),
     table(
       ["team.pair", "team.both", "team.agreed", "team.kappa"],
@@ -82,19 +78,26 @@ function disagreements({ disagreements: found }) {
   ];
 }
 
-function disagreement({ key, text: whole, answers }) {
-  const [text] = whole.match(EXCERPT);
+function disagreement({ key, text, answers }) {
   let box;
-  async function teach(labels) {
-    const result = await change("v1/review/settle", { key, labels });
+  const settled = (words) => {
     box?.close();
-    fill(controls, h("span.tag.filed", t("taught", { name: named(labels) })));
-    return result;
+    fill(controls, h("span.tag.filed", words));
+  };
+  async function teach(labels) {
+    try {
+      const result = await change("v1/review/settle", { key, labels });
+      settled(t("taught", { name: named(labels) }));
+      return result;
+    } catch (error) {
+      if (error.status === 409) settled(error.message);
+      throw error;
+    }
   }
   function choose() {
     const ranking = answers.flatMap((each) => each.labels);
     const picker = corrector({ chosen: new Set(answers[0].labels), ranking, teach });
-    box = dialog(t("suspects.choose"), h("p", text), picker);
+    box = dialog(t("suspects.choose"), h("p.whole-text", text), picker);
   }
   const side = ({ by, labels }) =>
     action(".small", `${author(by)}: ${named(labels)}`, () => teach(labels));
@@ -103,5 +106,5 @@ function disagreement({ key, text: whole, answers }) {
     answers.map(side),
     button(".quiet.small", t("suspects.other"), choose),
   );
-  return h("li", h("span", { title: text }, text), controls);
+  return h("li", h("div.whole-text", { tabindex: 0 }, text), controls);
 }

@@ -3,12 +3,13 @@
 import { get } from "../api.js";
 import { hasLanguageModel, postIfAgreed } from "../asking.js";
 import { button, fill, form, h } from "../dom.js";
-import { action, attempt, empty, panel, toast } from "../feedback.js";
+import { action, attempt, empty, livePanel, toast } from "../feedback.js";
+import { anyOf, toDocuments } from "../links.js";
 import { nameBox } from "../names.js";
-import { change, on, project } from "../project.js";
+import { basis, change, project } from "../project.js";
 import { percent, say, t } from "../wording.js";
 
-const PAGE = 8;
+const PAGE = 6;
 
 // The topics being named, each with its typed name and chosen keywords. They stay, and come first,
 // even if a training finds other topics.
@@ -17,14 +18,7 @@ const topicOf = new WeakMap(); // by its name's input
 
 export default function topicList(signal) {
   const load = async () => (project.overview.pool ? get("private/topics") : null);
-  const topics = panel(load, render, t("topics.busy"));
-  let { pool } = project.overview;
-  on("change", signal, () => {
-    if (pool !== project.overview.pool) topics.reload({ quietly: pool > 0 });
-    pool = project.overview.pool;
-  });
-  on("trained", signal, () => topics.reload({ quietly: true }));
-  return topics.element;
+  return livePanel(signal, load, render, { by: basis, message: t("topics.busy"), steady: true });
 }
 
 function render(found) {
@@ -130,7 +124,13 @@ function topicCard(topic, onGone) {
   }
   const card = h(
     "article.card.topic",
-    h("div.hint", t("topics.size", { n: topic.size, share: percent(topic.share, 1) })),
+    h(
+      "div.hint",
+      toDocuments(
+        { match: anyOf(topic.keywords) },
+        t("topics.size", { n: topic.size, share: percent(topic.share) }),
+      ),
+    ),
     h("div.chips", topic.keywords.map(chip)),
     h(
       "ul",

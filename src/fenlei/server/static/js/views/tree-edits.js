@@ -1,24 +1,18 @@
 // Editing the tree: importing a taxonomy, and moving or splitting a category.
 
-import { post, upload } from "../api.js";
+import { post } from "../api.js";
 import { button, field, fill, form, h } from "../dom.js";
 import { attempt, dialog, panel, toast } from "../feedback.js";
 import { keywordsIn, nameBox } from "../names.js";
-import { categories, change, refresh } from "../project.js";
+import { categories, change } from "../project.js";
 import { ancestors } from "../tree.js";
 import { t } from "../wording.js";
 
-export function taxonomyImport() {
-  async function send(file) {
-    const result = await (await upload("taxonomy", file, {})).json();
-    await refresh();
-    toast(t("tree.imported", { n: result.categories }));
-    return result;
-  }
-  const onchange = ({ target }) => attempt(control, () => send(target.files[0]));
+/** `take` shows the file as a dropped one is shown, before anything changes. */
+export function taxonomyImport(take) {
+  const onchange = ({ target }) => take(target.files);
   const choose = () => h("input", { type: "file", onchange }).click();
-  const control = button(".small", t("tree.import"), choose, { title: t("tree.import_hint") });
-  return control;
+  return button(".small", t("tree.import"), choose, { title: t("tree.import_hint") });
 }
 
 export function moving({ name, parent }) {

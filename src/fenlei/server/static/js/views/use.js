@@ -2,7 +2,7 @@
 
 import { post } from "../api.js";
 import { hasLanguageModel, lines, unsureFields, unsureQuery } from "../asking.js";
-import { checkbox, field, fill, h, heading, meter, select } from "../dom.js";
+import { afterTyping, checkbox, field, fill, h, heading, meter, select } from "../dom.js";
 import { reasons, scores, verdict, withEvidence } from "../evidence.js";
 import { empty, goTo, note, panel, toast } from "../feedback.js";
 import { dropZone } from "../files.js";
@@ -59,11 +59,10 @@ export default function use(signal) {
 }
 
 function trying(signal) {
-  let timer;
+  const soon = afterTyping(() => again(), TYPING_MILLISECONDS);
   const oninput = () => {
     typed = area.value;
-    clearTimeout(timer);
-    timer = setTimeout(again, TYPING_MILLISECONDS);
+    soon();
   };
   const area = h(
     "textarea",

@@ -36,7 +36,8 @@ export function vectorsField() {
   }
   /** Null leaves the setting as it is. */
   function value() {
-    const chosen = control.value === OWN ? path.value.trim() || stored() : control.value;
+    const chosen = control.value === OWN ? path.value.trim() : control.value;
+    if (control.value === OWN && !chosen) throw new Error(t("vectors.no_path"));
     return chosen === stored() ? null : chosen;
   }
   sync();
