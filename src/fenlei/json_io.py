@@ -5,7 +5,7 @@ That is for lone surrogates and NaN, for `raw_decode`, and for bytes that are st
 
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time
 from itertools import chain
 from typing import Any
@@ -53,14 +53,6 @@ def plain_line(value: object) -> bytes:
         return _ENCODER.encode_lines([value])
     except (UnicodeError, TypeError):  # a lone surrogate, or an odd key
         return json_line(value)
-
-
-def plain_lines(values: Callable[[], Iterable[object]]) -> bytes:
-    """Faster still, as each value is dropped once it is written. They may be asked for twice."""
-    try:
-        return _ENCODER.encode_lines(values())
-    except (UnicodeError, TypeError):
-        return b"".join(map(plain_line, values()))
 
 
 def are_plain(values: Sequence[Any]) -> bool:

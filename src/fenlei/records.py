@@ -1,5 +1,6 @@
 """What goes in and what comes out."""
 
+import gc
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -201,6 +202,18 @@ class Decision:
         if self.error is not None:
             record["error"] = self.error
         return record
+
+
+class uncollected:
+    """While many objects are made and none is freed, the collector would take most of the time."""
+
+    def __enter__(self) -> None:
+        self._was_on = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_on:
+            gc.enable()
 
 
 def _built_when_read(owner: type, name: str, finish: Callable[[Any], Any] | None = None) -> Any:

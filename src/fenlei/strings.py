@@ -1,6 +1,6 @@
 """A column of texts as UTF-8 in one buffer, so that no text needs an object of its own."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, Self
 
@@ -80,16 +80,23 @@ class Strings:
         starts, ends = self.spans()
         return np.asarray(ends - starts)
 
-    def encoded(self) -> Iterator[bytes]:
+    def narrowed(self) -> "Strings":
+        """Without the stretches and the data that lie around its rows, unless rows share them."""
+        if self.picks is not None and len(self.picks) > len(self.starts):
+            return self
         starts, ends = self.spans()
-        low = int(starts.min(initial=len(self.data)))
-        data = self.data[low : ends.max(initial=0)].tobytes()
-        return map(data.__getitem__, map(slice, (starts - low).tolist(), (ends - low).tolist()))
+        low = starts.min(initial=len(self.data))
+        return Strings(self.data[low : ends.max(initial=0)], starts - low, ends - low)
+
+    def encoded(self) -> list[bytes]:
+        own = self.narrowed()
+        data, (starts, ends) = own.data.tobytes(), own.spans()
+        return [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def tolist(self) -> list[str]:
-        if self.picks is None or len(self.picks) <= len(self.starts):
-            return list(map(bytes.decode, self.encoded()))
-        return list(np.fromiter(self.distinct().tolist(), object)[self.picks].tolist())
+        if (own := self.narrowed()).picks is None:
+            return list(map(bytes.decode, own.encoded()))
+        return list(np.fromiter(own.distinct().tolist(), object)[own.picks].tolist())
 
     def replaced(self, rows: Array, others: "Strings") -> "Strings":
         pool, (picks, new) = pooled([self, others])
@@ -99,14 +106,12 @@ class Strings:
 
 def pooled(columns: Sequence[Strings], slack: int = 0) -> tuple[Strings, list[Array]]:
     """The stretches of them all in one buffer, with `slack` after it, and each column's picks."""
-    buffers = {id(column.data): column.data for column in columns}
-    shifts = dict(zip(buffers, accumulate(map(len, buffers.values()), initial=0), strict=False))
     tables = {id(column.starts): column for column in columns}
-    sizes = (len(column.starts) for column in tables.values())
-    firsts = dict(zip(tables, accumulate(sizes, initial=0), strict=False))
-    pool = Strings(
-        np.concatenate([*buffers.values(), np.zeros(slack, np.uint8)]),
-        np.concatenate([own.starts + shifts[id(own.data)] for own in tables.values()]),
-        np.concatenate([own.ends + shifts[id(own.data)] for own in tables.values()]),
-    )
+    shifts = accumulate((len(own.data) for own in tables.values()), initial=0)
+    spans = [
+        (own.starts + n, own.ends + n) for own, n in zip(tables.values(), shifts, strict=False)
+    ]
+    firsts = dict(zip(tables, accumulate((len(a) for a, _ in spans), initial=0), strict=False))
+    data = np.concatenate([*(own.data for own in tables.values()), np.zeros(slack, np.uint8)])
+    pool = Strings(data, *map(np.concatenate, zip(*spans, strict=True)))
     return pool, [own.places() + firsts[id(own.starts)] for own in columns]

@@ -4,7 +4,9 @@ import os
 import select
 import signal
 import subprocess
+from contextlib import suppress
 
+import psutil
 import pytest
 
 import fenlei
@@ -13,6 +15,7 @@ from tests.batch.samples import (
     TEXTS,
     in_small_batches,
     read_rows,
+    until,
     warc_record,
     write_rows,
 )
@@ -153,13 +156,29 @@ def test_a_slow_pipe_is_answered_at_once_and_ctrl_c_ends_it(start, format, line)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("ending", "code"), [("ctrl-c", 130), ("closed pipe", 0)])
-def test_no_ending_leaves_a_traceback(start, tmp_path, ending, code):
-    process = start(EAGER_COMMAND, write_rows(tmp_path / "in.jsonl", 20_000), "--jobs", "2")
-    assert json.loads(process.stdout.readline())["id"] == "1"
+@pytest.mark.parametrize("ending", ["ctrl-c", "closed pipe", "dead worker", "killed parent"])
+def test_no_ending_leaves_a_worker_or_a_traceback(start, tmp_path, ending):
+    pages = (warc_record(f"http://example.org/{n}", "<p>股票上涨".encode()) for n in range(3000))
+    (tmp_path / "in.warc").write_bytes(b"".join(pages))
+    process = start(EAGER_COMMAND, tmp_path / "in.warc", "--jobs", "2")
+    assert json.loads(process.stdout.readline())["id"] == "http://example.org/0"
+    workers = psutil.Process(process.pid).children()
     if ending == "ctrl-c":
         os.killpg(process.pid, signal.SIGINT)
-        process.stdout.read()
-    else:
+    elif ending == "closed pipe":
         process.stdout.close()
-    assert process.stderr.read().strip() == b"" and process.wait(60) == code
+    else:
+        (workers[0] if ending == "dead worker" else process).kill()
+
+    def gone(worker):
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    if not process.stdout.closed:
+        process.stdout.read()
+    said = process.stderr.read().decode().strip()
+    until(lambda: all(map(gone, workers)))
+    code = {"ctrl-c": 130, "closed pipe": 0, "dead worker": 1, "killed parent": -9}[ending]
+    assert process.wait(60) == code
+    assert said.startswith("Error: A worker process ended") if code == 1 else not said

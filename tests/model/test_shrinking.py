@@ -50,7 +50,7 @@ def test_pruning_fills_the_size_and_keeps_rows_with_their_terms(model):
 def test_the_kernel_and_its_twin_agree_on_a_shrunk_model(model):
     parts = parts_of(shrink(model, quantize=True, max_bytes=len(model_bytes(model)) - 6000))
     arguments = (Batch(TEXTS), parts.rules.keywords, parts.scorer.weights)
-    plain, compiled = scanning.scan_plain(*arguments), scanning.scan_compiled(*arguments)
+    plain, compiled = scanning.scan_plain(*arguments).scan, scanning.scan_compiled(*arguments)
     assert plain.sums.any() and np.array_equal(plain.sums, compiled.sums)
 
 

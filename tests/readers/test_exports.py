@@ -338,3 +338,13 @@ def test_one_unfinished_row_among_many_is_not_learned(tmp_path, name, unfinished
             )
             == 8
         )
+
+
+def test_an_arrow_file_as_polars_saves_it(tmp_path):
+    import polars as pl
+
+    pl.DataFrame({"text": ["股票上涨", None], "n": [1, 2]}).write_ipc(tmp_path / "a.arrow")
+    assert [(d.text, d.error) for d in fenlei.read(tmp_path / "a.arrow")] == [
+        ("股票上涨", None),
+        ("", None),
+    ]

@@ -21,6 +21,7 @@ def test_blocks_leave_no_mark(tmp_path, monkeypatch, seed):
         assert document.error is None or f"line {place}:" in document.error
         assert ("limit" in (document.error or "")) == (lines[place - 1] == KINDS[-1])
     monkeypatch.setattr(streams, "HEAD_BYTES", 20)
+    monkeypatch.setattr(streams, "RUN_BYTES", 20)
     monkeypatch.setattr(streams, "BLOCK_BYTES", draw.randint(1, 70))
     runs = list(read_raw(path, ReadOptions("utf-8")))
     assert len(runs) > 1 and [document for run in runs for document in run.documents()] == whole

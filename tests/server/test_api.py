@@ -1,4 +1,3 @@
-import asyncio
 import json
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -7,8 +6,6 @@ import pytest
 
 import fenlei
 from fenlei.server import shapes
-from fenlei.server.batching import Batcher
-from fenlei.server.served import Served
 from tests.project.samples import starving
 from tests.samples import BASE, bundled
 from tests.server.serving import eventually, finished, in_process
@@ -54,15 +51,10 @@ def test_decisions_are_the_librarys(client, project, texts, options):
     assert all(set(each) <= set(shapes.Decision.model_fields) for each in expected)
 
 
-def test_requests_that_share_a_batch_get_their_own_answers(project):
-    batcher = Batcher(Served(project.path))
-    asked = [(TEXTS[start : start + start % 3], 1 + start % 2) for start in range(len(TEXTS))]
-
-    async def together():
-        calls = (batcher.classify(texts, False, top, None) for texts, top in asked)
-        return [decisions for decisions, _ in await asyncio.gather(*calls)]
-
-    assert asyncio.run(together()) == [project.classify(texts, top=top) for texts, top in asked]
+def test_a_few_texts_are_answered_as_many_are(client, project):
+    for texts in (TEXTS[:0], TEXTS[:2], TEXTS[:2], TEXTS * 9):
+        decisions = client.post("/v1/classify", json={"texts": texts, "top": 2}).json()["decisions"]
+        assert decisions == [decision.to_dict() for decision in project.classify(texts, top=2)]
 
 
 def test_a_page_in_gbk(client):

@@ -69,7 +69,10 @@ def test_kernel_equals_its_plain_twin_to_the_bit(seed, width, fields, short):
     batch = Batch(random_texts(seed, 600), fields)
     weights = random_weights(seed, batch, width, short, np.int16)
     keywords = Keywords(KEYWORDS, FOLDING)
-    plain, compiled = scan_plain(batch, keywords, weights), scan_compiled(batch, keywords, weights)
+    plain, compiled = (
+        scan_plain(batch, keywords, weights).scan,
+        scan_compiled(batch, keywords, weights),
+    )
     assert plain.norms.any()
     assert len(plain.hits) > 50
     np.testing.assert_array_equal(compiled.sums, plain.sums)
@@ -82,7 +85,7 @@ def test_long_rows_are_added_once_though_the_kernel_stops_and_resumes():
     batch = Batch(["猫 AI art", "股票上涨 猫" * 40] * 4000)
     weights, keywords = random_weights(0, batch, 300, True, np.int8), Keywords(KEYWORDS, FOLDING)
     assert len(list(batch.packed())) > 1
-    expected = scan_plain(Batch(batch.strings[:2]), keywords, weights).sums
+    expected = scan_plain(Batch(batch.strings[:2]), keywords, weights).scan.sums
     sums = scan_compiled(batch, keywords, weights).sums
     np.testing.assert_array_equal(sums, np.tile(expected, (4000, 1)))
 

@@ -33,7 +33,7 @@ def listed():
 
 
 def cut(text, kernel):
-    entries, ways = Folding.default().fold_with_offsets(text).entries, np.empty(len(text) + 1, int)
+    entries, ways = Folding.default().fold_with_offsets(text).entries, np.empty(len(text) + 4, int)
     kernel(lexicon.word_costs(), entries, 0, len(text), ways)
     edges = [0]
     while edges[-1] < len(text):

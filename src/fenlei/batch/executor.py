@@ -1,21 +1,22 @@
 """Work shared among threads, with its results in order. The kernels free the GIL."""
 
-import gc
 import math
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from fenlei.batch.helper import Helper
 from fenlei.errors import FenleiError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_GC_THRESHOLD = 200_000
+_own = threading.local()
 _WINDOW_FOR_A_JOB = 2
 
 
@@ -28,15 +29,12 @@ def usable_cores() -> int:
     return cores or 1
 
 
-@contextmanager
-def collect_seldom() -> Iterator[None]:
-    """Imports and batches make many objects and few cycles: spare them the collector's passes."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_GC_THRESHOLD)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
+def beside_the_gil(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """A thread of `in_order` leaves this to a process of its own, which ends with it."""
+    if not threading.current_thread().name.startswith(__name__):
+        return list(map(function, items))
+    _own.helper = getattr(_own, "helper", None) or Helper()
+    return list(_own.helper.map(function, items))
 
 
 def in_order(
@@ -56,7 +54,7 @@ def in_order(
         yield from (task(item) for item in items if item is not None)
         return
     pending: deque[Future[_Result]] = deque()
-    threads, fault, given = ThreadPoolExecutor(jobs), None, iter(items)
+    threads, fault, given = ThreadPoolExecutor(jobs, __name__), None, iter(items)
     try:
         while True:
             try:

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from itertools import compress, groupby
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from fenlei.arrays import Array
+from fenlei.batch.executor import beside_the_gil
 from fenlei.batch.inputs import Batch, Item, size_of
 from fenlei.batch.options import Options, Summary
 from fenlei.batch.printing import json_lines
@@ -27,7 +28,7 @@ from fenlei.model.frames import verdicts_of
 from fenlei.model.model import decided_chunks, parts_of, reading_for, tree_of
 from fenlei.model.monitor import DriftMonitor, DriftSample
 from fenlei.progress import Progress, quiet
-from fenlei.readers import Block, Lines, ReadOptions, documents_in
+from fenlei.readers import Block, Lines, RawPage, ReadOptions, documents_in
 from fenlei.readers.cells import spelling
 from fenlei.readers.columns import Columns
 from fenlei.readers.names import ID, column_key
@@ -41,7 +42,7 @@ from fenlei.writers.evidence import check_language
 from fenlei.writers.sheet import ID_COLUMN, Rows, column_of
 from fenlei.writers.verdicts import Column
 
-_LARGE_BATCH = 1 << 20  # bytes
+_LARGE_BATCH = _MANY_PAGES = 1 << 20  # bytes that are worth the kernels, or a process
 
 
 @dataclass
@@ -70,8 +71,9 @@ class Job:
         if sum(size_of(found) for _, found in batch) >= _LARGE_BATCH:
             prefer_kernels()
         outcome = Outcome()
-        for items in _runs(batch):
-            if not self._add_block(items[0], outcome):
+        # A block or a run of lines is classified alone, and any others in a row together.
+        for _, run in groupby(batch, lambda item: isinstance(item[1], Block | Lines) and id(item)):
+            if not self._add_block((items := list(run))[0], outcome):
                 self._add_documents(items, outcome)
         return outcome
 
@@ -141,7 +143,11 @@ class Job:
         return True
 
     def _add_documents(self, items: Sequence[Item], outcome: Outcome) -> None:
-        documents = [self._named(name, own) for name, found in items for own in documents_in(found)]
+        found = [own for _, own in items]
+        pages = sum(size_of(own) for own in found if isinstance(own, RawPage))
+        spread: Any = beside_the_gil if pages > _MANY_PAGES else map
+        read = zip(items, spread(documents_in, found), strict=True)
+        documents = [self._named(name, own) for (name, _), some in read for own in some]
         options, first = self.options, 0
         why = not options.split and (options.why or self._layout.needs_why)
         draws = self._monitor.draws(len(documents), documents[0].content if documents else "")
@@ -260,20 +266,6 @@ class Job:
             for name in names:
                 lines[name] += original or line(split.document_row(document))
         return {name: bytes(found) for name, found in lines.items()}
-
-
-def _runs(batch: Batch) -> Iterator[list[Item]]:
-    """What is classified together: a block, a file's lines as one, or any others in a row."""
-
-    def kind(item: Item) -> object:
-        found = item[1]
-        return found.reader if isinstance(found, Lines) else isinstance(found, Block) and id(found)
-
-    for _, group in groupby(batch, kind):
-        items = list(group)
-        if isinstance(items[0][1], Lines):
-            items = [(items[0][0], Lines.joined([cast(Lines, own) for _, own in items]))]
-        yield items
 
 
 def _has_own_id(document: Document, id_column: str | None) -> bool:

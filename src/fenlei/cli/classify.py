@@ -70,6 +70,7 @@ def classify(
     reading: "ReadOptions",
     language_model: "LanguageModel | None",
 ) -> None:
+    gc.set_threshold(200_000)  # Imports and batches make many objects, and few cycles.
     from fenlei.batch import Options
     from fenlei.writers import choose_format
 
@@ -131,7 +132,6 @@ def _to_stream(
     jobs: int | None,
     cascade: "Cascade | None",
 ) -> None:
-    from fenlei.batch.executor import collect_seldom
     from fenlei.batch.inputs import is_url
     from fenlei.batch.job import Job
     from fenlei.batch.stream import outcomes
@@ -146,7 +146,7 @@ def _to_stream(
     losses: list[str] = []
     firsts: list[Document] = []
     shown = bool(sources) and (path is not None or not sys.stdout.isatty())
-    with progress_bar(shown) as progress, collect_seldom():
+    with progress_bar(shown) as progress:
         job = Job(_loaded(model, fall_back), options, several=len(sources) + bool(texts) > 1)
         if cascade:
             job, jobs = replace(job, revise=partial(cascade.revised, progress=progress)), 1
@@ -176,14 +176,13 @@ def _to_parts(
     cluster: str | None,
 ) -> None:
     from fenlei.batch import classify_files
-    from fenlei.batch.executor import collect_seldom
 
     if cluster:
         import logging
 
         # Dask logs a traceback for a lost scheduler, of which the user gets a plain message.
         logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
-    with progress_bar() as progress, collect_seldom():
+    with progress_bar() as progress:
         loaded = _loaded(model, fall_back)
         summary = classify_files(
             loaded, sources, folder, options, jobs=jobs, cluster=cluster, progress=progress

@@ -9,6 +9,8 @@ from fenlei.arrays import Floats
 MANY_COLUMNS = 200
 """Past this, training and scoring take shortcuts whose results are close, not equal."""
 
+_FEW_ROWS, _LEAST = 200, np.array(1e-30, np.float32)
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -41,12 +43,14 @@ class Calibration:
         if self.multi_label:
             odds = np.exp(np.minimum(logits + np.float32(self.shift), 80))
             return np.ascontiguousarray((odds / (1 + odds)).T, np.float32)
-        logits[-1] += np.float32(self.shift)
-        logits -= np.maximum(logits.max(axis=0), np.float32(-1e30))
+        if self.shift:
+            logits[-1] += np.float32(self.shift)
+        logits -= np.maximum.reduce(logits, axis=0, initial=-1e30)
         odds = np.exp(logits, out=logits)
-        total = np.full(len(margins), 1e-30, np.float32)
         # One order of adding, whatever the size of the batch.
-        for part in [odds.sum(axis=0)] if many else odds:
-            total += part
-        odds /= total
+        if many or len(margins) < _FEW_ROWS:
+            total = odds.sum(axis=0) if many else odds.cumsum(axis=0)[-1]
+        else:
+            total = sum(odds[1:], odds[0])
+        odds /= np.maximum(total, _LEAST)
         return np.ascontiguousarray(odds.T, np.float32)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from operator import attrgetter
 from types import MethodType
 from typing import Any, NamedTuple, cast
 
@@ -154,10 +153,10 @@ def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:
     return scores
 
 
-def chunks(parts: Parts, documents: int) -> Iterator[slice]:
+def chunks(parts: Parts, documents: int) -> list[slice]:
     """Of so many documents, those to decide at once."""
     size = max(_CELLS // parts.scorer.width, 1)
-    return (slice(start, min(start + size, documents)) for start in range(0, documents, size))
+    return [slice(start, min(start + size, documents)) for start in range(0, documents, size)]
 
 
 def _choose(parts: Parts, weighed: Weighed) -> Flags:
@@ -260,15 +259,16 @@ def _find_corrections(parts: Parts, batch: Batch) -> dict[int, tuple[str, ...]]:
 
 
 def _find_errors(batch: Batch) -> dict[int, str]:
-    errors = map(attrgetter("error"), batch.documents)
-    return {row: str(error) for row, error in enumerate(errors) if error is not None}
+    documents = cast("Sequence[Document]", batch.documents)
+    return {row: str(own.error) for row, own in enumerate(documents) if own.error is not None}
 
 
 class _Scores:
     """A ranking's, as a dict for each row that is asked for."""
 
     def __init__(self, names: Array, ranking: Ranking) -> None:
-        self._names, self._ranking, self._lists = names, ranking, list[list[Any]]()
+        self._names, self._ranking = names, ranking
+        self._lists: list[list[Any]] = []
 
     def __call__(self, row: int) -> dict[str, float]:
         order, scores = self._ranking.order, self._ranking.scores

@@ -1,5 +1,6 @@
 """Why documents got their decisions."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import itemgetter
@@ -85,21 +86,21 @@ class Reasons:
         self._places = _places_of(self._evidence, self._begins, self._characters)
         self._biases = np.array([evidence.bias for evidence in self._evidence])
 
-    def _beside_words(self, batch: Batch) -> list[tuple[int, TermShare]]:
+    def _beside_words(self, batch: Batch) -> list[tuple[int, Share]]:
         """What is no part of a text's words, after its document."""
         found = [
-            (row, term)
+            (row, _as_share(term))
             for row, evidence in enumerate(self._evidence)
             for term in filter(_stands_apart, evidence.terms)
         ]
         return found + [
-            (row, term)
+            (row, _as_share(term))
             for evidence in (self.parts.evidence if batch.documents else ())
             for row, column in enumerate(self.columns.tolist())
             for term in evidence.shares(batch.documents[row], column, self.parts.folding)
         ]
 
-    def _hints(self, weighed: Weighed) -> Iterator[tuple[int, TermShare]]:
+    def _hints(self, weighed: Weighed) -> Iterator[tuple[int, Share]]:
         (rows, targets, _), bonuses, rules = weighed.effects, weighed.bonuses, self.parts.rules
         if not len(bonuses):
             return
@@ -113,14 +114,14 @@ class Reasons:
         for (row, number), bonus, spans in cells:
             begin = self._begins[row]
             keywords = " ".join({self._text[begin + a : begin + b]: 0 for a, b in spans})
-            yield row, TermShare(keywords or rules.texts[number], bonus, spans, "rule")
+            yield row, (keywords or rules.texts[number], bonus, spans, "rule")
 
     def _weightiest_sentences(self) -> Array:
         origins, shares = self._characters.starts[self._phrases.firsts], self._phrases.shares
         if hints := sorted(
-            (self._begins[row] + start, term.share / len(term.offsets))
-            for row, term in self._others
-            for start, _ in term.offsets
+            (self._begins[row] + start, share / len(offsets))
+            for row, (_, share, offsets, _) in self._others
+            for start, _ in offsets
         ):
             starts, bonuses = zip(*hints, strict=True)
             places = origins.searchsorted(starts)
@@ -141,7 +142,7 @@ class Reasons:
         bounds, sources = phrases.bounds[::fields], None
         if self._others:
             rows = np.array([row for row, _ in self._others])
-            places, others = bounds[rows + 1], [term.share for _, term in self._others]
+            places, others = bounds[rows + 1], [term[1] for _, term in self._others]
             sources = np.insert(np.arange(len(shares)), places, np.arange(-len(rows), 0))
             shares = np.insert(shares, places, others)
             bounds = bounds + rows.searchsorted(np.arange(len(bounds)))
@@ -165,12 +166,8 @@ class Reasons:
             for n, place in zip(broken.tolist(), np.flatnonzero(own)[broken].tolist(), strict=True)
         }
         for place in np.flatnonzero(~own).tolist():
-            other = self._others[self._sources.item(place)][1]
-            odd[place] = other.term, other.field
+            odd[place] = self._others[self._sources.item(place)][1][::3]
         return found[0], found[1], found[2], odd
-
-    def named_rule(self, number: int, offsets: tuple[Span, ...] = ()) -> FiredRule:
-        return FiredRule(self.parts.rules.texts[number], self.parts.rules.lines[number], offsets)
 
     def why(self, row: int) -> Why:
         terms: Any = MethodType(self._terms_of, row)
@@ -187,13 +184,14 @@ class Reasons:
         )
 
     def _terms_of(self, row: int) -> Iterable[Share]:
-        others = self._others_by_document.get(row, [])
+        if not (self._others or self._evidence or self.excerpt):
+            return self._terms.of(row)
+        first, end = (bisect_left(self._others, n, key=itemgetter(0)) for n in (row, row + 1))
+        others = [share for _, share in self._others[first:end]]
         if self._evidence:
             own = [_as_share(term) for term in self._evidence[row].terms if not _stands_apart(term)]
-        elif others or self.excerpt:
-            own = list(self._terms.of(row))
         else:
-            return self._terms.of(row)
+            own = list(self._terms.of(row))
         own = sorted(own + others, key=itemgetter(1), reverse=True)
         return self._with_rest(row, own) if self.excerpt else own
 
@@ -224,25 +222,18 @@ class Reasons:
         offsets = offsets_of(*found, sources[sources >= 0])
         if self._others:
             of_words = iter(offsets)
-            offsets = [next(of_words) if n >= 0 else self._others[n][1].offsets for n in sources]
+            offsets = [next(of_words) if n >= 0 else self._others[n][1][2] for n in sources]
         return Listing(spellings, self.shares.tolist(), offsets, fields, self.cuts.tolist())
 
     @cached_property
     def _rules(self) -> dict[int, tuple[FiredRule, ...]]:
         fired = [(row, number) for row, own in self.rule_numbers.items() for number in own]
-        spans = iter(self._keyword_spans(fired))
+        rules, spans = self.parts.rules, iter(self._keyword_spans(fired))
         spans = map(self.excerpt.in_whole, spans) if self.excerpt else spans
         return {
-            row: tuple(self.named_rule(number, next(spans)) for number in own)
+            row: tuple(FiredRule(rules.texts[n], rules.lines[n], next(spans)) for n in own)
             for row, own in self.rule_numbers.items()
         }
-
-    @cached_property
-    def _others_by_document(self) -> dict[int, list[Share]]:
-        found: dict[int, list[Share]] = {}
-        for row, term in self._others:
-            found.setdefault(row, []).append(_as_share(term))
-        return found
 
     @cached_property
     def _text(self) -> str:

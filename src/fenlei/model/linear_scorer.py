@@ -19,7 +19,7 @@ from fenlei.text.scanning import Scan, Traced, scan, scan_traced
 from fenlei.text.terms import TF_WEIGHTS, Batch
 from fenlei.text.weights import TermWeights
 
-_TINY = np.finfo(np.float32).tiny  # in place of a norm of 0, whose sums are 0
+_TINY = np.array(2e-38, np.float32)  # in place of a norm of 0, whose sums are 0
 
 
 @dataclass(frozen=True)

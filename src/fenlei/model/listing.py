@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.arrays import Array
-from fenlei.records import Share, Span
+from fenlei.records import Share, Span, uncollected
 from fenlei.text.fold_table import CODE
 from fenlei.text.folding import decode
 from fenlei.text.phrases import Spans, by_spelling
@@ -71,6 +71,14 @@ def offsets_of(
         ((ranks << _OFFSET_BITS | starts) << _OFFSET_BITS | ends)[in_text & (ranks >= 0)]
     )
     keys = keys[np.diff(keys, prepend=-1) > 0]
-    found = tuple(zip((keys >> _OFFSET_BITS & mask).tolist(), (keys & mask).tolist(), strict=True))
-    cuts = np.bincount(keys >> 2 * _OFFSET_BITS, minlength=len(heads)).cumsum().tolist()
-    return [found[start:end] for start, end in zip([0, *cuts], cuts, strict=False)]
+    # Texts have the same few spans again and again, and most terms stand once.
+    distinct, which = np.unique(keys & (1 << 2 * _OFFSET_BITS) - 1, return_inverse=True)
+    counts = np.bincount(keys >> 2 * _OFFSET_BITS, minlength=len(heads))
+    firsts, others = counts.cumsum() - counts, np.flatnonzero(counts != 1)
+    with uncollected():
+        pairs = [*zip((distinct >> _OFFSET_BITS).tolist(), (distinct & mask).tolist(), strict=True)]
+        offsets = np.fromiter([*zip(pairs), ()], object)[np.append(which, -1)[firsts]]
+        found = tuple(np.fromiter(pairs, object)[which].tolist())
+        own = zip(firsts[others].tolist(), counts[others].tolist(), strict=True)
+        offsets[others] = np.fromiter((found[n : n + count] for n, count in own), object)
+    return list(offsets.tolist())

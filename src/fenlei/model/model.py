@@ -17,7 +17,7 @@ from fenlei.model.columns import warn_of_missing
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
 from fenlei.readers import ReadOptions, frames
-from fenlei.records import Decision, Document
+from fenlei.records import Decision, Document, uncollected
 from fenlei.tree import Tree
 from fenlei.writers import OverwritePolicy
 from fenlei.writers.evidence import check_language
@@ -75,7 +75,8 @@ class Model:
         """
         decisions: list[Decision] = []
         for ids, decided in decided_chunks(falling_back(self, fall_back), texts, top, why):
-            decisions += decided.explained(ids) if why else decided.decisions(ids)
+            with uncollected():
+                decisions += decided.explained(ids) if why else decided.decisions(ids)
         return decisions
 
     def classify_frame(
@@ -130,11 +131,11 @@ class Model:
         return f"<fenlei.Model: {self._parts.method}, {len(self.categories)} categories>"
 
     def _listed(self, texts: Iterable[str | Document]) -> Sequence[str | Document]:
-        if isinstance(texts, str | bytes | Document):
+        if isinstance(texts, (str, bytes, Document)):
             raise TypeError("Give a list of texts, even for one: [text].")
         given = frames.texts_in(texts, self._parts.known_columns)
         listed = given if isinstance(given, list) else list(given)
-        if self.columns:
+        if self._parts.columns:
             warn_of_missing(self.columns, listed, self._parts.folding)
         return listed
 
@@ -147,7 +148,7 @@ def decided_chunks(
         raise ValueError(f"top must be at least 1, but it is {top}.")
     for rows, decided in decide(model._parts, as_batch(model._listed(texts)), top, why):
         ids: Iterable[str] = map(str, range(rows.start + 1, rows.stop + 1))
-        if documents := cast(Sequence[Document], decided.whole.documents):
+        if documents := cast("Sequence[Document]", decided.whole.documents):
             ids = [n if own.id is None else own.id for n, own in zip(ids, documents, strict=True)]
         yield ids, decided
 

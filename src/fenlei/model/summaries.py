@@ -1,7 +1,6 @@
 """Reasons as a sheet shows them, a line each. The reference is `writers.evidence.findings`."""
 
 from collections.abc import Mapping
-from functools import cache
 
 import numpy as np
 
@@ -23,12 +22,11 @@ _FIELDS = Strings.of(map(evidence.field_note, FIELDS))
 def reason_lines(decided: Decided, language: str) -> Strings:
     """Each part has a `JOINT` in front, and the first is cut off."""
     reasons, size = decided.reasons(), len(decided.chosen)
-
-    @cache
-    def named(*numbers: int) -> str:
-        return one_line(evidence.rule_findings(list(map(reasons.named_rule, numbers)), language))
-
-    rules = {row: named(*numbers) for row, numbers in reasons.rule_numbers.items()}
+    lines, texts = decided.parts.rules.lines, decided.parts.rules.texts
+    rules = {
+        row: one_line(evidence.rule_findings([(lines[n], texts[n]) for n in numbers], language))
+        for row, numbers in reasons.rule_numbers.items()
+    }
     last = {
         row: one_line([evidence.neighbour_finding(neighbours, language)])
         for row, neighbours in reasons.neighbours.items()
@@ -45,8 +43,8 @@ def reason_lines(decided: Decided, language: str) -> Strings:
         sentences = one_line_each(reasons.packed.codes, starts * is_part, ends * is_part)
         headings = Strings.of(["", f"{JOINT}{evidence.worded('reasons.sentence', language)}: "])
         parts += [headings[np.sign(sentences.sizes())], sentences]
-    lines = joined(parts) if parts[1:] else parts[0]
-    return Strings(lines.data, np.minimum(lines.starts + len(JOINT), lines.ends), lines.ends)
+    found = joined(parts) if parts[1:] else parts[0]
+    return Strings(found.data, np.minimum(found.starts + len(JOINT), found.ends), found.ends)
 
 
 def _sparse(found: Mapping[int, str], size: int) -> list[Strings]:

@@ -18,6 +18,7 @@ from fenlei.readers.tables import SAMPLE_ROWS
 from fenlei.strings import Strings
 
 _Batches = tuple[Any, Iterable[Any]]  # after their schema
+_ROW_BYTES = 64  # since a row may be stored in next to none
 _Classes = Mapping[str, list[str]]
 
 
@@ -33,8 +34,10 @@ def read_parquet(source: Source) -> Iterator[Block]:
 
 def read_arrow(source: Source) -> Iterator[Block]:
     def batches(file: IO[bytes]) -> _Batches:
-        # A file is a stream between a signature and an index.
-        file.seek(8 if file.read(6) == b"ARROW1" else 0)
+        if file.read(6) == b"ARROW1":
+            whole = pa.ipc.open_file(file)
+            return whole.schema, map(whole.get_batch, range(whole.num_record_batches))
+        file.seek(0)
         stream = pa.ipc.open_stream(file)
         return stream.schema, stream
 
@@ -80,9 +83,13 @@ def _blocks(source: Source, opened: Callable[[IO[bytes]], _Batches]) -> Iterator
 
 def _evened(batches: Iterable[Any]) -> Iterator[Any]:
     """Of about `RUN_BYTES` each, however they were stored."""
-    for some in gathered(filter(len, batches), lambda batch: batch.nbytes, streams.RUN_BYTES):
+    for some in gathered(filter(len, batches), _size, streams.RUN_BYTES):
         table = pa.Table.from_batches(some).combine_chunks()
-        yield from table.to_batches(-(-len(table) // max(table.nbytes // streams.RUN_BYTES, 1)))
+        yield from table.to_batches(-(-len(table) // max(_size(table) // streams.RUN_BYTES, 1)))
+
+
+def _size(batch: Any) -> int:
+    return int(batch.nbytes + _ROW_BYTES * len(batch))
 
 
 def _class_names(metadata: Mapping[bytes, bytes]) -> _Classes:

@@ -166,11 +166,13 @@ def utf8_blocks(source: Source, errors: str = "replace") -> Iterator[bytes]:
     yield from map(str.encode, texts)
 
 
-def line_runs(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """The whole lines of each block, as soon as it is read. One may be `TOO_LONG` to hold."""
+def line_runs(blocks: Iterable[bytes], live: bool) -> Iterator[bytes]:
+    """Whole lines, as soon as they are read if they are `live`. One may be `TOO_LONG` to hold."""
     begun: list[bytes] = []
     size = 0
-    for block in chain(blocks, [None]):
+    for block in chain(
+        map(b"".join, gathered(blocks, len, 1 if live else streams.RUN_BYTES)), [None]
+    ):
         block = b"\n" * bool(size) if block is None else block
         if end := block.rfind(b"\n") + 1:
             cut = block.find(b"\n") + 1 if size >= limits.DOCUMENT_BYTES else 0
@@ -201,10 +203,8 @@ class TextLines(Iterator[str | None]):
     """The lines, ending in a line feed, with None for each that is over the limit."""
 
     def __init__(self, source: Source) -> None:
-        blocks = utf8_blocks(source, "fenlei.stray")
-        if not source.live:
-            blocks = map(b"".join, gathered(blocks, len, streams.RUN_BYTES))
-        self._runs, self._run = line_runs(_with_line_feeds(blocks)), io.BytesIO()
+        blocks = _with_line_feeds(utf8_blocks(source, "fenlei.stray"))
+        self._runs, self._run = line_runs(blocks, source.live), io.BytesIO()
         self._name, self._warned = source.name, False
         self.count = 0  # of those that have been given
         self.runs_read = 0

@@ -1,12 +1,12 @@
 """JSON Lines, in runs of lines that any thread can parse."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from fenlei.errors import InputError
 from fenlei.json_io import loads
@@ -14,12 +14,14 @@ from fenlei.readers import limits
 from fenlei.readers.blocks import Block, is_plain
 from fenlei.readers.columns import Columns
 from fenlei.readers.decoding import TOO_LONG, line_runs, utf8_blocks
-from fenlei.readers.json_values import TRIAL_ROWS, Fault, RowReader, value_or_fault
+from fenlei.readers.json_values import Fault, RowReader, value_or_fault
 from fenlei.readers.streams import Lookahead, Source
 from fenlei.records import Document
 
 if TYPE_CHECKING:
     from fenlei.arrays import Array
+
+_TRIAL_RUNS = 25
 
 
 @dataclass(slots=True)
@@ -35,17 +37,6 @@ class Lines:
     places: "Array"  # line numbers; blank lines are no rows
     first_row: int
     reader: RowReader
-
-    @classmethod
-    def joined(cls, runs: Sequence[Self]) -> Self:
-        """Of runs that follow each other in one file."""
-        import numpy as np
-
-        offsets = np.cumsum([0, *(len(run.data) for run in runs[:-1])])
-        shifts = np.repeat(offsets, [len(run.starts) for run in runs])
-        starts, ends, places = np.hstack([[run.starts, run.ends, run.places] for run in runs])
-        data = b"".join(run.data for run in runs)
-        return cls(data, starts + shifts, ends + shifts, places, runs[0].first_row, runs[0].reader)
 
     def rows(self, wanted: slice = slice(None)) -> Iterator[tuple[int, Any]]:
         """Each row's value, after its line number."""
@@ -138,8 +129,8 @@ def _trimmed(line: bytes) -> bytes:
 def read_json_lines(source: Source) -> Iterator[Lines]:
     """The first rows are parsed here too: they show whether the file has texts at all."""
     reader = RowReader(source, "readers.line")
-    runs = Lookahead(_numbered(line_runs(utf8_blocks(source)), reader))
-    first = islice(runs.peek(), 1 if source.live else TRIAL_ROWS)
+    runs = Lookahead(_numbered(line_runs(utf8_blocks(source), source.live), reader))
+    first = islice(runs.peek(), 1 if source.live else _TRIAL_RUNS)
     reader.check(row for lines in first for _, row in lines.rows())
     yield from runs
 

@@ -1,6 +1,6 @@
 """The public routes, under /v1."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Query, Request, Response
@@ -10,17 +10,18 @@ from pydantic import ValidationError
 
 from fenlei.project.labels.teaching import columns_at
 from fenlei.readers import read_html
-from fenlei.records import Decision
-from fenlei.server import review, shapes, tree
-from fenlei.server.batching import Batcher
+from fenlei.records import Document
+from fenlei.server import notices, review, shapes, tree
 from fenlei.server.replies import Json, edited
 from fenlei.server.served import Served
 from fenlei.server.training import TrainingRun
 
+_Answer = tuple[list[dict[str, Any]], dict[str, list[str]]]  # decisions, and any warnings
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": shapes.Problem, "description": "The request was refused."},
     503: {"model": shapes.Problem, "description": "The project's file can't be used."},
 }
+_SMALL_TEXTS, _SMALL_CHARACTERS = 16, 20_000
 _PAGE = {"type": "string", "examples": ["<title>球队赢得比赛</title><p>足球联赛开幕</p>"]}
 _HTML_BODY = {"requestBody": {"required": True, "content": {"text/html": {"schema": _PAGE}}}}
 
@@ -44,24 +45,36 @@ class _QuickRoute(APIRoute):
 
 
 def routes(served: Served) -> APIRouter:
-    router, batcher = APIRouter(prefix="/v1", responses=_PROBLEMS), Batcher(served)
+    router = APIRouter(prefix="/v1", responses=_PROBLEMS)
 
     @router.get("/health", response_model=shapes.Health)
     async def health() -> Json:
         """Whether the server is up. It needs no token."""
         return Json({"status": "ok"})
 
+    def answer(documents: Sequence[str | Document], **asked: Any) -> _Answer:
+        with notices.collected() as warnings:
+            decisions = served.model().classify(documents, **asked)
+            return [each.to_dict() for each in decisions], {
+                "warnings": warnings
+            } if warnings else {}
+
     async def decide(
-        texts: list[str], fields: list[shapes.Fields] | None, asked: shapes.Texts | shapes.Text
-    ) -> tuple[list[Decision], dict[str, list[str]]]:
+        texts: list[str], fields: list[shapes.Fields] | None, body: shapes.Texts | shapes.Text
+    ) -> _Answer:
+        """A few texts take less time than handing them to a thread."""
+        asked: dict[str, Any] = {"why": body.why, "top": body.top, "fall_back": body.fall_back}
+        small = len(texts) <= _SMALL_TEXTS and sum(map(len, texts)) <= _SMALL_CHARACTERS
+        model = served.model_at_hand()
+        if small and model and not (fields or body.why or model.columns):
+            return [each.to_dict() for each in model.classify(texts, **asked)], {}
         documents = texts if fields is None else list(map(shapes.document, texts, fields))
-        found, warnings = await batcher.classify(documents, asked.why, asked.top, asked.fall_back)
-        return found, {"warnings": warnings} if warnings else {}
+        return await run_in_threadpool(answer, documents, **asked)
 
     async def classify(body: shapes.Texts) -> Json:
         """A decision for each text, in order."""
         decisions, noted = await decide(body.texts, body.fields, body)
-        return Json({"decisions": [decision.to_dict() for decision in decisions]} | noted)
+        return Json({"decisions": decisions} | noted)
 
     quick: dict[str, Any] = {"methods": ["POST"], "route_class_override": _QuickRoute}
     router.add_api_route("/classify", classify, response_model=shapes.Decisions, **quick)
@@ -70,7 +83,7 @@ def routes(served: Served) -> APIRouter:
     async def classify_one(body: shapes.Text) -> Json:
         """The decision for one text."""
         decisions, noted = await decide([body.text], [body.fields] if body.fields else None, body)
-        return Json(decisions[0].to_dict() | noted)
+        return Json(decisions[0] | noted)
 
     @router.post("/classify/html", response_model=shapes.Decision, openapi_extra=_HTML_BODY)
     async def classify_html(
@@ -83,8 +96,10 @@ def routes(served: Served) -> APIRouter:
         """The decision for the web page in the body, in any encoding."""
 
         page = await run_in_threadpool(read_html, await request.body(), url=url or None)
-        decisions, warnings = await batcher.classify([page], why, top, fall_back)
-        return Json(decisions[0].to_dict() | ({"warnings": warnings} if warnings else {}))
+        decisions, noted = await run_in_threadpool(
+            answer, [page], why=why, top=top, fall_back=fall_back
+        )
+        return Json(decisions[0] | noted)
 
     @router.post("/teach", response_model=shapes.Taught)
     def teach(body: shapes.Examples) -> Json:

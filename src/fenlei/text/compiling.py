@@ -73,6 +73,7 @@ class Kernel:
         self.function = function
         self._dispatcher: Any = None
         self._sealed_versions = 0
+        self._entries: dict[object, Any] = {}
 
     def __call__(self, *arguments: Any) -> Any:
         try:
@@ -87,6 +88,18 @@ class Kernel:
             if dispatcher.stats.cache_path and dispatcher.stats.cache_misses:
                 with suppress(OSError):
                     _seal(dispatcher).touch()
+        return result
+
+    def unchecked(self, kinds: object, *arguments: Any) -> Any:
+        """Without finding the types of many arrays, which takes longer than scoring a text.
+
+        They must be the same whenever the `kinds` are.
+        """
+        if entry := self._entries.get(kinds):
+            return entry(*arguments)
+        result = self(*arguments)
+        types = tuple(map(_numba().typeof, arguments))
+        self._entries[kinds] = self._dispatcher.get_overload(types)
         return result
 
     @cached_property
@@ -105,6 +118,8 @@ class Kernel:
                     dispatcher = _numba().njit(cache=True, **_OPTIONS)(function)
                 except RuntimeError as error:  # it found no folder to write to
                     raise OSError from error
+                # To load, numba first imports all that it could compile, SciPy too: half a second.
+                dispatcher._cache.load_overload = dispatcher._cache._load_overload
                 if not _seal(dispatcher).exists():
                     dispatcher.recompile()  # which empties its cache
                 self._dispatcher = dispatcher

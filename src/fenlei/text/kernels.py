@@ -1,7 +1,6 @@
 """The compiled pass from code points to sums of weights, keyword hits and term counts.
 
-The references are `Folding.fold_with_offsets`, `terms.terms`, `Keywords.find`,
-`TermWeights.shares` and `scanning._places_plain`. The inner loops avoid branches that text makes
+The reference is `scanning.scan_plain`. The inner loops avoid branches that text makes
 unpredictable: they always write, and advance by a comparison. Indices are unsigned to spare numba's
 check for negative ones.
 """
@@ -535,10 +534,16 @@ def _note_places(
     folded, starts, ids, listed = scratch.folded, scratch.starts, places.terms, 0
     for token in range(1, tokens + 1):
         paired, second = second_term(scratch, token, short)
-        last = base + _token_end(folded, i64(starts[u64(token)])) - 1
+        # Back from the next token, since gaps are easier to predict than words.
+        last = i64(starts[u64(token + 1)]) - 1 if token < tokens else length
+        while folded[u64(last)] >> KIND_SHIFT < LETTER:
+            last -= 1
         for part in range(2):
             places.firsts[u64(found)] = base + i64(starts[u64(token - part * paired)])
-            places.lasts[u64(found)], ids[u64(found)] = last, scratch.hashes[u64(listed + part)]
+            places.lasts[u64(found)], ids[u64(found)] = (
+                base + last,
+                scratch.hashes[u64(listed + part)],
+            )
             found += (scratch.hashes[u64(listed + part)] != 0) & (part <= second)
         listed += 1 + second
     end = 1
@@ -632,10 +637,7 @@ def scan(
 @kernel
 def _spell(folded: Array, start: int, last_start: int, letters: Array, used: int) -> int:
     """Copy a term that ends with the token at `last_start`, cut short if huge, and a newline."""
-    end = last_start + 1
-    while folded[end - 1] >> KIND_SHIFT == LETTER and folded[end] >> KIND_SHIFT == LETTER:
-        end += 1
-    for position in range(start, min(end, start + LONGEST_SPELLING)):
+    for position in range(start, min(_token_end(folded, last_start), start + LONGEST_SPELLING)):
         letters[used] = folded[position] & CODE
         used += 1
     letters[used] = ord("\n")

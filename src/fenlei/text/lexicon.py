@@ -22,7 +22,7 @@ LONGEST_WORD = 4
 # A word's hash gives its slot, and a tag that stands there above its cost. Where two words want
 # one slot, the commoner has it.
 _SLOT_SHIFT, _TAG_SHIFT, _TAG, _COST = u64(43), u64(27), u64(0xFFC0), 0x3F
-_MULTIPLIER = u64(MULTIPLIER)
+_MULTIPLIER, _NO_WAY = u64(MULTIPLIER), 1 << 40
 
 
 @cache
@@ -45,12 +45,13 @@ def cut_words(slots: Array, entries: Array, start: int, end: int, ways: Array) -
 
     Its last three bits are the length of the word to take there.
     """
-    ways[u64(end - start)] = 0
+    for size in range(LONGEST_WORD):
+        ways[u64(end - start + size)] = _NO_WAY * (size > 0)
     for at in range(end - 1, start - 1, -1):
-        value, best = u64(0), (ways[u64(at + 1 - start)] >> 3) + _COST << 3 | 1
-        for size in range(1, min(LONGEST_WORD, end - at) + 1):
-            value = (value ^ u64(entries[u64(at + size - 1)] & CODE)) * _MULTIPLIER
+        value, best = u64(0), (ways[u64(at + 1 - start)] | 7) + 8 * _COST + 2
+        for size in range(1, LONGEST_WORD + 1):  # always all, so that nothing is mispredicted
+            value = (value ^ u64(entries[u64(min(at + size - 1, end - 1))] & CODE)) * _MULTIPLIER
             cost = np.int64(u64(slots[value >> _SLOT_SHIFT]) ^ value >> _TAG_SHIFT & _TAG)
-            way = (ways[u64(at + size - start)] >> 3) + cost << 3 | size
-            best = min(best, way) if 0 < cost <= _COST else best
+            cost += ((cost == 0) | (cost > _COST)) * _NO_WAY
+            best = min(best, (ways[u64(at + size - start)] & -8) + 8 * cost + size)
         ways[u64(at - start)] = best

@@ -13,7 +13,7 @@ from fenlei.arrays import Array
 from fenlei.text.compiling import kernel, when_worthwhile
 from fenlei.text.fold_table import CODE, KIND_SHIFT, LETTER, SIGN, SYMBOL, UNSPACED
 from fenlei.text.kernels import i64
-from fenlei.text.lexicon import cut_words, word_costs
+from fenlei.text.lexicon import LONGEST_WORD, cut_words, word_costs
 from fenlei.text.places import Characters
 from fenlei.text.terms import MULTIPLIER
 from fenlei.text.words import STOP_WORDS
@@ -59,7 +59,10 @@ class _Words(NamedTuple):
 def find_phrases(characters: Characters, terms: Spans) -> Spans:
     """Each time that one with a share is met, in order."""
     entries, bounds = characters.entries, characters.bounds
-    size, found = int(np.diff(bounds).max()) + 1, Spans.room(len(entries), len(bounds) - 1)
+    size, found = (
+        int(np.diff(bounds).max()) + LONGEST_WORD,
+        Spans.room(len(entries), len(bounds) - 1),
+    )
     (firsts, lasts, owners), (shares, links) = np.empty((3, size), np.int32), np.empty((2, size))
     room = _Words(firsts, lasts, shares, links, owners, np.empty(size, np.int64))
     costs = word_costs() if entries.max() >> KIND_SHIFT == UNSPACED else np.zeros(0, np.uint16)
@@ -151,11 +154,13 @@ def _find_words(entries: Array, start: int, end: int, costs: Array, words: _Word
 def _weigh_words(
     terms: Spans, string: int, start: int, end: int, count: int, words: _Words
 ) -> None:
-    word = 0
-    words.firsts[count + 1], words.shares[0], words.links[0] = end + 1, 0.0, 0.0
-    for at in range(start, end + 1):
-        word += words.firsts[u64(word + 1)] == at
-        words.owners[u64(at - start)] = word
+    word, words.shares[0], words.links[0] = 0, 0.0, 0.0
+    for at in range(u64(end - start + 1)):
+        words.owners[at] = 0
+    for own in range(1, count + 1):
+        words.owners[u64(words.firsts[u64(own)] - start)] = 1
+    for at in range(u64(end - start + 1)):
+        words.owners[at] = word = word + words.owners[at]
     for place in range(u64(terms.bounds[string]), u64(terms.bounds[string + 1])):
         left = u64(words.owners[u64(terms.firsts[place] - start)])
         right, share = u64(words.owners[u64(terms.lasts[place] - start)]), terms.shares[place]

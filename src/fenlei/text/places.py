@@ -28,7 +28,7 @@ class Characters(NamedTuple):
         for start, end in itertools.pairwise(edges):
             entries, starts, ends = folding.fold_with_offsets(text[start:end])
             parts.append(np.column_stack([[entries, starts + start, ends + start], [0, end, end]]))
-        entries, starts, ends = np.hstack(parts).astype(np.int32)
+        entries, starts, ends = np.hstack([np.zeros((3, 0), int), *parts]).astype(np.int32)
         bounds = np.cumsum([0, *(part.shape[1] for part in parts)])
         return cls(entries.astype(np.uint32), starts, ends, bounds)
 

@@ -1,15 +1,17 @@
 """One pass over a batch: its linear scores and its keywords, by the kernel or its reference."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from fenlei.arrays import Array, Floats
 from fenlei.text import kernels
-from fenlei.text.compiling import worth_compiling
+from fenlei.text.compiling import Kernel, worth_compiling
+from fenlei.text.folding import Folded
 from fenlei.text.keywords import Keywords
 from fenlei.text.lanes import LANES
 from fenlei.text.places import Characters, Places, Trace
@@ -55,18 +57,15 @@ def scan(batch: Batch, keywords: Keywords, weights: TermWeights = _NO_TERMS) -> 
     """Score a batch and find its keywords. Kernel and reference answer alike."""
     if worth_scanning(batch):
         return scan_compiled(batch, keywords, weights)
-    return scan_plain(batch, keywords, weights)
+    return scan_plain(batch, keywords, weights).scan
 
 
 def scan_traced(batch: Batch, keywords: Keywords, weights: TermWeights) -> Traced:
     """The same pass, which then takes up to 60 bytes a character."""
-    packed = batch.in_one_piece()
-    if worth_scanning(batch):
-        room = Trace.room_for(packed, keywords.folding)
-        return Traced(_scan([packed], batch.size, keywords, weights, room), packed, *room.filled())
-    characters = Characters.folded(packed, keywords.folding)
-    places = _places_plain(characters, batch.fields, weights)
-    return Traced(scan_plain(batch, keywords, weights), packed, characters, places)
+    if not worth_scanning(batch):
+        return scan_plain(batch, keywords, weights)
+    room = Trace.room_for(packed := batch.in_one_piece(), keywords.folding)
+    return Traced(_scan([packed], batch.size, keywords, weights, room), packed, *room.filled())
 
 
 def worth_scanning(batch: Batch) -> bool:
@@ -76,35 +75,32 @@ def worth_scanning(batch: Batch) -> bool:
     )
 
 
-def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
-    sums = np.zeros((batch.size, weights.width), np.float32)
-    norms, lengths = np.zeros(batch.size, np.float32), np.zeros(batch.size, np.int64)
-    hits = []
-    for index in range(batch.size):
-        document = [keywords.folding.fold_with_offsets(field) for field in batch.document(index)]
-        shares = weights.shares(document)
-        sums[index], norms[index] = weights.sums(shares), shares.norm
-        lengths[index] = len(tokens(document[0].entries))
-        found = keywords.find(document[0])
-        hits += [(index, keyword, count) for keyword, (count, _) in found.items()]
-    return Scan(sums, norms, lengths, np.array(hits, np.int64).reshape(-1, 3))
-
-
-def _places_plain(characters: Characters, fields: int, weights: TermWeights) -> Places:
+def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Traced:
+    packed = batch.in_one_piece()
+    characters = Characters.folded(packed, keywords.folding)
+    edges = list(pairwise(characters.bounds.tolist()))
     met = [
         (term.hash, start + term.start, start + term.end - 1, string)
-        for string, (start, end) in enumerate(pairwise(characters.bounds.tolist()))
-        for term in terms(characters.entries[start:end], weights.short, string % fields)
+        for string, (start, end) in enumerate(edges if len(weights.hashes) else ())
+        for term in terms(characters.entries[start:end], weights.short, string % batch.fields)
     ]
     table = np.array(met, np.uint64).reshape(-1, 4)
-    ids = weights.ids(table[:, 0])
+    ids = weights.ids(table[:, 0]).astype(np.int32)
     (firsts, lasts, strings), ids = table[ids >= 0, 1:].T.astype(np.int32, "C"), ids[ids >= 0]
-    documents = (strings // fields).astype(np.int64)
-    _, own, counts = np.unique(documents << 32 | ids, return_inverse=True, return_counts=True)
-    factors = TF_WEIGHTS.take(counts[own], mode="clip") * weights.steps[ids]
-    factors /= counts[own].astype(np.float32)
-    bounds = strings.searchsorted(np.arange(len(characters.bounds)))
-    return Places(firsts, lasts, ids.astype(np.int32), factors, bounds)
+    bounds, counts = strings.searchsorted(np.arange(len(edges) + 1)), np.zeros(len(ids), np.intp)
+    sums = np.zeros((batch.size, weights.width), np.float32)
+    norms, lengths, hits = np.zeros(batch.size, np.float32), np.zeros(batch.size, np.int64), []
+    for row, (start, end) in enumerate(edges[:: batch.fields]):
+        own = slice(bounds[row * batch.fields], bounds[(row + 1) * batch.fields])
+        tally = Counter(ids[own].tolist())
+        counts[own] = [tally[term] for term in ids[own].tolist()]
+        sums[row], norms[row] = weights.summed(*np.array([[*tally], [*tally.values()]], np.intp))
+        folded = Folded(*(array[start : end - 1] for array in characters[:3]))
+        lengths[row] = len(tokens(folded.entries))
+        hits += [(row, keyword, count) for keyword, (count, _) in keywords.find(folded).items()]
+    factors = TF_WEIGHTS.take(counts, mode="clip") * weights.steps[ids] / counts.astype(np.float32)
+    found = Scan(sums, norms, lengths, np.array(hits, np.int64).reshape(-1, 3))
+    return Traced(found, packed, characters, Places(firsts, lasts, ids, factors, bounds))
 
 
 def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
@@ -121,7 +117,7 @@ def _scan(
         _room.tally = kernels.Tally.for_ids(len(weights.hashes))
     tally, room, rows = _room.tally, _room.hits, np.zeros(len(keywords.folded), np.int64)
     tables = (keywords.folding.tables, weights.tables, keywords.tables)
-    hits = []
+    hits, kinds = [], (weights.dense.dtype, weights.sparse.dtype)
     for packed in pieces:
         scratch, done = _room.scratch, 0
         if packed.longest > _USUAL_LENGTH:
@@ -129,7 +125,7 @@ def _scan(
         listed = kernels.Listed.for_texts(packed, weights.tables)
         while done * packed.fields < len(packed.bounds) - 1:
             given: Any = (*tables, scratch, tally, listed, sums, norms, lengths, room, rows, trace)
-            reached, found = kernels.scan(packed, done, *given)
+            reached, found = cast(Kernel, kernels.scan).unchecked(kinds, packed, done, *given)
             if found:
                 hits.append(keywords.confirmed(room[:found]))
             if reached == done:

@@ -67,7 +67,7 @@ class Batch(NamedTuple):
             first = last
 
     def in_one_piece(self) -> "Packed":
-        return next(self.packed(1 << 62))
+        return next(self.packed(1 << 62), Packed(codes_of([]), bounds_of([]), self.fields, 0, 0))
 
 
 class Packed(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint64 as u64
 
 from fenlei.arrays import Array
-from fenlei.display import on_one_line
+from fenlei.display import on_one_line, printable
 from fenlei.strings import Strings, pooled
 from fenlei.text import lanes
 from fenlei.text.code_points import CodePoints
@@ -16,7 +16,7 @@ from fenlei.text.kernels import i64
 from fenlei.text.lanes import COPIED
 
 _LAST_BLANK = 0x3000
-_BLANKS = np.array([not on_one_line(chr(code)) for code in range(_LAST_BLANK + 2)])
+_BLANKS = np.array([*map(str.isspace, printable(decode(np.arange(_LAST_BLANK + 2, dtype="u4"))))])
 
 
 def decoded(texts: Strings) -> Sequence[str]:
@@ -44,7 +44,7 @@ def joined(columns: Sequence[Strings], cuts: Array | None = None) -> Strings:
     With `cuts`, a new row is made of all from one cut to the next.
     """
     if worth_compiling(0):
-        pool, picks = pooled(columns, COPIED)
+        pool, picks = pooled(columns if columns[1:] else [columns[0].narrowed()], COPIED)
         table, bounds = np.array(picks, np.int32), np.zeros(len(picks[0]) + 1, np.int64)
         out = np.empty((pool.ends - pool.starts).take(table).sum() + COPIED, np.uint8)
         _join(pool.data, pool.starts, pool.ends, table, out, bounds)

@@ -1,28 +1,17 @@
 """A vocabulary with a row of weights for each term."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from fenlei.arrays import Array, Floats, State
 from fenlei.text.compiling import worth_compiling
-from fenlei.text.folding import Folded
 from fenlei.text.kernels import fill_slots
 from fenlei.text.places import Places, fill_shares
-from fenlei.text.terms import TF_WEIGHTS, terms
+from fenlei.text.terms import TF_WEIGHTS
 from fenlei.text.weight_tables import WeightTables, empty_slots, laid_out
-
-
-class Shares(NamedTuple):
-    """A document's known terms, in the order met."""
-
-    ids: Array
-    places: list[list[tuple[int, int, int]]]  # field, start and end, in the folded text
-    rows: Floats  # what each adds to each column, before the division by `norm`
-    norm: float
 
 
 @dataclass(frozen=True)
@@ -73,26 +62,18 @@ class TermWeights:
             rows[index, self.columns[start:end]] = self.sparse[start:end]
         return rows
 
-    def shares(self, document: Sequence[Folded]) -> Shares:
-        """What each known term adds, for a document's folded fields."""
-        places: dict[int, list[tuple[int, int, int]]] = {}
-        for field, folded in enumerate(document):
-            for term in terms(folded.entries, self.short, field):
-                places.setdefault(term.hash, []).append((field, term.start, term.end))
-        ids = self.ids(np.fromiter(places, np.uint64, len(places)))
-        known = [found for found, term in zip(places.values(), ids, strict=True) if term >= 0]
-        ids = ids[ids >= 0]
-        weights = TF_WEIGHTS.take(np.fromiter(map(len, known), np.intp), mode="clip")
-        squares = (weights * self.scales[ids]).astype(np.float64) ** 2
-        norm = float(np.sqrt(squares.cumsum()[-1])) if known else 0.0
-        return Shares(ids, known, (weights * self.steps[ids])[:, None] * self.rows(ids), norm)
+    def summed(self, ids: Array, counts: Array) -> tuple[Floats, float]:
+        """A document's sums and its norm, from its distinct terms in the order met.
 
-    def sums(self, shares: Shares) -> Floats:
-        """The rows added in the kernel's order, sparse first, so that the two round alike."""
-        order = np.argsort(shares.ids < len(self.dense), kind="stable")
-        start = np.zeros((1, self.width), np.float32)
-        total: Floats = np.concatenate([start, shares.rows[order]]).cumsum(axis=0)[-1]
-        return total
+        The rows are added in the kernel's order, sparse first, so that the two round alike.
+        """
+        weights = TF_WEIGHTS.take(counts, mode="clip")
+        squares = np.append(0, (weights * self.scales[ids]).astype(np.float64) ** 2)
+        rows = (weights * self.steps[ids])[:, None] * self.rows(ids)
+        rows = np.vstack(
+            [np.zeros(self.width, "f4"), rows[np.argsort(ids < len(self.dense), stable=True)]]
+        )
+        return rows.cumsum(axis=0)[-1], float(np.sqrt(squares.cumsum()[-1]))
 
     def place_shares(self, places: Places, columns: Array, norms: Floats) -> Array:
         """What each place adds to the margin of its document's column."""

@@ -16,7 +16,9 @@ from fenlei.errors import warn
 from fenlei.messages import Message
 from fenlei.readers.results import FORMULA
 from fenlei.strings import Strings, pooled
+from fenlei.text import lanes
 from fenlei.text.compiling import kernel, worth_compiling
+from fenlei.text.lanes import COPIED
 from fenlei.writers import excel
 from fenlei.writers.sheet import Piece, as_text, spooled
 from fenlei.writers.verdicts import DIGITS, Column, cells_of
@@ -27,6 +29,9 @@ _PLAIN = re.compile(
 )
 _CONTROL = re.compile(rb"[\x01-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f]")
 _QUOTE, _COMMA, _RETURN, _BREAK, _SPACE = b'",\r\n '
+_QUOTED, _CHANGED = 1, 2  # what a byte does to its cell
+_MARKS = np.zeros(256, np.int64)
+_MARKS[[_COMMA, _RETURN, _BREAK, 0, _QUOTE]] = *[_QUOTED] * 3, _CHANGED, _QUOTED | _CHANGED
 
 
 def pack(columns: Sequence[Column]) -> bytes:
@@ -34,14 +39,9 @@ def pack(columns: Sequence[Column]) -> bytes:
     if not worth_compiling(0):
         texts = ([_inert(as_text(cell)) for cell in cells_of(column)] for column in columns)
         return _written(zip(*texts, strict=True))
-    pool, picks = pooled(list(map(_texts, columns)), 2)
+    pool, picks = pooled(list(map(_inert_texts, columns)), COPIED)
     table = np.array(picks, np.int32)
-    openings = pool.data[pool.starts].astype(np.intp) << 8 | pool.data[pool.starts + 1]
-    if (doubtful := _formula_openings()[openings] & (pool.ends > pool.starts)).any():
-        cells = np.unique(table[doubtful[table]])
-        inert = pool.replaced(cells, Strings.of(map(_inert, pool[cells].tolist())))
-        pool, table = inert, inert.places()[table].astype(np.int32)
-    out = np.empty(2 * (pool.ends - pool.starts).take(table).sum() + 4 * table.size, np.uint8)
+    out = np.empty(2 * (pool.ends - pool.starts).take(table).sum() + 4 * table.size + COPIED, "u1")
     return out[: _write_rows(pool.data, pool.starts, pool.ends, table, out)].tobytes()
 
 
@@ -73,13 +73,19 @@ def _inert(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) and not _PLAIN.fullmatch(text) else text
 
 
-def _texts(column: Column) -> Strings:
-    if isinstance(column, Strings):
-        return column
-    if column.dtype == object:
-        return Strings.of(map(as_text, column))
-    picks = np.rint(np.nan_to_num(column * 10**DIGITS, nan=10**DIGITS + 1))
-    return _probabilities()[picks.astype(np.intp)]
+def _inert_texts(column: Column) -> Strings:
+    if not isinstance(column, Strings):
+        if column.dtype == object:
+            return Strings.of(_inert(as_text(cell)) for cell in column)
+        picks = np.rint(np.nan_to_num(column * 10**DIGITS, nan=10**DIGITS + 1))
+        return _probabilities()[picks.astype(np.intp)]
+    own = column.narrowed()
+    rows = np.flatnonzero(own.ends > own.starts)
+    first, second = (own.data.take(own.starts[rows] + n, mode="clip") for n in (0, 1))
+    if len(rows := rows[_formula_openings()[first, second]]):
+        mended = Strings.of(map(_inert, own.distinct()[rows].tolist()))
+        return own.distinct().replaced(rows, mended)[own.places()]
+    return own
 
 
 @cache
@@ -91,42 +97,34 @@ def _probabilities() -> Strings:
 def _formula_openings() -> Flags:
     """By a cell's first two bytes, whether it may be a formula."""
     doubtful = np.zeros((256, 256), bool)
-    for character in ["\0", *map(chr, range(0x3001)), *"－＋＝＠"]:
-        if character == "\0" or FORMULA.match(f"{character}="):
-            first, *further = character.encode()
-            doubtful[first, further[0] if further else slice(None)] = True
-    return doubtful.ravel()
+    spaces = filter(str.isspace, map(chr, range(0x3001)))
+    for first, *further in map(str.encode, [*map(chr, range(0x20)), *spaces, *"-+=@－＋＝＠"]):
+        doubtful[first, further[0] if further else slice(None)] = True
+    return doubtful
 
 
 @kernel
 def _write_rows(data: Array, starts: Array, ends: Array, table: Array, out: Array) -> int:
     """It quotes only the cells that need it, which pyarrow can't. Gives the bytes written."""
-    at = u64(0)
+    at = 0
     for row in range(u64(table.shape[1])):
         for column in range(u64(len(table))):
-            start, end = u64(starts[u64(table[column, row])]), u64(ends[u64(table[column, row])])
-            quoted, escaped = False, False
-            for step in range(end - start):  # vectorised
-                out[at + step] = byte = data[start + step]
-                quoted |= (byte == _COMMA) | (byte == _BREAK) | (byte == _RETURN)
-                escaped |= (byte == _QUOTE) | (byte == 0)
-            if escaped:
-                for place in range(start, end):
-                    quoted |= data[place] == _QUOTE
-            out[at] = _QUOTE if quoted else out[at]
-            at += u64(quoted)
-            if escaped:
-                for place in range(start, end):
-                    out[at], out[at + u64(1)] = data[place] or _SPACE, _QUOTE
-                    at += u64(1 + (data[place] == _QUOTE))
+            start, end, marks = starts[u64(table[column, row])], ends[u64(table[column, row])], 0
+            for place in range(u64(start), u64(end)):
+                marks |= _MARKS[data[place]]
+            out[u64(at)] = _QUOTE
+            at += marks & _QUOTED
+            if marks & _CHANGED:
+                for place in range(u64(start), u64(end)):
+                    out[u64(at)], out[u64(at + 1)] = data[place] or _SPACE, _QUOTE
+                    at += 1 + (data[place] == _QUOTE)
             else:
-                for step in range(end - start if quoted else u64(0)):
-                    out[at + step] = data[start + step]
+                for done in range(0, end - start, COPIED):
+                    lanes.copy(out, at + done, data, start + done)
                 at += end - start
-            out[at] = _QUOTE
-            at += u64(quoted)
-            out[at] = _COMMA
-            at += u64(1)
-        out[at - u64(1)], out[at] = _RETURN, _BREAK
-        at += u64(1)
-    return int(at)
+            out[u64(at)] = _QUOTE
+            at += (marks & _QUOTED) + 1
+            out[u64(at - 1)] = _COMMA
+        out[u64(at - 1)], out[u64(at)] = _RETURN, _BREAK
+        at += 1
+    return at

@@ -9,7 +9,7 @@ from typing import Literal
 
 from fenlei.display import on_one_line, printable, shortened
 from fenlei.messages import translated, wording
-from fenlei.records import Decision, FiredRule, Span, TermShare, Why
+from fenlei.records import Decision, Span, TermShare, Why
 
 Mark = Literal["plain", "for", "against", "rule"]
 Finding = tuple[str, str]
@@ -42,6 +42,7 @@ def describe_terms(terms: Iterable[TermShare]) -> str:
     return ", ".join(f"{shown_term(term.term, term.field)} {term.share:+.2f}" for term in terms)
 
 
+@lru_cache(1 << 12)
 def shown_term(spelling: str, field: str) -> str:
     return shortened(on_one_line(spelling), LONGEST_PHRASE) + field_note(field)
 
@@ -67,7 +68,7 @@ def findings(decision: Decision, content: str | None = None, language: str = "en
         return [(worded("reasons.language_model", language), worded("reasons.asked", language))]
     if (why := decision.why) is None:
         return found
-    found += rule_findings(why.rules, language)
+    found += rule_findings([(rule.line, rule.rule) for rule in why.rules], language)
     for side, terms in zip(SIDES, strongest_terms(why), strict=True):
         if terms:
             found.append((side_heading(side, why.category, language), describe_terms(terms)))
@@ -88,14 +89,17 @@ def no_evidence(language: str) -> Finding:
     return worded("reasons.no_evidence", language), worded("reasons.no_term", language)
 
 
-def rule_findings(rules: Sequence[FiredRule], language: str) -> list[Finding]:
-    found = [
-        (worded("reasons.rule", language, line=rule.line), shortened(printable(rule.rule), 200))
-        for rule in rules[:_RULES_NAMED]
-    ]
-    if more := ", ".join(str(rule.line) for rule in rules[_RULES_NAMED:]):
+def rule_findings(rules: Sequence[tuple[int, str]], language: str) -> list[Finding]:
+    """Of each one's line and text."""
+    found = [_rule_finding(*rule, language) for rule in rules[:_RULES_NAMED]]
+    if more := ", ".join(str(line) for line, _ in rules[_RULES_NAMED:]):
         found.append((worded("reasons.more_rules", language), shortened(more, 200)))
     return found
+
+
+@lru_cache(1 << 12)
+def _rule_finding(line: int, rule: str, language: str) -> Finding:
+    return worded("reasons.rule", language, line=line), shortened(printable(rule), 200)
 
 
 def quoted_sentence(why: Why, content: str) -> str | None:

@@ -1,25 +1,18 @@
 """JSON Lines: a decision a line."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterable
+from typing import BinaryIO
 
-from fenlei.json_io import are_plain, json_line, plain_lines
+from fenlei.json_io import are_plain, json_line, plain_line
 from fenlei.records import Decision, Document
 
 
 def render(results: Iterable[tuple[Document, Decision]], with_fields: bool) -> bytes:
+    if not with_fields:
+        return b"".join([plain_line(decision.to_dict()) for _, decision in results])
     listed = list(results)
-
-    def records() -> Iterator[dict[str, Any]]:
-        for document, decision in listed:
-            record = decision.to_dict()
-            if with_fields:
-                record["fields"] = document.fields or {}
-            yield record
-
-    if with_fields and not are_plain([document.fields for document, _ in listed]):
-        return b"".join(map(json_line, records()))
-    return plain_lines(records)
+    line = plain_line if are_plain([document.fields for document, _ in listed]) else json_line
+    return b"".join([line(b.to_dict() | {"fields": a.fields or {}}) for a, b in listed])
 
 
 def write(pieces: Iterable[bytes], stream: BinaryIO) -> None:
