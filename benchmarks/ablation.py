@@ -27,6 +27,7 @@ EXAMPLES = on("thucnews 20news fudan reuters90", examples=5)
 RULES = on("thucnews 20news fudan reuters90", rules="all")
 PARTIAL_POOL = on("thucnews 20news fudan", examples=5, pool="half")
 PARTIAL_RULES = on("thucnews 20news fudan", rules="all", pool="half")
+SKEWED = [*on("thucnews ynat", rules="all", feed="skewed"), *on("ynat", examples=5, feed="skewed")]
 AS_THEY_COME = on("thucnews banking77", examples="random", feed="skewed", pool="")
 SPOILED = on("20news fudan thucnews ynat", rules="spoiled")
 OTHER = [
@@ -40,8 +41,9 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "short texts' terms": ({"short_text": 0}, SHORT),
     "checking keywords": ({"straying": (1e6, 2e6)}, SPOILED),
     "self-training": ({"rounds": 0}, EXAMPLES + RULES),
-    "the limit on sizes": ({"growth": 1e6}, RULES + PARTIAL_RULES),
-    "the keywords' persistence": ({"keywords_persistence": 0}, RULES),
+    "the prior on skewed sizes": ({"size_powers": (-4, 0)}, SKEWED),
+    "drawing even sizes together": ({"size_powers": (0, 0.9)}, EXAMPLES[:2] + RULES[:2]),
+    "the examples' own sizes": ({"pull": 0}, on("qic goods webkb", examples="random")),
     "the examples' persistence": ({"persistence": 0}, EXAMPLES),
     "the word vectors' class means": ({"means_weight": 0}, VECTORS),
     "the categories' head start": ({"head_start": 0}, OTHER),
@@ -49,7 +51,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "the discount on none": ({"none_discount": 0}, OTHER),
     "the lift for rare categories": ({"rarity": 0}, AS_THEY_COME),
     "Bayes in the fit with the pool": ({"pool_bayes": 0}, RULES[:3]),
-    "stronger rules where the pool has little": ({"lone_hint_weight": 1}, PARTIAL_RULES),
+    "stronger rules where the pool has little": ({"lone_hint_weight": 0}, PARTIAL_RULES),
     "stacking": ({"doubt": 0}, EXAMPLES + PARTIAL_POOL),
 }
 

@@ -43,3 +43,10 @@ def test_the_cut_reaches_a_category_whose_margins_are_all_low():
     targets = np.arange(200)[:, None] < [10, 0]
     margins = np.where(targets, -0.7, -1).astype(np.float32)
     assert -1 < calibrate(margins, targets, True, 3.0, False).cut < -0.7
+
+
+def test_the_cut_is_found_among_margins_that_lie_within_a_hair():
+    rng = np.random.default_rng(0)
+    targets = np.arange(400)[:, None] // 4 == np.arange(5)
+    margins = np.float32(-1 + 0.04 * targets + rng.normal(0, 0.004, targets.shape))
+    assert ((margins > calibrate(margins, targets, True, 3.0, False).cut) == targets).all()

@@ -267,3 +267,16 @@ def test_the_style_of_a_few_long_examples_does_not_give_one_category_the_pool():
     given += [(t, other) for t in long(other, 3, "example", "rare")]
     model = trained(given, pool=[t for s in (one, other) for t in long(s, 150, "pool", "common")])
     assert not model.learning.starved
+
+
+def test_rules_find_a_dominant_category_and_those_that_the_pool_lacks_are_named():
+    feed = pool(HALF, (600, 100, 100, 100))
+    result = trained(rules=rules(HALF) + "\nunheard or unseen -> absent", pool=feed)
+    answers = [answer.labels for answer in result.model.classify(feed)]
+    assert answers[:600].count([HALF[0]]) > 570 and answers.count(["absent"]) < 15
+    assert result.learning.starved == ("absent",)
+
+
+@pytest.mark.parametrize(("more", "calibrated"), [(0, False), (20, True)])
+def test_a_small_quota_of_examples_does_not_vouch_for_the_confidence(more, calibrated):
+    assert fenlei.train(examples() + examples(HALF, more)).calibrated == calibrated

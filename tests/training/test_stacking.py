@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from fenlei.training.pool.sizes import limited, size_limits
 from fenlei.training.stacking import stack
 
 
@@ -14,11 +13,3 @@ def test_stacking_keeps_what_tells_and_drops_what_misleads(multi_label):
     telling, misleading = stack(logits, targets, multi_label, 0.5)
     assert telling > 0.5 and misleading == 0
     assert stack(logits[:, :5], targets[:5], multi_label, 0.5).tolist() == [1, 1]
-
-
-def test_a_category_that_no_document_favours_is_limited_to_next_to_none():
-    beliefs = np.float32(
-        [[0.9, 0.05, 0.05]] * 100 + [[0.05, 0.9, 0.05]] * 100 + [[1 / 3] * 3] * 300
-    )
-    sizes = limited(beliefs, size_limits(beliefs, beliefs, 5)).sum(axis=0)
-    assert sizes[2] < 15 and sizes[0] == pytest.approx(sizes[1])

@@ -79,7 +79,7 @@ def test_folded_weights_give_the_margins_of_terms_and_vectors(table):
     fits = []
     for each in (dataset, alone):  # only the first has the tested texts' terms among its own
         task = each.task()
-        fits.append(linear.Ensemble([task], task.term_scales(), task.unseen_scale, 0.4, 0))
+        fits.append(linear.Ensemble([task], task.term_scales(), task.unseen_scale, 0.09, 0))
     rows, shares = np.arange(dataset.examples, dataset.documents), np.float32([[1, 0.3, 2]])
     expected = np.tensordot(shares, fits[0].margins(dataset.features(rows, fits[0].scales)), 2)
     scorer = linear.as_scorer(alone, fits[1], fits[1].mixed(shares, np.zeros(3)), quiet)

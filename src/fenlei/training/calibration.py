@@ -1,6 +1,5 @@
 """Setting probabilities and cuts on held-out margins."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,6 @@ FEWEST_HELD_OUT = 30
 # The logs of the gain in scale and of the bend (in logits), and the shift.
 _START, _PRIOR_WEIGHTS = np.array([0, -1.5, 0]), np.array([2, 1, 0.1])
 _WORTH_BENDING = 0.025  # in log loss a document
-_CUTS = np.linspace(0.3, -1, 27)
 _RUNS = 100
 
 Weights = Array | float
@@ -35,7 +33,7 @@ def calibrate(
         return Calibration(multi_label, scale, at_least_one=at_least_one)
     if not multi_label:
         return Calibration(False, fit_scale(margins, targets, scale, weights), calibrated=True)
-    cut = max(_CUTS, key=_f1_at(margins, targets, at_least_one, weights))
+    cut = _best_cut(margins, targets, at_least_one, weights)
     sigmoid = _fit_sigmoid(margins, targets, scale, weights)
     return Calibration(True, *sigmoid, float(cut), at_least_one, True)
 
@@ -147,17 +145,22 @@ def refined(
     return trial((bent if bends else straight).x, bends)
 
 
-def _f1_at(
-    margins: Floats, targets: Flags, at_least_one: bool, weights: Weights
-) -> Callable[[float], float]:
-    """Micro and some macro F1, by the cut. Margins near it count in part, which steadies it."""
+def _best_cut(margins: Floats, targets: Flags, at_least_one: bool, weights: Weights) -> float:
+    """By micro and some macro F1. Margins near a cut count in part, which steadies it.
+
+    Where examples are rare among many texts of none, all the margins lie within a hair of −1.
+    """
+    if targets.all() or not targets.any():
+        return 0.0
+    low = float(np.median(margins[~targets]))
+    span = max(min(float(np.quantile(margins[targets], 0.9)), 0.3) - low, 1e-3)
     best = (margins == margins.max(axis=1, keepdims=True)) & at_least_one
     present, counts = targets.any(axis=0), np.full(len(margins), weights, np.float32)
 
     def f1(cut: float) -> float:
-        chosen = np.maximum((0.5 + 8 * (margins - np.float32(cut))).clip(0, 1), best)
+        chosen = np.maximum((0.5 + (margins - np.float32(cut)) * (10 / span)).clip(0, 1), best)
         right, sizes = 2 * counts @ (chosen * targets), counts @ chosen + counts @ targets
         macro = (right[present] / sizes[present]).sum() / max(present.sum(), 1)
         return float(right.sum() / max(sizes.sum(), 1) + macro / 2)
 
-    return f1
+    return float(max(low + span * np.linspace(1, 0.1, 25), key=f1))

@@ -89,8 +89,8 @@ class Dataset:
 
     def task_of(self, rows: Array, targets: Flags, weights: Array) -> LinearTask:
         vectors = (self.vectors[rows], np.flatnonzero(self.places >= 0))
-        kind = (self.knowledge.multi_label, self.short)
-        return LinearTask(self.rows[rows], targets, weights.astype("f4"), *kind, *vectors)
+        multi_label = self.knowledge.multi_label
+        return LinearTask(self.rows[rows], targets, weights.astype("f4"), multi_label, *vectors)
 
     def features(self, rows: Array, scales: Floats) -> Features:
         return Features.of(self.rows[rows], self.vectors[rows], scales)

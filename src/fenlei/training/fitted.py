@@ -33,6 +33,7 @@ class Fitted:
     learning: Learning = field(default_factory=Learning)
     method: str = "linear"
     held_out_pool: HeldOut | None = None  # by their places in a pool that was learned from
+    cut: float | None = None  # for several labels, where the held-out examples are not to choose it
 
 
 def widened(targets: Flags, categories: int, width: int) -> Flags:

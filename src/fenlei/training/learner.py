@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fenlei.arrays import Floats
+from fenlei.arrays import Floats, shares_of_one
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.pretrained.vectors import VectorTable, load_vectors
 from fenlei.progress import Progress
@@ -25,7 +25,7 @@ from fenlei.training.report import Contribution, Learning
 from fenlei.training.settings import Settings
 from fenlei.training.teachers import Teacher
 from fenlei.training.teachers.panel import teachers_of, weigh_teachers
-from fenlei.training.teachers.rules import find_keyword_hits
+from fenlei.training.teachers.rules import KeywordHits, find_keyword_hits
 from fenlei.training.validation import Validation
 from fenlei.training.views import Views
 
@@ -83,7 +83,7 @@ def fit_linear(
         scorer,
         HeldOut(validation.rows, np.tensordot(shares, margins, 2) + biases),
         SCALE,
-        _hint_weights(knowledge, labels, parameters),
+        _hint_weights(knowledge, labels, hits, parameters, mixer.has_topics),
         facts,
         Learning(checked * (checked >= FEWEST_HELD_OUT), (*sources, *added)),
         held_out_pool=validation.of_pool(mixer, labels, shares, scorer),
@@ -127,13 +127,23 @@ def _shows_other(knowledge: Knowledge, settings: Settings) -> bool:
 
 
 def _hint_weights(
-    knowledge: Knowledge, labels: SoftLabels | None, parameters: Parameters
+    knowledge: Knowledge,
+    labels: SoftLabels | None,
+    hits: KeywordHits,
+    parameters: Parameters,
+    has_topics: bool,
 ) -> Floats | float:
-    """A category that has few examples, and few documents in the pool, must live on its rules."""
+    """A category that has few examples, and few documents in the pool, must live on its rules.
+
+    But not on keywords that mostly stand beside more of another category's.
+    """
     if not labels:
         return parameters.hint_weight
-    documents = labels.targets[:, : len(knowledge.categories)].sum(axis=0)
-    examples = knowledge.targets[knowledge.uncorrected, : len(documents)].sum(axis=0)
-    lacking = 1 / (1 + (documents / 10 + examples) ** 2)
-    ends = (parameters.pool_hint_weight, parameters.lone_hint_weight)
-    return np.asarray(np.interp(lacking, (0, 1), ends), np.float32)
+    votes = hits.votes()
+    documents = labels.targets[:, : votes.shape[1]].sum(axis=0) + 1
+    examples = knowledge.targets[knowledge.uncorrected, : votes.shape[1]].sum(axis=0)
+    lacking = 1 / (1 + (documents / documents.mean() / 0.15 + examples) ** 3)
+    alone = ((shares_of_one(votes) ** 2).sum(axis=0) + 1) / ((votes > 0).sum(axis=0) + 1)
+    # A topic may have taken a part of a category, keywords and all.
+    usual = parameters.hint_weight if has_topics else parameters.pool_hint_weight
+    return np.asarray(usual + parameters.lone_hint_weight * lacking * alone**0.7, np.float32)

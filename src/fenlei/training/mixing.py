@@ -21,6 +21,8 @@ from fenlei.training.stacking import stack
 from fenlei.training.svm import LinearTask
 from fenlei.training.teachers.machine import machine_labels
 
+_LEAST_CHANCE = 0.1
+
 
 @dataclass(frozen=True)
 class Mixer:
@@ -59,10 +61,7 @@ class Mixer:
                 targets[: len(labelled)] = labels.targets[labelled]
             direct = replace(widest, targets=targets)
             given, of_machine = machine_labels(dataset)
-            weight = self.parameters.pool_weight / (1 + len(labelled) / categories / 10)
-            weights = np.where(labels.taught[pool], self.parameters.pool_weight, weight)
-            weights = np.maximum(of_machine[pool], weights) * labels.confidences[pool] ** 2
-            widest = direct.joined(dataset.task_of(pool, labels.targets[pool], weights))
+            widest = direct.joined(self._pool_task(labels, pool, len(labelled), of_machine))
             tasks = [direct, widest]
             if dataset.knowledge.machine_labels:
                 rows = pool[of_machine[pool] > 0]
@@ -72,6 +71,22 @@ class Mixer:
         scales = (widest.term_scales(), widest.unseen_scale)
         return Ensemble(tasks, *scales, self.parameters.rarity, self.settings.seed)
 
+    def _pool_task(
+        self, labels: SoftLabels, pool: Array, examples: int, of_machine: Floats
+    ) -> LinearTask:
+        """A fine-tuned teacher's doubts tell much, so each label that it weighs gets a row."""
+        knowledge, most = self.dataset.knowledge, self.parameters.pool_weight
+        soft = labels.taught[pool] & (not knowledge.multi_label)
+        hard, soft = pool[~soft], pool[soft]
+        weight = most / (1 + examples / len(knowledge.categories) / 10)
+        weights = np.maximum(of_machine[hard], np.where(labels.taught[hard], most, weight))
+        rows, columns = np.nonzero(labels.beliefs[soft] > _LEAST_CHANCE)
+        return self.dataset.task_of(
+            np.append(hard, soft[rows]),
+            np.vstack([labels.targets[hard], columns[:, None] == range(labels.targets.shape[1])]),
+            np.append(weights * labels.confidences[hard] ** 2, labels.beliefs[soft[rows], columns]),
+        )
+
     def usual_shares(self, tasks: int) -> Floats:
         dataset, parameters, knowledge = self.dataset, self.parameters, self.dataset.knowledge
         shares = [1.0]
@@ -79,8 +94,12 @@ class Mixer:
             # Self-training follows subjects, and texts of none are on every subject.
             named = np.mean([bool(each.labels) for each in knowledge.examples] or [True])
             usual = parameters.pool_share * (1 if self.settings.other else named)
+            if knowledge.rules:  # a few examples change little of what those teach
+                each = dataset.examples / len(knowledge.categories)
+                usual += (parameters.unexampled_share - usual) / (1 + each / 10)
             share = np.interp(self.dataset.coverage, (0, 1), (parameters.unexampled_share, usual))
-            share = max(share, parameters.taught_share * bool(knowledge.taught))
+            taught = 0.5 if knowledge.multi_label else parameters.taught_share
+            share = max(share, bool(knowledge.taught) * taught)
             if self.has_topics or len(knowledge.machine_labels) > dataset.examples:
                 share = 1
             shares = [1 - share, share]

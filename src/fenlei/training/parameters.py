@@ -30,16 +30,19 @@ class Parameters:
     sharpness: float = 3.0  # log-odds for a standard deviation of the Bayes scores
     guess_share: float = 0.15  # what a sure pool document counts for in Bayes, against an example
     means_weight: float = 1.2  # of the class means of vectors or an encoder, beside 1 for Bayes
-    growth: float = 3.5  # the most that a category may grow from the size that teachers gave it
+    # Of the prior on sizes, where they are even and where skewed, and of the examples' own sizes.
+    # They pass 1 because the scores are overconfident.
+    size_powers: tuple[float, float] = (-4, 1.45)
+    pull: float = 2.0
     # Background topics, for `--other`.
     topics: float = 1.4  # times the root of a document's terms: richer ones have sharper topics
     first_members: float = 0.7  # of an even share of the pool: what a category starts with
-    head_start: float = 50  # over a document's terms: the rounds before the topics join
+    head_start: float = 80  # over a document's terms: the rounds before the topics join
     topic_overlap: float = 0.33  # with more of a category's evidence than this, a topic is dropped
-    none_discount: float = 0.3  # in margins, since the topics' probabilities add up
+    none_discount: float = 0.35  # in margins, since the topics' probabilities add up
 
     # 4. The fit. These shares are the stacker's prior, which held-out examples may outweigh.
-    rarity: float = 0.4  # over the root of its examples, a category's margin runs low by so much
+    rarity: float = 0.09  # the margin that a category loses for each log of fewer examples
     pool_weight: float = 0.4  # of a sure pool document, against an example
     pool_share: float = 0.4  # the fit without the pool protects categories that the pool lacks
     unexampled_share: float = 0.8  # but it knows little of a category with no example
@@ -49,8 +52,8 @@ class Parameters:
     pool_bayes: float = 0.8  # its share in the fit with the pool
     vectors_share: float = 1.3
     levels_share: float = 0.2  # in a tree, of the levels above the leaves
-    doubt: float = 0.8  # the prior's standard deviation, as a part of each share
+    doubt: float = 1.0  # the prior's standard deviation, as a part of each share
     hint_weight: float = 3.0  # a `->` rule's log-odds, before examples weigh it
     # With a pool: from a category that it has taught well to one of which it holds nothing.
     pool_hint_weight: float = 1.0
-    lone_hint_weight: float = 9.0
+    lone_hint_weight: float = 35.0

@@ -60,7 +60,6 @@ class LinearTask:
     targets: Flags
     weights: Floats
     multi_label: bool
-    short: bool
     vectors: Floats  # each row's sum of word vectors; without a table, no columns
     with_vectors: Array  # the terms that have one
     columns: Array | None = None  # where the model's columns share targets, each one's
@@ -91,7 +90,7 @@ class LinearTask:
         return self.subset(np.setdiff1d(np.arange(len(self.targets)), rows))
 
     def term_scales(self) -> Floats:
-        """sqrt(idf × (e + 0.01)), with e = 1 − a term's entropy over size-balanced categories.
+        """sqrt(purity × sqrt(idf)), where purity is 1 − a term's entropy over the categories.
 
         A term that no row holds has none, unless it has a word vector.
         """
@@ -110,18 +109,19 @@ class LinearTask:
             logs[held] += (rates * np.log(np.maximum(rates, 1e-30))).sum(axis=1)
         totals = np.maximum(totals, 1e-30)
         entropy = (np.log(totals) - logs / totals) / np.log(max(targets.shape[1], 2))
-        idf = 1 + np.log((1 + len(targets)) / (1 + frequencies))
-        purity = np.clip(1 - entropy, 0, 1)
-        if self.short:  # any term of one or two rows looks pure: add two rows of a usual purity
-            purity = (purity * frequencies + 0.6) / (frequencies + 2)
-        scales = np.sqrt(idf * (purity + 0.01)) * (frequencies > 0)
+        scales = self._scales(frequencies, np.clip(1 - entropy, 0, 1)) * (frequencies > 0)
         scales = self._for_all_terms(scales.astype(np.float32), terms)
         scales[self.with_vectors[scales[self.with_vectors] == 0]] = self.unseen_scale
         return scales
 
     @property
     def unseen_scale(self) -> float:
-        return float(np.sqrt((1 + np.log(1 + len(self.targets))) / (1 + self.short)))
+        return float(self._scales(np.ones(1), np.ones(1))[0])
+
+    def _scales(self, frequencies: Array, purities: Array) -> Array:
+        """Any term of one or two rows looks pure, so each gets two more rows of a usual purity."""
+        idf = 1 + np.log((1 + len(self.targets)) / (1 + frequencies))
+        return np.asarray(np.sqrt((purities * frequencies + 0.3) / (frequencies + 2) * idf**0.5))
 
     def blocks(self, scales: Floats, rarity: float, seed: int) -> Iterator[Block]:
         """Train on the rows under `scales`, a few columns at a time."""
@@ -142,10 +142,9 @@ class LinearTask:
         sizes = np.maximum(np.concatenate([shares.sum(axis=0) for _, shares in groups]), 1e-9)
         # Small classes count for more. A large one never counts for less: it may be a mixed bag.
         balance = np.maximum(sizes.mean() / sizes, 1)
-        lifts = (rarity / np.sqrt(np.maximum(sizes, 1)) * (sizes > 1e-6)).astype(np.float32)
         cost, ratio = 0.5 if self.multi_label else 1, None
-        if not self.multi_label:
-            lifts -= lifts.mean()
+        lifts = cost * rarity * np.log((sizes.mean() + 1) / (sizes + 1)) * (sizes > 1e-6)
+        lifts = (lifts - lifts.mean() * (not self.multi_label)).astype(np.float32)
         in_all = np.zeros(len(masses), np.float32)
         for members, shares in groups:
             shares /= np.maximum(masses[members] @ shares, 1e-9)

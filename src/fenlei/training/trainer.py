@@ -53,6 +53,8 @@ from fenlei.tree import Tree
 
 _KEYWORDS_SHOWN = 10
 _USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
+# A few examples of each category, and as many, say nothing of how common the hard ones are.
+_FEWEST_TO_VOUCH = 10
 _TUNED = Parameters()
 
 
@@ -212,13 +214,15 @@ def _tune(
         calibration = calibrated()
     if knowledge.machine_labels and knowledge.multi_label and not calibration.calibrated:
         calibration = replace(calibration, cut=_USUAL_CUT)
+    if fitted.cut is not None:
+        calibration = replace(calibration, cut=fitted.cut)
     # Without a pool, only the examples can say how common none is.
     shifts_none = margins.shape[1] > len(knowledge.categories) and not knowledge.pool
-    return (
-        rules,
-        refined(calibration, margins, targets, shifts_none, weights),
-        HeldOut(rows, margins),
-    )
+    calibration = refined(calibration, margins, targets, shifts_none, weights)
+    counts = knowledge.targets.sum(axis=0)
+    if not knowledge.multi_label and counts.var() < 1 and counts.max() < _FEWEST_TO_VOUCH:
+        calibration = replace(calibration, calibrated=False)
+    return rules, calibration, HeldOut(rows, margins)
 
 
 def _report_absent_keywords(knowledge: Knowledge) -> None:

@@ -18,8 +18,8 @@ class Views:
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        # Long texts of one label share so much style that it can outweigh a few examples' subject.
-        self.share_style = not (dataset.short or dataset.knowledge.multi_label)
+        # Long texts share so much style that a few examples can make any category seem dominant.
+        self.share_style = not dataset.short
 
     def first(self, documents: int) -> Self:
         rows, terms = self._weightiest

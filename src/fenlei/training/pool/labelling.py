@@ -26,6 +26,7 @@ class SoftLabels(NamedTuple):
     targets: Flags
     confidences: Floats
     taught: Flags  # whether a fine-tuned teacher had a say
+    beliefs: Floats  # in every column, as one label
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Labeller:
             own = chances[taught]
             targets[taught] = np.where(np.isnan(own), targets[taught], own > 0.5)
             confidences[taught] = 1
-        return SoftLabels(targets, confidences, taught)
+        return SoftLabels(targets, confidences, taught, beliefs)
 
     @cached_property
     def _chances(self) -> Floats:

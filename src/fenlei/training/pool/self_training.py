@@ -1,7 +1,7 @@
 """Spreading what the teachers say of some documents over all of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +11,7 @@ from fenlei.messages import Message
 from fenlei.progress import Progress, quiet
 from fenlei.training.bayes import leave_one_out_scores
 from fenlei.training.parameters import Parameters
-from fenlei.training.pool.sizes import evened, limited, size_limits
+from fenlei.training.pool.sizes import PRIOR_SIZE, fairness, size_powers, with_prior
 from fenlei.training.svm import spread
 from fenlei.training.teachers import Opinion, as_beliefs, combined, first_beliefs
 from fenlei.training.teachers.rules import KeywordHits
@@ -20,7 +20,6 @@ from fenlei.training.views import Views
 STAGE = Message("stages.labelling")
 _RULED_OUT, _DISCOURAGED = -1e3, -3.0  # log-odds
 _MANY = 40_000  # documents, which settle in half the rounds
-_NEARLY_ALL = 0.8  # of the categories
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,17 @@ class SelfTraining:
 
     def closed(self, width: int, progress: Progress = quiet) -> Floats:
         """The beliefs, where each document belongs to one of `width` known classes."""
-        categories, rounds = self.labels.shape[1], self.parameters.rounds
-        rounds //= 1 + (self.views.whole.shape[0] > _MANY)
-        beliefs, limits = self.start(width), np.full(width, np.inf, np.float32)
-        limits[:categories] = self._limits(width)[:categories]
+        rounds = self.parameters.rounds // (1 + (self.views.whole.shape[0] > _MANY))
+        counts = np.append(self.labels.sum(axis=0), (~self.labels.any(axis=1)).sum())[:width]
+        beliefs, (even, skewed) = self.start(width), self.parameters.size_powers
+        if self.views.share_style:  # only keywords can then anchor the sizes
+            skewed *= self.hits.votes().any(axis=0).mean()
         for done in range(rounds):
-            beliefs = limited(self.round(beliefs), limits)
-            if rounds - done <= 2:  # the sizes have had time to show
-                beliefs = limited(beliefs, evened(limits, beliefs))
+            scores, sizes = self._scores(beliefs), self.settled(beliefs).sum(axis=0) + PRIOR_SIZE
+            # Any skew gets half of the rounds to show.
+            powers = size_powers(sizes, even if 2 * done >= rounds else skewed, skewed)
+            pull = self.parameters.pull * fairness(scores, self.labelled, counts)
+            beliefs = with_prior(self._believed(scores, beliefs), sizes, powers, counts, pull)
             progress(STAGE, done + 1, rounds)
         return beliefs
 
@@ -58,13 +60,18 @@ class SelfTraining:
 
     def round(self, beliefs: Floats) -> Floats:
         """Each document is judged by all the others, and by the teachers."""
+        return self._believed(self._scores(beliefs), beliefs)
+
+    def _scores(self, beliefs: Floats) -> Floats:
         shares = self._shares(beliefs)
         scores = _standardised(self._bayes(self.views.whole, shares), beliefs)
         for opinion in self.opinions:
             if (own := opinion.teacher.rescore(shares)) is not None:
                 weight = self.parameters.means_weight * opinion.weights.mean()
                 scores += np.float32(weight) * _standardised(own, beliefs)
-        scores *= np.float32(self.parameters.sharpness / spread(scores))
+        return scores * np.float32(self.parameters.sharpness / spread(scores))
+
+    def _believed(self, scores: Floats, beliefs: Floats) -> Floats:
         settled = self.settled(beliefs)
         opinions = [o._replace(scores=o.teacher.revised(o.scores, settled)) for o in self.opinions]
         lasting = combined(opinions, beliefs, lasting=True)
@@ -83,22 +90,6 @@ class SelfTraining:
         beliefs = beliefs.copy()
         beliefs[self.labelled] = shares_of_one(np.hstack([self.labels, topics]))
         return beliefs
-
-    def _limits(self, width: int) -> Floats:
-        """By the teachers that cover nearly all categories: others can't compare their sizes."""
-        opinions = [o for o in self.opinions if o.teacher.covers.mean() > _NEARLY_ALL]
-        if not opinions:
-            return np.full(width, np.inf, np.float32)
-        # Where texts share a style, a few examples can make any category seem dominant.
-        unsure = ("examples", "vectors") if self.views.share_style else ()
-        sure = [o for o in opinions if o.teacher.kind not in unsure]
-        first, growth = (
-            replace(self, opinions=sure or opinions).start(width),
-            self.parameters.growth,
-        )
-        if not sure:
-            return np.asarray(growth * (first.sum(axis=0) + 1))
-        return size_limits(first, self.second_opinion(first), growth)
 
     def _shares(self, beliefs: Floats) -> Floats:
         """How much each document counts in each column."""

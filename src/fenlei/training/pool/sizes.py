@@ -1,47 +1,49 @@
-"""The one constraint on self-training: how much of the pool each category may take."""
+"""The one constraint on self-training: a prior on the classes' sizes."""
 
 import numpy as np
 
-from fenlei.arrays import Floats, shares_of_one
+from fenlei.arrays import Array, Floats, shares_of_one
 
-_STEPS = 10
-_NEARLY_EQUAL = (0.3, 0.45)  # from wholly to not at all: the quartile range of the sizes' logs
-_CHANCE = 0.35  # of the usual agreement
+PRIOR_SIZE = 4  # documents, in each class
+_SKEWED = (0.06, 0.17)  # from even to skewed: the sizes' divergence from equal ones, in nats
+_UNLIKE = (1.5, 2.5)  # from a fair sample to none: the mean squared t between examples and pool
 
 
-def size_limits(beliefs: Floats, second_opinion: Floats, growth: float) -> Floats:
-    """From the teachers' `beliefs`. Unlimited, small categories fill with large ones' parts.
+def size_powers(sizes: Floats, even: float, skewed: float) -> Array:
+    """A class's odds go by its size to this power, or small ones fill with parts of large ones.
 
-    EM finds the sizes that best explain the beliefs, so a category that no document favours gets
-    next to none. Each may grow by the factor `growth`, since those sizes are rough; but hardly at
-    all beside a dominant category, whose edges are all that there would be to take. One whose
-    documents the `second_opinion` doesn't bear out has only chance hits, and shrinks.
+    But a broad class loses its edges to sharper ones, so nearly `even` sizes are drawn together.
+    Not a class of under a tenth of the mean, though, which the pool probably lacks.
     """
-    sizes = beliefs.sum(axis=0) + 1
-    for _ in range(_STEPS):
-        sizes = 1 / (beliefs @ sizes) @ beliefs * sizes + 1
-    dominance = sizes.max() / sizes.sum() - 1 / len(sizes)
-    limits = sizes * (1 + (growth - 1) * (1 - dominance) ** 6)
-    sure = beliefs**2 * (beliefs == beliefs.max(axis=1, keepdims=True))
-    agreements = (sure * second_opinion).sum(axis=0) / (sure.sum(axis=0) + 1)
-    usual = np.average(agreements, weights=sure.sum(axis=0) + 1e-6)
-    return np.asarray(limits * np.minimum(agreements / usual / _CHANCE, 1) ** 4 + 1, np.float32)
+    shares = sizes / sizes.mean()
+    power = np.interp((shares * np.log(shares)).mean(), _SKEWED, (even, skewed))
+    return np.where(10 * shares < 1, skewed, power)
 
 
-def evened(limits: Floats, beliefs: Floats) -> Floats:
-    """A broad category loses its edges to sharper ones, so nearly equal sizes are made equal."""
-    sizes = beliefs.sum(axis=0) + 1e-3
-    power = np.interp(np.ptp(np.quantile(np.log(sizes), (0.25, 0.75))), _NEARLY_EQUAL, (0, 1))
-    wanted = sizes**power * len(beliefs) / (sizes**power).sum()
-    # What is far from the rest is no noise: a dominant category, or one that the pool lacks.
-    return limits if power == 1 or np.ptp(np.log(sizes)) > 2 else np.asarray(wanted, np.float32)
+def fairness(scores: Floats, labelled: Array, counts: Array) -> float:
+    """From 0 to 1: how far the examples' `counts` tell the sizes.
+
+    A quota of so many a class doesn't, and nor do examples whose `scores` are unlike the pool's.
+    """
+    counts, pool = counts[counts > 0], np.delete(scores, labelled, axis=0)
+    if not (len(counts) and len(pool)):
+        return 0
+    variances = scores.var(axis=0) * (1 / len(labelled) + 1 / len(pool)) + 1e-9
+    unlike = ((scores[labelled].mean(axis=0) - pool.mean(axis=0)) ** 2 / variances).mean()
+    return float(np.interp(unlike, _UNLIKE, (1, 0)) * min(counts.var() / counts.mean(), 1))
 
 
-def limited(beliefs: Floats, limits: Floats) -> Floats:
-    """The beliefs, with each column that passes its limit scaled down to it."""
-    factors = np.ones(len(limits), np.float32)
-    most = 1 if limits.sum() > len(beliefs) + 1 else 1e4  # with no room to spare, each is filled
-    for _ in range(_STEPS):
-        reached = 1 / (beliefs @ factors) @ beliefs
-        factors = (limits / np.maximum(reached, 1e-9)).clip(1e-4, most).astype(np.float32)
-    return shares_of_one(beliefs * factors)
+def with_prior(beliefs: Floats, sizes: Floats, powers: Array, counts: Array, pull: float) -> Floats:
+    """Each class's odds go by its size, and by its examples for that size to the power `pull`.
+
+    The sizes move with the odds, in short steps, since whole ones would swing to and fro.
+    """
+    held = counts > 0
+    for _ in range(6):
+        logs = powers * np.log(sizes / sizes.mean())
+        if pull:
+            lacks = np.log((counts + 1) / sizes)[held]
+            logs[held] += pull * (lacks - lacks.mean())
+        odds = np.exp((logs - logs.max()).clip(-40), dtype=np.float32)
+        sizes = sizes**0.75 * (1 / (beliefs @ odds) @ beliefs * odds + PRIOR_SIZE) ** 0.25
+    return shares_of_one(beliefs * odds)

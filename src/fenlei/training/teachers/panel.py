@@ -69,7 +69,10 @@ def weigh_teachers(
     )
     if not factors.any():  # examples that bear out nothing, not even each other, judge nothing
         factors = np.array([kind != "examples" for kind in weights], np.float32)
-    factors = 1 - np.float32(dataset.coverage) * (1 - np.minimum(factors, 1))
+    if "examples" in weights and not weights.keys() & {"rules", "machine"}:
+        factors[list(weights).index("examples")] = 1  # a name is too little to stand in for them
+    # Teachers that say the same share their weight in a stack, so a third of it is enough.
+    factors = 1 - np.float32(dataset.coverage) * (1 - np.minimum(3 * factors, 1))
     for kind, factor in zip(weights, factors, strict=True):
         weights[kind][present[:categories]] = factor
 
