@@ -35,6 +35,11 @@ class Kept(list[Tuning]):
 def draw(data: Path, name: str, size: int) -> Draw:
     corpus, rng = shapes.load(data, name, False), random.Random(0)
     rows, test = (rng.sample(split, len(split)) for split in (corpus.train, corpus.test))
+    if name == "banking77":  # as many of each category
+        names = {each.labels[0] for each in rows}
+        chosen = shapes.first(rows, dict.fromkeys(names, size // len(names)))
+        keys = {each.key for each in chosen}
+        rows = [*chosen, *(each for each in rows if each.key not in keys)]
     pool = [replace(each, labels=None) for each in rows[size:TEXTS]]
     return Draw(rows[:size], {}, [], pool, test[:TESTS])
 

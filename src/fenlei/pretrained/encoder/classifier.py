@@ -19,7 +19,7 @@ MOST_TOKENS = 128  # of a text; stored models rely on it
 _CHARACTERS_A_TOKEN = 8  # no more of a text is looked at
 _TOKENS_A_BATCH, _EXAMPLES_A_STEP = 1024, 16
 _TUNED_WEIGHTS = 30_000_000  # the top layers that hold so many are tuned, and the others frozen
-_RATE, _HEAD_RATE = 0.115, 2e-3  # the first over the layers' width, so 1.5e-4 for BERT
+_RATE, _HEAD_RATE = 0.1, 4e-3  # the first over the layers' width, so 1.3e-4 for BERT
 
 Tokens = Sequence[Sequence[int]]
 Tick = Callable[[float], None]
@@ -96,6 +96,10 @@ class Classifier:
         wanted = torch.tensor(targets, dtype=torch.float32, device=self._device)
         layers, head = self._tuned_layers(), self._model.head
         groups = [{"params": layers.parameters()}, {"params": head.parameters(), "lr": _HEAD_RATE}]
+        # From the texts' centre and the columns' rates: else the few steps go on learning those.
+        centre = self._features(tokens[: 4 * _EXAMPLES_A_STEP], lambda _: None).mean(dim=0)
+        head.weight.zero_()
+        head.bias.copy_(((wanted.sum(dim=0) + 0.5) / (len(wanted) + 1)).logit() * self._multi_label)
         for each in (layers, head):
             each.requires_grad_(True).train()
         optimizer = torch.optim.AdamW(groups, _RATE / head.in_features, fused=True)
@@ -103,17 +107,18 @@ class Classifier:
         schedule = get_linear_schedule_with_warmup(optimizer, len(steps) // 10, len(steps))
         with torch.random.fork_rng():
             torch.manual_seed(seed)
-            head.reset_parameters()
             for rows in steps:
                 batch = [tokens[row] for row in rows]
-                self._loss(head(self._pooled(batch)), wanted[rows]).backward()
+                self._loss(head(self._pooled(batch) - centre), wanted[rows]).backward()
                 torch.nn.utils.clip_grad_norm_(layers.parameters(), 1)
                 optimizer.step()
                 schedule.step()
                 optimizer.zero_grad()
                 tick(self.tuning_cost * sum(map(len, batch)))
+        self._model.eval().requires_grad_(False)
+        head.bias -= head.weight @ centre
         # As they are stored, so that a model answers alike before and after it is saved.
-        self._model.eval().requires_grad_(False).half().float()
+        self._model.half().float()
 
     def _loss(self, logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
         if self._multi_label:

@@ -37,25 +37,45 @@ def fit_distilled(
     plain = fit_linear(knowledge, settings, parameters, progress)
     blind = replace(knowledge, seen=frozenset(tuning.seen), taught=taught)
     fitted = fit_linear(blind, settings, parameters, progress)
+    unseen = fitted.held_out_pool
     if settings.keep_encoder:
         fitted = _with_encoder(fitted, knowledge, tuning, head)
+    if knowledge.multi_label and unseen:
+        fitted = replace(fitted, cut=_even_cut(fitted, unseen, knowledge, tuning))
+    source = _verdict(plain, fitted, knowledge)
+    if source.weight:
+        plain = replace(fitted, facts={**fitted.facts, "encoder": tuning.name})
+    sources = (*plain.learning.sources, source)
+    return replace(plain, learning=replace(plain.learning, sources=sources))
+
+
+def _verdict(plain: Fitted, fitted: Fitted, knowledge: Knowledge) -> Contribution:
+    """A few dozen examples often miss a gain of five points.
+
+    So where a gain is likely, they must deny it by more than chance would.
+    """
     rows = np.intersect1d(plain.held_out.rows, fitted.held_out.rows)
     if not len(rows):  # nothing can vouch for it
-        sources = (*plain.learning.sources, Contribution("tuning", 0))
-        return replace(plain, learning=replace(plain.learning, sources=sources))
+        return Contribution("tuning", 0)
     (old, before), (new, after) = (_judged(each, knowledge, rows) for each in (plain, fitted))
-    # A few dozen examples often miss a gain of five points, and with several labels a large loss.
-    # So they must overturn what is likely by more than chance would.
     chance = _REACH * (old - new).std() * np.sqrt(len(rows))
-    if knowledge.multi_label:
-        gains = bool(new.sum() < old.sum() - chance and after > before)
-    else:
-        doubt = chance * hangs_on_phrasing(knowledge, plain.learning)
-        gains = bool(new.sum() < old.sum() + doubt)
-    if gains:
-        plain = replace(fitted, facts={**fitted.facts, "encoder": tuning.name})
-    sources = (*plain.learning.sources, Contribution("tuning", float(gains), before, after))
-    return replace(plain, learning=replace(plain.learning, sources=sources))
+    gains = new.sum() < old.sum() + chance * hangs_on_phrasing(knowledge, plain.learning)
+    return Contribution("tuning", float(gains), before, after)
+
+
+def _even_cut(fitted: Fitted, unseen: HeldOut, knowledge: Knowledge, tuning: Tuning) -> float:
+    """It gives the pool as many labels as the examples have.
+
+    The held-out examples are too few to choose it: they hold some 15 labels, and miss by 10 points.
+    """
+    margins, documents = unseen.margins, [knowledge.pool[place] for place in unseen.rows]
+    if isinstance(scorer := fitted.scorer, TunedScorer):
+        known = [row for row, each in enumerate(documents) if each.key in tuning.answers] or [0]
+        of_encoder = scorer.encoder_margins([documents[row] for row in known], margins[known])
+        margins = margins[known] + scorer.part * (of_encoder - margins[known])
+    weights = [knowledge.drawn.get(each.key, 1.0) for each in knowledge.examples]
+    rate = np.average(knowledge.targets.mean(axis=1), weights=weights)
+    return float(np.quantile(margins, 1 - rate))
 
 
 def _head(tuning: Tuning, knowledge: Knowledge) -> TunedHead:
