@@ -61,7 +61,8 @@ class Labeller:
             points = self._points[:documents]
             beliefs = with_background(training, points, self.settings.seed, progress)
         else:
-            beliefs = training.closed(dataset.classes.shape[1], progress)
+            fair = dataset.knowledge.uncorrected[labelled]
+            beliefs = training.closed(dataset.classes.shape[1], fair, progress)
         beliefs, chances = training.settled(beliefs), self._chances[:documents]
         taught = np.asarray(~np.isnan(chances).all(axis=1) & ~hits.forced.any(axis=1))
         if not dataset.knowledge.multi_label:

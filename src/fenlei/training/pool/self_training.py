@@ -37,10 +37,14 @@ class SelfTraining:
     hits: KeywordHits
     parameters: Parameters
 
-    def closed(self, width: int, progress: Progress = quiet) -> Floats:
-        """The beliefs, where each document belongs to one of `width` known classes."""
+    def closed(self, width: int, fair: Flags, progress: Progress = quiet) -> Floats:
+        """The beliefs, where each document belongs to one of `width` known classes.
+
+        Of the labelled examples, only the `fair` ones may tell the classes' sizes.
+        """
         rounds = self.parameters.rounds // (1 + (self.views.whole.shape[0] > _MANY))
-        counts = np.append(self.labels.sum(axis=0), (~self.labels.any(axis=1)).sum())[:width]
+        labels = self.labels[fair]
+        counts = np.append(labels.sum(axis=0), (~labels.any(axis=1)).sum())[:width]
         beliefs, (even, skewed) = self.start(width), self.parameters.size_powers
         if self.views.share_style:  # only keywords can then anchor the sizes
             skewed *= self.hits.votes().any(axis=0).mean()
@@ -48,7 +52,7 @@ class SelfTraining:
             scores, sizes = self._scores(beliefs), self.settled(beliefs).sum(axis=0) + PRIOR_SIZE
             # Any skew gets half of the rounds to show.
             powers = size_powers(sizes, even if 2 * done >= rounds else skewed, skewed)
-            pull = self.parameters.pull * fairness(scores, self.labelled, counts)
+            pull = self.parameters.pull * fairness(scores, self.labelled[fair], counts)
             beliefs = with_prior(self._believed(scores, beliefs), sizes, powers, counts, pull)
             progress(STAGE, done + 1, rounds)
         return beliefs
