@@ -8,6 +8,8 @@ import pytest
 
 import fenlei
 from fenlei import Document, FenleiError, FenleiWarning
+from fenlei.project.current.knowledge import knowledge_of
+from fenlei.project.labels.contents import Contents
 from fenlei.project.search.labelling import take_back
 from fenlei.project.store.database import transaction
 from fenlei.rules.parser import parse_search
@@ -168,6 +170,16 @@ def test_bulk_labels_are_one_change_and_bend_no_estimate(project):
     assert (after.documents, after.picked) == (estimate.documents, len(found))
     project.undo(change=taught.change.number)
     assert standing(project) == before
+
+
+def test_found_labels_tell_no_sizes_even_beside_few_examples(tmp_path):
+    project = fenlei.Project(tmp_path / "few.fenlei")
+    project.add(EXAMPLES[18:22], pool=POOL)
+    project.label_found(project.find("球队", among="pool"), ["体育"])
+    project.label_found(project.find("停水"), ["供水"])
+    with transaction(project.path) as opened:
+        knowledge = knowledge_of(Contents.read(opened))
+    assert knowledge.targets[knowledge.uncorrected].sum(axis=0).tolist() == [2, 2, 2]
 
 
 def test_bulk_labels_spare_what_was_labelled_since_the_search(project):

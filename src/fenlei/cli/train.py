@@ -56,10 +56,6 @@ class Train(Command):
         return rest
 
 
-_ENOUGH_FOR_TOPICS = 100  # pool documents
-_LARGE_TOPIC = 0.05  # of the pool
-
-
 @reads_documents
 def train(
     project: ProjectPath,
@@ -198,6 +194,7 @@ def _categories(values: list[str]) -> dict[str, str]:
 
 def report(project: Path, summary: "TrainingSummary", opened: "Project") -> None:
     """What was learned from, how good it is, and what to do next. `status` has the details."""
+    from fenlei.project.advice import is_unchecked_for_topics, large_topic
     from fenlei.training.report import starved_message
 
     model, learning = opened.model, summary.learning
@@ -218,18 +215,10 @@ def report(project: Path, summary: "TrainingSummary", opened: "Project") -> None
     if learning.starved:
         say(t("cli.warning", message=starved_message(learning.starved)))
     status = opened.status()
-    # Nothing else would show that foreign texts are filed like any other.
-    unchecked = summary.trained and summary.pool >= _ENOUGH_FOR_TOPICS and not learning.held_out
-    if unchecked and not (status.settings["other"] or status.none_examples):
-        for topic in (each for each in opened.discover()[:1] if each.share >= _LARGE_TOPIC):
-            say(
-                t(
-                    "cli.train.uncovered",
-                    share=topic.share,
-                    words=topic.keywords[:5],
-                    project=project,
-                )
-            )
+    unchecked = summary.trained and is_unchecked_for_topics(status)
+    if unchecked and (topic := large_topic(opened.discover())):
+        words = topic.keywords[:5]
+        say(t("cli.train.uncovered", share=topic.share, words=words, project=project))
     if summary.movement:
         say_lines(movement_lines(summary.movement, project))
     if summary.rechecks:

@@ -63,6 +63,7 @@ class Knowledge:
     bindings: tuple[Binding, ...] = ()
     drawn: Mapping[bytes, float] = field(default_factory=dict)  # their weights beside 1 for others
     corrected: Set[bytes] = frozenset()  # the examples that were taught to put a model right
+    found: Set[bytes] = frozenset()  # those of them that a search found
     seen: Set[bytes] = frozenset()  # those that a teacher was tuned on, which are never held out
     taught: Mapping[bytes, Floats] = field(
         default_factory=dict
@@ -70,9 +71,15 @@ class Knowledge:
 
     @cached_property
     def uncorrected(self) -> Flags:
-        """The examples that may be a fair sample: all, if there was little else to correct."""
+        """The examples that may be a fair sample: all, if there was little else to correct.
+
+        Even then, those found by a search stand in only for a category that has no others.
+        """
         fair = np.array([each.key not in self.corrected for each in self.examples], bool)
-        return np.asarray(fair | (not self.rules and fair.sum() < _FEWEST_FAIR))
+        if self.rules or fair.sum() >= _FEWEST_FAIR:
+            return fair
+        found = np.array([each.key in self.found for each in self.examples], bool)
+        return np.asarray(~(found & self.targets[:, self.targets[~found].any(axis=0)].any(axis=1)))
 
     @cached_property
     def groups(self) -> Array:

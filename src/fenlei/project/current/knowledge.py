@@ -36,8 +36,10 @@ def knowledge_of(contents: Contents) -> Knowledge:
         by_machine = [each for each in by_machine if each.key not in passed]
         pool = [each for each in pool if each.key not in spared] or pool[-1:]
     knowledge = gather(contents.examples, contents.rules, pool, contents.settings, by_machine)
-    corrected = {key for key, held in contents.labelled(EXAMPLE).items() if held.is_picked}
-    return replace(knowledge, drawn=as_labels(draw_weights(contents)), corrected=corrected)
+    examples, drawn = contents.labelled(EXAMPLE).items(), as_labels(draw_weights(contents))
+    corrected = {key for key, held in examples if held.is_picked}
+    found = {key for key, held in examples if held.stands and held.stands.how == "found"}
+    return replace(knowledge, drawn=drawn, corrected=corrected, found=found)
 
 
 def vectors_for_advice(contents: Contents) -> VectorTable | None:
