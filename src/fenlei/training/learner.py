@@ -65,7 +65,8 @@ def fit_linear(
     margins = validation.margins(mixer, labeller, ensemble, progress)
     fair = knowledge.uncorrected[validation.rows] & bool(validation.fair_folds)
     shares, added = mixer.stacked(validation.rows[fair], margins[:, :, fair])
-    if mixer.leaves_out_pool(shares):  # but it has shaped the terms' scales, so fit anew
+    checked = int(fair.sum())
+    if mixer.leaves_out_pool(shares, added, checked):  # it has shaped the terms' scales: fit anew
         alone = replace(knowledge, pool=[], machine_labels={})
         fitted = fit_linear(alone, settings, parameters, progress)
         kept = (*fitted.learning.sources, Contribution(added[-1].kind, 0))
@@ -78,14 +79,14 @@ def fit_linear(
         facts["vectors"] = table.name
     if mixer.has_topics:
         facts["hidden_topics"] = scorer.width - len(knowledge.categories)
-    checked = int(fair.sum())  # figures on very few examples are not worth showing
+    checked *= checked >= FEWEST_HELD_OUT  # figures on very few examples are not worth showing
     return Fitted(
         scorer,
         HeldOut(validation.rows, np.tensordot(shares, margins, 2) + biases),
         SCALE,
         _hint_weights(knowledge, labels, hits, parameters, mixer.has_topics),
         facts,
-        Learning(checked * (checked >= FEWEST_HELD_OUT), (*sources, *added)),
+        Learning(checked, (*sources, *added)),
         held_out_pool=validation.of_pool(mixer, labels, shares, scorer),
     )
 

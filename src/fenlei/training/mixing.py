@@ -1,6 +1,6 @@
 """What is fitted, and each fit's share of the model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -127,10 +127,15 @@ class Mixer:
         is_topic = (np.arange(width) >= len(self.dataset.knowledge.categories)) & self.has_topics
         return np.asarray(-self.parameters.none_discount * is_topic, np.float32)
 
-    def leaves_out_pool(self, shares: Floats) -> bool:
+    def leaves_out_pool(self, shares: Floats, added: Sequence[Contribution], checked: int) -> bool:
+        """If its share is slight or, where examples are all its teachers, it clearly harms them."""
         knowledge = self.dataset.knowledge
+        if not knowledge.pool or knowledge.coarse:
+            return False
         slight = shares[self._of_pool].sum() < self.parameters.least_share * shares.sum()
-        return bool(knowledge.pool and slight and not knowledge.coarse)
+        harm = (added[-1].before or 0) - (added[-1].after or 0)
+        taught = knowledge.rules or knowledge.machine_labels or knowledge.taught
+        return bool(slight or (not taught and 2 * harm * checked**0.5 > 1))  # a standard error
 
     @property
     def _of_pool(self) -> slice:

@@ -37,7 +37,7 @@ class Parameters:
     # Background topics, for `--other`.
     topics: float = 1.4  # times the root of a document's terms: richer ones have sharper topics
     first_members: float = 0.7  # of an even share of the pool: what a category starts with
-    head_start: float = 80  # over a document's terms: the rounds before the topics join
+    head_start: float = 72  # over a document's terms: the rounds before the topics join
     topic_overlap: float = 0.33  # with more of a category's evidence than this, a topic is dropped
     none_discount: float = 0.35  # in margins, since the topics' probabilities add up
 
