@@ -129,12 +129,23 @@ class Texts:
 
     def column(self, name: str) -> Coded:
         """Its folded values."""
-        found = self.kept(
-            "column", name, lambda: Coded.of(column_values(self.documents, name, Folding.default()))
-        )
+        found = self.kept("column", name, lambda: self._column(name))
         if found.distinct == [None]:
             raise FenleiError(Message("search.no_column", column=name))
         return found
+
+    def _column(self, name: str) -> Coded:
+        """Of the rows that have the same cell, one is read."""
+        firsts: dict[object, int] = {}
+        cells = (document.fields and document.fields.get(name) for document in self.documents)
+        rows = [
+            firsts.setdefault(cell, row) if type(cell) in (str, int) else row
+            for row, cell in enumerate(cells)
+        ]
+        read, places = np.unique(rows, return_inverse=True)
+        documents = [self.documents[row] for row in read.tolist()]
+        found = Coded.of(column_values(documents, name, Folding.default()))
+        return found._replace(codes=found.codes[places])
 
     def decided(self, current: Current, names: Hashable) -> Decided:
         """As the model classifies them. An answer of a person's costs no new pass of the model."""

@@ -18,6 +18,7 @@ export default function openDocument(key, store, wanted = []) {
   }
   function render(found) {
     const { labels, decision, evidence, ranking } = found;
+    queueMicrotask(() => box.querySelector(".answers .primary")?.focus());
     const guessed = decision && decision.source !== "correction";
     return [
       withEvidence(found),

@@ -3,7 +3,10 @@
 import { h } from "../dom.js";
 import { withKeywords } from "../evidence.js";
 import { toDocuments } from "../links.js";
+import { project } from "../project.js";
 import { named, number, t } from "../wording.js";
+
+const MOST_POOL = 20_000;
 
 /** What it fixes and breaks is known only once it has been `tried`, by a training. */
 export function reach(rule, tried) {
@@ -11,13 +14,16 @@ export function reach(rule, tried) {
     toDocuments({ match: rule.condition, among }, h("strong", number(value)), t(label));
   const moved = (spec, { count }, label) =>
     h(`span${count ? spec : ""}`, h("strong", tried ? number(count) : h("span.spinner")), t(label));
-  return h(
+  const { pool, examples } = project.overview;
+  const counts = h(
     "div.counts",
     matches("pool", rule.pool_matches, "rules.in_pool"),
     matches("examples", rule.example_matches, "rules.in_examples"),
     moved(".good", rule.fixes, "rules.fixes"),
     moved(".bad", rule.breaks, "rules.breaks"),
   );
+  const sampled = rule.searched - examples;
+  return [counts, sampled >= MOST_POOL && sampled < pool && h("small.hint", t("rules.sampled", { n: sampled, pool }))];
 }
 
 export function matchList({ samples, searched }) {
