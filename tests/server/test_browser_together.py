@@ -22,7 +22,7 @@ SCREEN = """() => {
     const all = (selector) => [...document.querySelectorAll(selector)];
     const shown = all(`${parts}, .training`).map((each) => each.innerText);
     const typed = all("main :is(textarea, select)").map((each) => each.value);
-    return [...shown, ...typed].join("\\n").replace(/Undo\\s+U\\n/, "");
+    return [...shown, ...typed].join("\\n").replace(/(Undo|撤销)\\s+U\\n/, "");
 }"""
 
 
