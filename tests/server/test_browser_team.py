@@ -89,7 +89,9 @@ def test_two_reviewers(browser, serving, project):
         assert standing(project, "命令行加的一条") and "蹴鞠" in project.rules
 
         # A button that still bears the old name stores the new one.
-        first.route("**/private/pulse", lambda route: None)
+        held = []
+        first.route("**/private/pulse", lambda route: held.append(route))
+        eventually(lambda: first.wait_for_timeout(10) or held)  # so no poll is still under way
         project.rename("体育", "运动")
         first.locator(".choice", has_text="体育").click()
         eventually(lambda: standing(project, own) == [("甲", "运动")])
