@@ -1,13 +1,13 @@
-"""`fenlei classify` in a process of its own, and inputs for it."""
+"""A command of fenlei's in a process of its own, and inputs for it."""
 
+import os
+import re
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness.timing import timed
-from fenlei.json_io import plain_line
 
 # On Linux, a child's ru_maxrss starts from its parent's peak, so the child says its own.
 _COMMAND = """
@@ -26,20 +26,24 @@ main()
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
 
 
-def classify(model: Path, source: Path, output: Path, *flags: str) -> Cost:
-    """The whole life of `fenlei classify`, and the peak of its first process."""
-    command = [sys.executable, "-c", _COMMAND, "classify", model, source, "-o", output, *flags]
-    done, seconds = timed(lambda: subprocess.run(list(map(str, command)), capture_output=True))
-    if done.returncode or b" 0 unreadable" not in done.stderr:
-        raise RuntimeError(f"Classifying {source} failed: {done.stderr.decode()}")
-    return Cost(seconds, int(done.stdout) / 1e6)
+def run(*arguments: object) -> Cost:
+    """The command's whole life."""
+    command, before = [sys.executable, "-c", _COMMAND, *map(str, arguments)], sum(os.times()[2:4])
+    done, seconds = timed(lambda: subprocess.run(command, capture_output=True))
+    if done.returncode or re.search(rb"[1-9][\d,]* unreadable", done.stderr):
+        raise RuntimeError(f"{arguments} failed: {done.stderr.decode()}")
+    return Cost(seconds, sum(os.times()[2:4]) - before, int(done.stdout.split()[-1]) / 1e6)
 
 
-def json_lines(texts: Iterable[str]) -> Iterator[bytes]:
-    return (plain_line({"id": str(n), "text": text}) for n, text in enumerate(texts))
+def classify(model: Path, source: Path, output: Path, jobs: int = 1) -> Cost:
+    try:
+        return run("classify", model, source, "-o", output, "--jobs", jobs)
+    finally:
+        output.unlink(missing_ok=True)
 
 
 def warc_record(number: int, page: bytes) -> bytes:

@@ -13,18 +13,23 @@ from typing import Any, TypeVar
 import fenlei
 
 T = TypeVar("T")
+Clock = Callable[[], float]
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
+def timed(work: Callable[[], T], clock: Clock = time.perf_counter) -> tuple[T, float]:
     """What `work` gives, and the seconds that it took."""
-    start = time.perf_counter()
+    start = clock()
     result = work()
-    return result, time.perf_counter() - start
+    return result, clock() - start
 
 
-def best_seconds(works: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+def best_seconds(
+    works: Mapping[str, Callable[[], object]], rounds: int = 5, clock: Clock = time.perf_counter
+) -> dict[str, float]:
     """The best time of each, after a round of warming. They take turns, so noise meets all."""
-    laps = [{name: timed(work)[1] for name, work in works.items()} for _ in range(rounds + 1)]
+    laps = [
+        {name: timed(work, clock)[1] for name, work in works.items()} for _ in range(rounds + 1)
+    ]
     return {name: min(lap[name] for lap in laps[1:]) for name in works}
 
 
