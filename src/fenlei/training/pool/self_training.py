@@ -46,7 +46,8 @@ class SelfTraining:
         labels = self.labels[fair]
         counts = np.append(labels.sum(axis=0), (~labels.any(axis=1)).sum())[:width]
         beliefs, (even, skewed) = self.start(width), self.parameters.size_powers
-        if self.views.share_style:  # only keywords can then anchor the sizes
+        # On long texts only keywords can anchor the sizes, and names alone never can.
+        if self.views.share_style or {each.teacher.kind for each in self.opinions} <= {"names"}:
             skewed *= self.hits.votes().any(axis=0).mean()
         for done in range(rounds):
             scores, sizes = self._scores(beliefs), self.settled(beliefs).sum(axis=0) + PRIOR_SIZE
