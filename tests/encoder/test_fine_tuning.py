@@ -164,7 +164,7 @@ def test_every_kind_of_task(tiny, kind):
             return [f"order/{label}" if "waa" not in text else "early"]
         return [] if "waa" in text or "wab" in text else [label]
 
-    examples = [(text, labelled(text, label)) for text, label in EXAMPLES]
+    examples = [(text, labelled(text, label)) for text, label in EXAMPLES + rows(150, 3)]
     settings = {"other": kind == "other", "path_separator": "/" * (kind == "tree")}
     model = fenlei.train(
         examples, pool=POOL, fine_tune=True, encoder=tiny, keep_encoder=True, **settings

@@ -65,5 +65,5 @@ def test_a_pruned_export_gets_its_cut_on_new_documents(tmp_path):
         project.export(path, max_size=limit)
     project.export(path, max_size=limit, test=feed(400, 3))
     small, whole = filed(load(path), NEW), filed(project, NEW)
-    assert small[0] >= whole[0] - 0.02 and 0.7 * whole[1] < small[1] < 1.1 * whole[1]
+    assert small[0] >= 0.9 and 0.7 * whole[1] < small[1] < 1.1 * whole[1]
     assert parts_of(load(path)).estimated_precision

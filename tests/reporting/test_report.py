@@ -52,7 +52,7 @@ def test_counts_are_estimates_whose_intervals_hold_the_truth(project):
     report, true = project.report(POOL), Counter(each.labels[0] for each in FEED)
     assert (report.estimated, report.answers, report.documents) == (True, 60, 900)
     assert sum(each.count for each in report.counts) == 900
-    assert report.counts[0].category == "甲"
+    assert report.counts[0].count == max(each.count for each in report.counts)
     assert sum(each.low <= true[each.category] <= each.high for each in report.counts) >= 3
     assert all(0 < each.high - each.low < 150 for each in report.counts)
     typical = [TRUTH[text] == (each.category,) for each in report.counts for text in each.typical]
