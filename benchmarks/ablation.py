@@ -13,6 +13,7 @@ from benchmarks.harness.word_vectors import table_for
 from fenlei.training.parameters import Parameters
 
 DRAWS = 1
+EVEN_POWER, SKEWED_POWER = Parameters().size_powers
 
 
 def on(corpora: str, *, vectors: bool = False, **known: Any) -> list[Trial]:
@@ -41,8 +42,8 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "short texts' terms": ({"short_text": 0}, SHORT),
     "checking keywords": ({"straying": (1e6, 2e6)}, SPOILED),
     "self-training": ({"rounds": 0}, EXAMPLES + RULES),
-    "the prior on skewed sizes": ({"size_powers": (-4, 0)}, SKEWED),
-    "drawing even sizes together": ({"size_powers": (0, 0.9)}, EXAMPLES[:2] + RULES[:2]),
+    "the prior on skewed sizes": ({"size_powers": (EVEN_POWER, 0)}, SKEWED),
+    "drawing even sizes together": ({"size_powers": (0, SKEWED_POWER)}, EXAMPLES[:2] + RULES[:2]),
     "the examples' own sizes": ({"pull": 0}, on("qic goods webkb", examples="random")),
     "the examples' persistence": ({"persistence": 0}, EXAMPLES),
     "the word vectors' class means": ({"means_weight": 0}, VECTORS),
