@@ -46,6 +46,14 @@ def shares_of_one(values: Array) -> Floats:
     return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30), np.float32)
 
 
+def places_among(known: Array, order: Array, wanted: Array) -> Array:
+    """Each one's place among the `known`, which `order` sorts, or -1."""
+    if not len(known):
+        return np.full(len(wanted), -1)
+    places = order.take(known.searchsorted(wanted, sorter=order), mode="clip")
+    return np.where(known[places] == wanted, places, -1)
+
+
 def mid_ranks(ordered: Array, values: Array) -> Array:
     """The share of `ordered` that lies under each value; an equal one counts by half."""
     under = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from fenlei.advice.sampling import OPENING
-from fenlei.arrays import Array, Floats
+from fenlei.arrays import Array, Floats, places_among
 from fenlei.pretrained.vectors import VectorTable
 from fenlei.text.counting import TermCounts, count_terms
 from fenlei.text.folding import Folding
@@ -93,11 +93,7 @@ class Likeness:
 
     def _columns(self, terms: TermCounts) -> Array:
         """Each term's, or -1."""
-        if not len(self._hashes):
-            return np.full(len(terms.hashes), -1)
-        places = self._hashes.searchsorted(terms.hashes, sorter=self._order)
-        places = self._order.take(places, mode="clip")
-        return np.where(self._hashes[places] == terms.hashes, places, -1)
+        return places_among(self._hashes, self._order, terms.hashes)
 
 
 def _counted(texts: Sequence[str]) -> TermCounts:

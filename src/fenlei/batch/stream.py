@@ -48,12 +48,6 @@ def classify_stream(
         yield from zip(held, model.classify(held, why=why, top=top), strict=True)
 
 
-def stream_with_phrases(
-    model: Model, documents: Iterable[Document], top: int
-) -> Iterator[tuple[Document, Decision]]:
-    return classify_stream(model, documents, top, why=True)
-
-
 def _numbered(documents: Iterable[Document]) -> Iterator[Item]:
     for place, document in enumerate(documents, 1):
         if document.id is None:

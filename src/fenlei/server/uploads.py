@@ -12,7 +12,7 @@ from typing import IO, Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from fenlei.batch.stream import stream_with_phrases
+from fenlei.batch.stream import classify_stream
 from fenlei.display import shortened
 from fenlei.errors import FenleiError, InputError, StorageError, warn
 from fenlei.messages import Language, Message, message_of
@@ -219,7 +219,7 @@ def routes(served: Served) -> APIRouter:
         layout = Layout("xlsx", top=top, tree=parts.tree, language=language)
         layout = replace(layout, mark=parts.mark, owner=parts.owner)
         rows = map(refuse_lost, upload.known_to(served).read())
-        results = stream_with_phrases(model, rows, _MOST_TOP)
+        results = classify_stream(model, rows, _MOST_TOP, why=True)
         cascade = None if ask_below is None else served.cascade(ask_below, max_questions)
         monitor = DriftMonitor(parts)
 

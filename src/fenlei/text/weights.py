@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fenlei.arrays import Array, Floats, State
+from fenlei.arrays import Array, Floats, State, places_among
 from fenlei.text.compiling import worth_compiling
 from fenlei.text.kernels import fill_slots
 from fenlei.text.places import Places, fill_shares
@@ -89,11 +89,7 @@ class TermWeights:
 
     def ids(self, hashes: Array) -> Array:
         """-1 for an unknown term."""
-        if not len(self.hashes):
-            return np.full(len(hashes), -1)
-        order = self._hash_order
-        ids = order.take(self.hashes.searchsorted(hashes, sorter=order), mode="clip")
-        return np.where(self.hashes[ids] == hashes, ids, -1)
+        return places_among(self.hashes, self._hash_order, hashes)
 
     @cached_property
     def _hash_order(self) -> Array:

@@ -35,7 +35,7 @@ def calibrate(
         return Calibration(False, fit_scale(margins, targets, scale, weights), calibrated=True)
     cut = _best_cut(margins, targets, at_least_one, weights)
     sigmoid = _fit_sigmoid(margins, targets, scale, weights)
-    return Calibration(True, *sigmoid, float(cut), at_least_one, True)
+    return Calibration(True, *sigmoid, cut, at_least_one, True)
 
 
 def _condensed(margins: Floats, targets: Flags) -> tuple[Floats, Flags, Floats | None]:

@@ -107,8 +107,7 @@ def build_dataset(
     documents = knowledge.examples + knowledge.pool
     phrases = [("rules", name, ", ".join(words)) for name, words in knowledge.keywords.items()]
     phrases += [("names", name, f"{name_words(name)}, {names[name]}") for name in sorted(names)]
-    lengths = [len(document.text) for document in documents] or [0]
-    short = bool(np.median(lengths) <= parameters.short_text)
+    short = knowledge.median_length <= parameters.short_text
     batch = as_batch([*documents, *(Document(text) for _, _, text in phrases)])
     terms = count_terms(batch, knowledge.folding, short, progress)
     frequencies = terms.frequencies()

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from fenlei.pretrained.vectors import DEFAULT, DEFAULTS, default_table, language_of
 from fenlei.progress import Progress
 from fenlei.training.knowledge import Knowledge
@@ -31,9 +29,7 @@ def _helped_language(knowledge: Knowledge, settings: Settings) -> str | None:
     is_classic = settings.method != Settings.method or settings.options
     if is_classic or settings.uses_encoder or (knowledge.rules and not documents):
         return None
-    short = bool(
-        np.median([len(document.text) for document in documents] or [0]) <= Parameters.short_text
-    )
+    short = knowledge.median_length <= Parameters.short_text
     if len(knowledge.examples) >= _FEW_EXAMPLES[short] * max(len(knowledge.categories), 2):
         return None
     language = language_of(knowledge.sample(settings))

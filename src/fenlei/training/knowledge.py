@@ -82,6 +82,11 @@ class Knowledge:
         return np.asarray(~(found & self.targets[:, self.targets[~found].any(axis=0)].any(axis=1)))
 
     @cached_property
+    def median_length(self) -> float:
+        """In characters, of the examples and the pool."""
+        return float(np.median([len(each.text) for each in self.examples + self.pool] or [0]))
+
+    @cached_property
     def groups(self) -> Array:
         """A number for each example, counting from 0, which its near-duplicates share."""
         from fenlei.training.near_duplicates import (

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from fenlei.arrays import Array, Floats
+from fenlei.arrays import Array, Floats, places_among
 from fenlei.pretrained.vectors.formats import WordTable
 from fenlei.pretrained.vectors.languages import language_of
 from fenlei.text.counting import count_terms
@@ -80,8 +80,7 @@ class VectorTable:
 
     def find(self, hashes: Array) -> Array:
         """Each term's place in the table, or -1."""
-        places = self.order.take(self.hashes.searchsorted(hashes, sorter=self.order), mode="clip")
-        return np.where(self.hashes[places] == hashes, places, -1)
+        return places_among(self.hashes, self.order, hashes)
 
     def sums(self, rows: csr_array, places: Array) -> Floats:
         """`rows` times the vectors of their terms, which have these `places`."""

@@ -78,6 +78,7 @@ def seen(project: Transaction, sight: Sight, by: str | None = None) -> list[byte
 def note_seen(
     project: Transaction, sight: Sight, keys: Sequence[bytes], by: str | None = None
 ) -> None:
-    latest = [*dict.fromkeys([*seen(project, sight, by), *keys])][-_SEEN_KEPT:]
-    if latest != seen(project, sight, by):
+    earlier = seen(project, sight, by)
+    latest = [*dict.fromkeys([*earlier, *keys])][-_SEEN_KEPT:]
+    if latest != earlier:
         project.set_memo(f"seen {sight} {by or author()}", "", " ".join(map(bytes.hex, latest)))
