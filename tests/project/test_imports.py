@@ -4,6 +4,8 @@ import csv
 import getpass
 import json
 from dataclasses import replace
+from datetime import datetime
+from itertools import count
 
 import pytest
 
@@ -124,6 +126,20 @@ def test_log_and_dump_show_author_time_origin_and_columns(tmp_path, sheet, capfd
     again = map(json.loads, copy.dump(tmp_path / "again")[1].read_bytes().splitlines())
     pool = {row["text"]: row.get("fields") for row in again}
     assert pool == {"门诊": {"渠道": "网页"}, "手术": None}  # a machine's text joins the pool
+
+
+def test_a_label_has_the_time_of_its_change_however_long_that_takes(tmp_path, monkeypatch):
+    class Clock(datetime):
+        ticks = count()
+
+        @classmethod
+        def now(cls, zone):
+            return datetime.fromtimestamp(next(cls.ticks), zone)
+
+    monkeypatch.setattr("fenlei.project.store.database.datetime", Clock)
+    project = trained(tmp_path)
+    project.teach([("疫苗接种", "财经")])
+    assert max(label.time for label in project.labels()) == project.log()[-1].time
 
 
 @pytest.mark.parametrize("by", ["", " ", "甲" * 101])

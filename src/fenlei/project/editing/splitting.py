@@ -15,7 +15,7 @@ from fenlei.project.labels.record import Labels, Record
 from fenlei.project.results import Split
 from fenlei.project.store.authors import author
 from fenlei.project.store.category_ids import renamed_rows
-from fenlei.project.store.database import now, transaction
+from fenlei.project.store.database import transaction
 from fenlei.project.store.facts import LABELS
 from fenlei.project.store.history import stored
 from fenlei.project.store.schema import AUDIT
@@ -96,7 +96,7 @@ def _sort(contents: Contents, key: bytes, category: str, part: str, sure: bool) 
     held = Labels.of(contents, key)
     if sure and held.stands and not held.is_disputed:
         labels, old = renamed_rows(held.stands.labels, {category: part}), held.stands
-        new = Record(labels, "split", author(), now(), change=old.change)
+        new = Record(labels, "split", author(), contents.time, change=old.change)
         held.with_people([*held.people, new]).write(contents, key)
     else:
         held.amended(recheck=part).write(contents, key)

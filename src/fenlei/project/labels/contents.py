@@ -35,6 +35,7 @@ class Contents(Draft):
 
     original: defaultdict[str, dict[bytes, str]]
     texts: dict[bytes, str]
+    time: str
     edits: dict[tuple[str, bytes], str | None] = field(default_factory=dict)
     _read: dict[tuple[object, str], Labels] = field(default_factory=dict)
 
@@ -48,7 +49,8 @@ class Contents(Draft):
         """The kinds `without` read as empty, which is quicker."""
         texts = {key: text for kind in texts_of for key, text in project.texts(kind).items()}
         kinds = (kind for kind in project.kinds() if kind not in without)
-        return cls(defaultdict(dict, {kind: project.facts(kind) for kind in kinds}), texts)
+        facts = defaultdict(dict, {kind: project.facts(kind) for kind in kinds})
+        return cls(facts, texts, project.time)
 
     def stored(self, kind: str, key: bytes) -> str | None:
         return self.original[kind].get(key)

@@ -18,7 +18,6 @@ from fenlei.project.labels.record import Labels, Record
 from fenlei.project.results import Counts, How, Replacement, Stored
 from fenlei.project.store.authors import author
 from fenlei.project.store.category_ids import Rows, renamed_rows, sorted_rows
-from fenlei.project.store.database import now
 from fenlei.project.store.facts import COLUMNS, FIELDS, IMPORTS, LABELS, POOL, Draft
 from fenlei.project.store.models import learned_up_to
 from fenlei.project.store.wording import named_author, named_labels, quoted
@@ -121,7 +120,7 @@ class Import:
         self._draft, self._purpose = draft, purpose
         self._former = {**draft.ids.former_names(), **(names or {})}
         self._correction, self._overwrite = correction, overwrite
-        self._by, self._time, self._learned = author(), now(), learned_up_to(draft)
+        self._by, self._time, self._learned = author(), draft.time, learned_up_to(draft)
         self._naming: Naming
         self._tally: Counter[str] = Counter()
         self._replaced: list[Replacement] = []

@@ -39,7 +39,7 @@ from fenlei.project.measuring.audit import bounds
 from fenlei.project.results import MovedAnswer
 from fenlei.project.review.disputes import disputed_keys, lowest_taught
 from fenlei.project.store.authors import acting_as
-from fenlei.project.store.database import Transaction, now, transaction
+from fenlei.project.store.database import Transaction, transaction
 from fenlei.project.store.facts import POOL, Draft
 from fenlei.project.store.schema import AUDIT, EXAMPLE, MACHINE
 from fenlei.records import Document
@@ -312,7 +312,7 @@ def _store_waiting(project: Transaction) -> int:
             continue
         labels = sorted({n if n in known else former.get(n, n) for n in answer.value})
         if known.issuperset(labels) and (len(labels) < 2 or draft.settings.multi_label):
-            record = Record([labels], "drawn", run.name, now())
+            record = Record([labels], "drawn", run.name, project.time)
             details = held.document or draft.get(POOL, key)
             replace(held, machine=record, document=details).write(draft, key)
             count += 1

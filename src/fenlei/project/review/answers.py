@@ -15,7 +15,7 @@ from fenlei.project.labels.record import Draw, Labels, Record
 from fenlei.project.results import Counts, How, Replacement, Stored, Taught
 from fenlei.project.review.leases import note_seen, seen
 from fenlei.project.store.authors import author
-from fenlei.project.store.database import Transaction, now
+from fenlei.project.store.database import Transaction
 from fenlei.project.store.facts import LABELS, POOL, Draft
 from fenlei.project.store.history import stored
 from fenlei.project.store.models import learned_up_to
@@ -133,7 +133,7 @@ class Answer:
 
     def _record(self, how: How, **marks: Any) -> Record:
         how, change = "audited" if self._held.is_audit else how, self._project.head() + 1
-        return Record(self._rows, how, author(), now(), change=change, **marks)
+        return Record(self._rows, how, author(), self._project.time, change=change, **marks)
 
 
 def retract(project: Transaction, key: bytes | None, client: str) -> tuple[bytes, Record]:

@@ -13,7 +13,7 @@ from fenlei.project.labels.record import Labels, Record
 from fenlei.project.results import Change, Counts, Replacement, Stored, Taught
 from fenlei.project.review.answers import document_of
 from fenlei.project.store.authors import author
-from fenlei.project.store.database import Transaction, now
+from fenlei.project.store.database import Transaction
 from fenlei.project.store.facts import LABELS, Draft
 from fenlei.project.store.history import stored
 from fenlei.project.store.models import outdate
@@ -47,7 +47,7 @@ def label_found(
         elif old and old.by != me and (LABELS, key) in later:
             unseen += 1
         else:
-            record = Record([list(named)], "found", me, now(), change=change)
+            record = Record([list(named)], "found", me, project.time, change=change)
             record = replace(record, how=old.how, checked=True) if old else record
             held = held.with_people([*held.people, record])
             replace(held, document=draft.details(example)).write(draft, key)

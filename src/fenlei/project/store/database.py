@@ -84,15 +84,13 @@ def _rows(kind: str, index: str = "") -> str:
     return f"facts AS own INDEXED BY {index or kind} WHERE kind = 'labels' AND {SELECTIONS[kind]}"
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 class Transaction:
     """One consistent view of a project, and the means to change it."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._sql = connection
+        # The clock is read once, so that a change and its labels show the same time.
+        self.time = datetime.now(UTC).isoformat(timespec="seconds")
 
     def head(self) -> int:
         """The number of the latest change, or 0."""
@@ -344,7 +342,17 @@ class Transaction:
     ) -> int:
         """Apply and log the edits; gives the change's number."""
         number, message = self.head() + 1, json.dumps(to_record(summary))
-        row = (number, now(), kind, summary, reverts, message, author(), origin, json.dumps(files))
+        row = (
+            number,
+            self.time,
+            kind,
+            summary,
+            reverts,
+            message,
+            author(),
+            origin,
+            json.dumps(files),
+        )
         self._sql.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._sql.executemany(
             """INSERT INTO deltas SELECT :change, :kind, :key, before, :after

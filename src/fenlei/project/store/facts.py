@@ -44,7 +44,7 @@ class Draft:
     _ids: CategoryIds | None = None
 
     def __init__(self, project: Transaction) -> None:
-        self._project = project
+        self._project, self.time = project, project.time
         self.texts: dict[bytes, str] = {}
         self.edits: dict[tuple[str, bytes], str | None] = {}
 
