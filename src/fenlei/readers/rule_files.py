@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from fenlei.errors import InputError, warn
 from fenlei.files import PathLike
@@ -13,11 +14,13 @@ from fenlei.readers import limits
 from fenlei.readers.decoding import decode, plain_newlines
 from fenlei.readers.delimited import delimited_rows, is_markdown_table
 from fenlei.readers.formats import binary_fault, format_by_signature
-from fenlei.readers.keyword_tables import HEADER_NAMES, Direction, rules_of_table
 from fenlei.readers.options import ReadOptions
 from fenlei.readers.sources import opened, piped
 from fenlei.readers.streams import Source
 from fenlei.readers.tables import Row
+
+if TYPE_CHECKING:
+    from fenlei.readers.keyword_tables import Direction
 
 _ARROW = re.compile(
     r"[-=－＝][>＞]|[→⟶⇒⟹]|[-=－＝—]》|\sthen\s|^ *if.*then", re.IGNORECASE | re.MULTILINE
@@ -32,7 +35,7 @@ def read_rules(
     encoding: str | None = None,
     *,
     sheet: str | None = None,
-    by: Direction | None = None,
+    by: "Direction | None" = None,
     known: Collection[str] = (),
 ) -> str:
     """The text of the rules in a file. `by` and `known` are as for `rules_of_table`.
@@ -61,7 +64,9 @@ def as_rules(text: str, known: Collection[str] = ()) -> str:
     return rules_in(piped(file, Message("keywords.text"), options, False), None, known)
 
 
-def rules_in(source: Source, by: Direction | None = None, known: Collection[str] = ()) -> str:
+def rules_in(source: Source, by: "Direction | None" = None, known: Collection[str] = ()) -> str:
+    from fenlei.readers.keyword_tables import HEADER_NAMES, rules_of_table  # slow to import
+
     head, name, encoding = source.head(), source.name, source.options.encoding
     if format_by_signature(head) in ("zip", "xlsx"):
         from fenlei.readers.workbooks import sheet_rows

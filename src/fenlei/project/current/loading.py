@@ -11,7 +11,6 @@ from fenlei.messages import Message
 from fenlei.model import Model
 from fenlei.model.file import STAMP_REACH, is_model
 from fenlei.model.model import model_from_bytes, parts_of
-from fenlei.project.current.retraining import ModelKeeper
 from fenlei.project.store.database import SQLITE_START, transaction
 from fenlei.readers.results import NO_MARK, Run
 from fenlei.records import Owner
@@ -33,7 +32,7 @@ def load(path: PathLike) -> Model:
     # a project is not opened to see what it is.
     if Path(path).suffix == ".fenlei":
         with suppress(StorageError):
-            return ModelKeeper(Path(path)).model()
+            return _of_project(path)
     try:
         with Path(path).open("rb") as file:
             start = file.read(STAMP_REACH)
@@ -47,6 +46,12 @@ def load(path: PathLike) -> Model:
         raise StorageError(Message("project.cant_read", path=path, cause=error.strerror)) from error
     if start and not start.startswith(SQLITE_START):
         raise StorageError(Message("project.not_ours", path=path))
+    return _of_project(path)
+
+
+def _of_project(path: PathLike) -> Model:
+    from fenlei.project.current.retraining import ModelKeeper  # which a model file does without
+
     return ModelKeeper(Path(path)).model()
 
 
