@@ -54,6 +54,12 @@ def places_among(known: Array, order: Array, wanted: Array) -> Array:
     return np.where(known[places] == wanted, places, -1)
 
 
+def stretches(starts: Array, sizes: Array) -> tuple[Array, Array]:
+    """For all the places in these stretches, in order: whose each is, and the place."""
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, (starts - sizes.cumsum() + sizes)[owners] + np.arange(len(owners))
+
+
 def mid_ranks(ordered: Array, values: Array) -> Array:
     """The share of `ordered` that lies under each value; an equal one counts by half."""
     under = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")

@@ -100,12 +100,15 @@ class Strings:
 
     def replaced(self, rows: Array, others: "Strings") -> "Strings":
         pool, (picks, new) = pooled([self, others])
-        picks[rows] = new
+        picks[rows] = new[: len(others)]
         return pool[picks]
 
 
-def pooled(columns: Sequence[Strings], slack: int = 0) -> tuple[Strings, list[Array]]:
-    """The stretches of them all in one buffer, with `slack` after it, and each column's picks."""
+def pooled(columns: Sequence[Strings], slack: int = 0) -> tuple[Strings, Array]:
+    """The stretches of them all in one buffer, with `slack` after it, and each column's picks.
+
+    Those are a row each, as long as the first column.
+    """
     tables = {id(column.starts): column for column in columns}
     shifts = accumulate((len(own.data) for own in tables.values()), initial=0)
     spans = [
@@ -113,5 +116,7 @@ def pooled(columns: Sequence[Strings], slack: int = 0) -> tuple[Strings, list[Ar
     ]
     firsts = dict(zip(tables, accumulate((len(a) for a, _ in spans), initial=0), strict=False))
     data = np.concatenate([*(own.data for own in tables.values()), np.zeros(slack, np.uint8)])
-    pool = Strings(data, *map(np.concatenate, zip(*spans, strict=True)))
-    return pool, [own.places() + firsts[id(own.starts)] for own in columns]
+    picks = np.empty((len(columns), len(columns[0])), np.intp)
+    for own, row in zip(columns, picks, strict=True):
+        np.add(own.places(), firsts[id(own.starts)], out=row[: len(own)])
+    return Strings(data, *map(np.concatenate, zip(*spans, strict=True))), picks

@@ -49,9 +49,9 @@ def test_pruning_fills_the_size_and_keeps_rows_with_their_terms(model):
 
 def test_the_kernel_and_its_twin_agree_on_a_shrunk_model(model):
     parts = parts_of(shrink(model, quantize=True, max_bytes=len(model_bytes(model)) - 6000))
-    arguments = (Batch(TEXTS), parts.rules.keywords, parts.scorer.weights)
+    arguments = (Batch(TEXTS), parts.rules.keywords, parts.scorer.weights, parts.scorer.biases)
     plain, compiled = scanning.scan_plain(*arguments).scan, scanning.scan_compiled(*arguments)
-    assert plain.sums.any() and np.array_equal(plain.sums, compiled.sums)
+    assert plain.margins.any() and np.array_equal(plain.margins, compiled.margins)
 
 
 def test_keywords_outlast_all_other_terms(model):

@@ -53,6 +53,10 @@ def random_weights(seed, batch, width, short, kind):
     return TermWeights(hashes, scales, steps, cells[:dense], *sparse, cells[dense:][kept], short)
 
 
+def biases(width):
+    return np.linspace(-1, 1, width, dtype=np.float32)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed", "width", "fields", "short"),
@@ -70,12 +74,12 @@ def test_kernel_equals_its_plain_twin_to_the_bit(seed, width, fields, short):
     weights = random_weights(seed, batch, width, short, np.int16)
     keywords = Keywords(KEYWORDS, FOLDING)
     plain, compiled = (
-        scan_plain(batch, keywords, weights).scan,
-        scan_compiled(batch, keywords, weights),
+        scan_plain(batch, keywords, weights, biases(width)).scan,
+        scan_compiled(batch, keywords, weights, biases(width)),
     )
     assert plain.norms.any()
     assert len(plain.hits) > 50
-    np.testing.assert_array_equal(compiled.sums, plain.sums)
+    np.testing.assert_array_equal(compiled.margins, plain.margins)
     np.testing.assert_array_equal(compiled.norms, plain.norms)
     np.testing.assert_array_equal(compiled.lengths, plain.lengths)
     assert sorted(compiled.hits.tolist()) == sorted(plain.hits.tolist())
@@ -85,17 +89,17 @@ def test_long_rows_are_added_once_though_the_kernel_stops_and_resumes():
     batch = Batch(["猫 AI art", "股票上涨 猫" * 40] * 4000)
     weights, keywords = random_weights(0, batch, 300, True, np.int8), Keywords(KEYWORDS, FOLDING)
     assert len(list(batch.packed())) > 1
-    expected = scan_plain(Batch(batch.strings[:2]), keywords, weights).scan.sums
-    sums = scan_compiled(batch, keywords, weights).sums
-    np.testing.assert_array_equal(sums, np.tile(expected, (4000, 1)))
+    expected = scan_plain(Batch(batch.strings[:2]), keywords, weights, biases(300)).scan.margins
+    margins = scan_compiled(batch, keywords, weights, biases(300)).margins
+    np.testing.assert_array_equal(margins, np.tile(expected, (4000, 1)))
 
 
 def test_more_hits_than_the_kernel_has_room_for():
     batch = Batch(["猫 AI art"] * 5000)
-    hits = scan_compiled(batch, Keywords(KEYWORDS, FOLDING), TermWeights.empty(0)).hits
+    hits = scan_compiled(batch, Keywords(KEYWORDS, FOLDING), TermWeights.empty(0), biases(0)).hits
     assert np.bincount(hits[:, 0]).tolist() == [3] * 5000
     batch = Batch(["猫", "提高考试" * 10_000, "提高考试" * 10_000 + "，高考"])
-    hits = scan_compiled(batch, Keywords(KEYWORDS, FOLDING), TermWeights.empty(0)).hits
+    hits = scan_compiled(batch, Keywords(KEYWORDS, FOLDING), TermWeights.empty(0), biases(0)).hits
     assert hits.tolist() == [[0, 2, 1], [2, 0, 10_001]]
 
 
@@ -167,7 +171,9 @@ def test_the_trace_equals_its_reference_to_the_bit(seed, width, fields, short, m
 
     def arrays(worth_loading):
         monkeypatch.setattr(compiling, "_WORTH_LOADING", worth_loading)
-        found, _, characters, places = scan_traced(batch, Keywords(KEYWORDS, FOLDING), weights)
+        found, _, characters, places = scan_traced(
+            batch, Keywords(KEYWORDS, FOLDING), weights, biases(width)
+        )
         return [
             *found[:3],
             *characters,

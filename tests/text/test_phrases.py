@@ -13,7 +13,7 @@ from fenlei.text.folding import decode, encode
 from fenlei.text.keywords import Keywords
 from fenlei.text.scanning import scan_traced
 from fenlei.text.terms import Batch
-from tests.text.test_kernels import FOLDING, random_texts, random_weights
+from tests.text.test_kernels import FOLDING, biases, random_texts, random_weights
 
 
 @pytest.fixture(params=[True, False], ids=["compiled", "plain"])
@@ -24,7 +24,7 @@ def either_way(request, monkeypatch):
 def test_phrases_part_the_shares_and_merge_by_spelling(either_way):
     batch = Batch(random_texts(1, 60))
     weights = random_weights(1, batch, 3, True, np.int16)
-    _, _, characters, places = scan_traced(batch, Keywords([], FOLDING), weights)
+    _, _, characters, places = scan_traced(batch, Keywords([], FOLDING), weights, biases(3))
     shares = np.random.default_rng(1).normal(1, 1, len(places.firsts))
     found = phrases.find_phrases(characters, phrases.Spans(*places[:2], shares, places.bounds))
     numbers, merged = phrases.by_spelling(characters.entries, found, found.bounds)

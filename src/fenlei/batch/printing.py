@@ -88,14 +88,15 @@ def _numbers(millionths: Array) -> tuple[Strings, Strings]:
     """In two halves, of three digits each."""
     high = millionths // 1000
     low, (firsts, seconds) = millionths - 1000 * high, _halves()
-    first = np.where(high > 0, 1000 + 2 * high + (low > 0), low)
-    return firsts[first], seconds[low * (high > 0)]
+    return firsts[2 * high + (low > 0)], seconds[low + 1000 * (high == 0)]
 
 
 @cache
 def _halves() -> tuple[Strings, Strings]:
-    firsts = [plain_line(low / ONE)[:-1] for low in range(1000)]
-    for high in range(1001):
+    """Under a thousandth, the second half is all of a number."""
+    firsts = [b"", b""]
+    for high in range(1, 1001):
         firsts += [plain_line(high / 1000)[:-1], b"0.%03d" % high]
-    seconds = (f"{low % 1000:03d}".rstrip("0") for low in range(1001))
-    return Strings.of_bytes([*firsts, b""]), Strings.of(seconds)
+    seconds = [(b"%03d" % low).rstrip(b"0") for low in range(1000)]
+    seconds += [plain_line(low / ONE)[:-1] for low in range(1000)]
+    return Strings.of_bytes([*firsts, b""]), Strings.of_bytes([*seconds, b""])

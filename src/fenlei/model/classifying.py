@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
+from operator import getitem, truediv
 from types import MethodType
 from typing import Any, NamedTuple, cast
 
@@ -14,28 +15,45 @@ from fenlei.model.explaining import Reasons, explained_runs
 from fenlei.model.margins import Weighed, weigh
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
-from fenlei.records import Decision, Document, Why
+from fenlei.records import Decision, Document, Source, Status, Why
 from fenlei.text.compiling import kernel, when_worthwhile
 from fenlei.text.terms import Batch
 
-STATUSES, SOURCES = ("none", "filed", "review"), ("model", "rule")
+STATUSES: tuple[Status, ...] = ("none", "filed", "review")
+SOURCES: tuple[Source, ...] = ("model", "rule")
 ONE = 1_000_000
 """A decision's probabilities are whole numbers of so many parts."""
 
-_STATUSES, _SOURCES = np.array(STATUSES, object), np.array(SOURCES, object)
-_CELLS = 1 << 17  # documents × categories at once
+_CELLS = 1 << 19  # documents × categories at once
 
 
-class Ranking(NamedTuple):
-    """A row for each document. Categories are places in `Parts.present_categories`."""
+_CHOSEN = 1 << 30  # above the bits of any probability
+_RANKED = 5  # the rows of a ranking's table that come before the order
 
-    statuses: Array  # places in `STATUSES`
-    sources: Array
-    confidences: Array
-    order: Array  # the labels, then the likeliest others
-    scores: Array  # in that order
-    labels: Array  # how many of them are labels
-    shown: Array  # and how many have their score shown
+
+def _row(place: int) -> Any:
+    return property(lambda ranking: ranking.table[place])
+
+
+class Ranking:
+    """The `table` has a column for each document. Categories are places in `present_categories`."""
+
+    statuses, sources, confidences = _row(0), _row(1), _row(2)  # places in `STATUSES`, `SOURCES`
+    labels = _row(3)  # how many of the `order` are labels
+    shown = _row(4)  # and how many have their score shown
+
+    def __init__(self, table: Array) -> None:
+        self.table, self.width = table, (len(table) - _RANKED) // 2
+
+    @property
+    def order(self) -> Array:
+        """A row for each document: the labels, then the likeliest others."""
+        return self.table[_RANKED : _RANKED + self.width].T
+
+    @property
+    def scores(self) -> Array:
+        """In that order."""
+        return self.table[_RANKED + self.width :].T
 
 
 class Decided(NamedTuple):
@@ -45,11 +63,14 @@ class Decided(NamedTuple):
     whole: Batch
     batch: Batch  # as the model reads it
     weighed: Weighed
-    chosen: Flags
     ranking: Ranking
     top: int
     corrections: Mapping[int, tuple[str, ...]]
     errors: Mapping[int, str]
+
+    @property
+    def chosen(self) -> Flags:
+        return _choose(self.parts, self.weighed)
 
     def decisions_apart(self) -> dict[int, Decision]:
         """Of the unreadable, the corrected, and those that fall back: by row, and without ids."""
@@ -90,13 +111,13 @@ class Decided(NamedTuple):
         """For the category that comes first in each decision."""
         columns = self.ranking.order[:, 0].copy()
         if self.parts.renames:
-            trained = self.weighed.probabilities[:, : self.chosen.shape[1]]
+            trained = self.weighed.probabilities[:, : len(self.parts.categories)]
             columns = (trained + 2.0 * self.chosen).argmax(axis=1)
         return Reasons(self.parts, self.batch, self.weighed, columns)
 
     def decisions(self, ids: Iterable[str], rows: Array | None = None) -> list[Decision]:
         """Of all documents or of these `rows`, whose `ids` are given."""
-        ranking = self.ranking if rows is None else Ranking._make(c[rows] for c in self.ranking)
+        ranking = self.ranking if rows is None else Ranking(self.ranking.table[:, rows])
         decisions = _as_objects(self.parts, ranking, ids)
         if self.corrections or self.errors:
             for place, row in enumerate(range(len(decisions)) if rows is None else rows.tolist()):
@@ -120,10 +141,15 @@ class Decided(NamedTuple):
         return decisions
 
 
+def check_top(top: int) -> None:
+    if top < 1:
+        raise ValueError(f"top must be at least 1, but it is {top}.")
+
+
 def decide(parts: Parts, whole: Batch, top: int, why: bool) -> Iterator[tuple[slice, Decided]]:
     """In runs of rows. Only with `why` can they give reasons."""
-    for chunk in chunks(parts, whole.size):
-        own = whole.part(chunk) if chunk.stop - chunk.start < whole.size else whole
+    for chunk in (every := chunks(parts, whole.size)):
+        own = whole.part(chunk) if len(every) > 1 else whole
         if not why:
             yield chunk, _decide(parts, own, top, False)
         for run, trace in explained_runs(own) if why else ():
@@ -134,11 +160,10 @@ def decide(parts: Parts, whole: Batch, top: int, why: bool) -> Iterator[tuple[sl
 def _decide(parts: Parts, whole: Batch, top: int, trace: bool) -> Decided:
     batch = parts.read(whole)
     weighed = weigh(parts, batch, trace)
-    chosen = _choose(parts, weighed)
-    ranking = _rank(parts, weighed, chosen, top)
+    ranking = _rank(parts, weighed, top)
     corrections = _find_corrections(parts, whole)
-    errors = _find_errors(whole)
-    return Decided(parts, whole, batch, weighed, chosen, ranking, top, corrections, errors)
+    errors = _find_errors(whole) if whole.documents else {}
+    return Decided(parts, whole, batch, weighed, ranking, top, corrections, errors)
 
 
 def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:
@@ -155,45 +180,61 @@ def score(parts: Parts, documents: Sequence[str | Document]) -> Floats:
 
 def chunks(parts: Parts, documents: int) -> list[slice]:
     """Of so many documents, those to decide at once."""
-    size = max(_CELLS // parts.scorer.width, 1)
+    if (size := _CELLS // parts.scorer.width or 1) >= documents > 0:
+        return [slice(0, documents)]
     return [slice(start, min(start + size, documents)) for start in range(0, documents, size)]
 
 
 def _choose(parts: Parts, weighed: Weighed) -> Flags:
     """Each document's categories, among the trained ones."""
     calibration, width = parts.calibration, len(parts.categories)
-    margins, probabilities = weighed.margins, weighed.probabilities
-    if calibration.multi_label:
-        chosen = margins > calibration.cut
-        if calibration.at_least_one:
-            chosen[np.arange(len(margins)), margins.argmax(axis=1)] |= ~weighed.forced.any(axis=1)
-        chosen = chosen & weighed.known[:, None] & ~weighed.forbidden | weighed.forced
-        return np.ascontiguousarray(chosen[:, :width])
-    rows, best = np.arange(len(margins)), probabilities[:, :width].argmax(axis=1)
-    chosen, wins = np.zeros((len(margins), width), bool), weighed.known
-    if len(weighed.hits) or margins.shape[1] > width:
-        likelier = probabilities[rows, best] > probabilities[:, width:].sum(axis=1)
+    margins, forced, forbidden = weighed.margins, weighed.forced, weighed.forbidden
+    if not calibration.multi_label:
+        chosen = np.zeros((len(margins), width), bool)
+        best = weighed.probabilities[:, :width].argmax(axis=1)
+        chosen[np.arange(len(margins)), best] = _likeliest_wins(parts, weighed)
+        return chosen
+    chosen = margins > calibration.cut
+    if calibration.at_least_one:
+        free = forced is None or ~forced.any(axis=1)
+        chosen[np.arange(len(margins)), margins.argmax(axis=1)] |= free
+    chosen &= weighed.known[:, None]
+    if forced is not None and forbidden is not None:
+        chosen = chosen & ~forbidden | forced
+    return np.ascontiguousarray(chosen[:, :width])
+
+
+def _likeliest_wins(parts: Parts, weighed: Weighed) -> Flags:
+    """With one label: whether that is any of the categories."""
+    probabilities, width = weighed.probabilities, len(parts.categories)
+    if weighed.forced is None and probabilities.shape[1] == width:
+        return weighed.known
+    best = probabilities[np.arange(len(probabilities)), probabilities[:, :width].argmax(axis=1)]
+    likelier = best > probabilities[:, width:].sum(axis=1)
+    if weighed.forced is not None:
         likelier[weighed.ruled] |= weighed.forced[weighed.ruled].any(axis=1)
-        wins = wins & likelier
-    chosen[rows, best] = wins
-    return chosen
+    return np.asarray(weighed.known & likelier)
 
 
-def _rank(parts: Parts, weighed: Weighed, chosen: Flags, top: int) -> Ranking:
+def _rank(parts: Parts, weighed: Weighed, top: int) -> Ranking:
     """Under today's names, with at least `top` scores each."""
-    probabilities, doubted = weighed.probabilities, _doubted(parts, weighed, chosen)
-    if parts.renames:
-        probabilities = parts.renamed(probabilities[:, : len(parts.categories)])
-        chosen = parts.renamed(chosen)
-    size, top = len(chosen), min(top, chosen.shape[1])
-    width = max(top, chosen.sum(axis=1).max()) if parts.calibration.multi_label else top
-    columns, ranked = np.empty((5, size), np.int64), np.empty((2, size, width), np.int64)
-    rank = when_worthwhile(_rank_rows, (chosen.size + size * width**2) // 4)
-    unlabelled = rank(
-        probabilities, chosen, doubted, weighed.ruled, top, columns, ranked, np.empty(width + 1)
+    probabilities, doubted, count = weighed.probabilities, weighed.disputed, len(parts.categories)
+    if parts.calibration.multi_label or parts.renames or parts.review_below:
+        doubted = _doubted(parts, weighed, chosen := _choose(parts, weighed))
+        probabilities = np.ascontiguousarray(parts.renamed(probabilities[:, :count]))
+        count, wins = probabilities.shape[1], np.zeros(len(chosen), bool)
+        keys = probabilities.view(np.int32) | (chosen := parts.renamed(chosen)) * np.int32(_CHOSEN)
+        most = np.count_nonzero(chosen, axis=1).max() if parts.calibration.multi_label else 1
+    else:
+        keys, wins, most = probabilities.view(np.int32), _likeliest_wins(parts, weighed), 1
+    width = max(top := min(top, count), most)
+    ranking = Ranking(np.empty((_RANKED + 2 * width, len(keys)), np.int64))
+    rank, room = (
+        when_worthwhile(_rank_rows, len(keys) * (count + 16) * width // 8),
+        np.zeros(count + 15 & -16, u64),
     )
-    ranking = Ranking(
-        columns[0], columns[1], columns[2], ranked[0], ranked[1], columns[3], columns[4]
+    unlabelled = rank(
+        probabilities, keys, count, wins, doubted, weighed.ruled, top, ranking.table, room
     )
     if unlabelled:
         none = np.flatnonzero(ranking.labels == 0)
@@ -206,33 +247,37 @@ def _rank(parts: Parts, weighed: Weighed, chosen: Flags, top: int) -> Ranking:
 @kernel
 def _rank_rows(
     probabilities: Floats,
-    chosen: Flags,
+    keys: Array,
+    count: int,
+    wins: Flags,
     doubted: Flags,
     ruled: Flags,
     top: int,
-    columns: Array,
-    ranked: Array,
-    keys: Array,
+    table: Array,
+    room: Array,
 ) -> int:
-    """By being chosen, by probability and then by place. Gives how many have no label."""
-    width, unlabelled = ranked.shape[2], 0
-    for row in range(len(chosen)):
-        order, labels, least = ranked[0, row], 0, -1.0
-        for column in range(chosen.shape[1]):
-            key = np.float64(probabilities[row, column]) + 2 * chosen[row, column]
-            labels += chosen[row, column]
-            if column < width or key > least:
-                at = min(column, width - 1)
-                while at and keys[u64(at - 1)] < key:
-                    keys[u64(at)], order[u64(at)] = keys[u64(at - 1)], order[u64(at - 1)]
-                    at -= 1
-                keys[u64(at)], order[u64(at)] = key, column
-                least = keys[width - 1]
+    """The first `count` columns by their keys, and then by place. Gives how many have no label.
+
+    Labels are those that are `_CHOSEN`, or else the first if it `wins`.
+    """
+    width, unlabelled, half = (len(table) - _RANKED) // 2, 0, u64(32)
+    for row in range(u64(len(keys))):
+        for column in range(u64(count)):
+            room[column] = u64(keys[row, column]) << half | u64(count) - column
+        last, labels = u64(1 << 63), 0
         for place in range(width):
-            ranked[1, row, place] = np.rint(np.float64(probabilities[row, order[place]]) * ONE)
-        columns[0, row], columns[1, row] = 2 if doubted[row] else min(labels, 1), ruled[row]
-        columns[2, row] = ranked[1, row, max(labels - 1, 0)]
-        columns[3, row], columns[4, row] = labels, max(labels, top)
+            gap = below = last - u64(1)  # to the next key; this has no branch, and is vectorised
+            for column in range(u64(len(room))):
+                gap = min(gap, below - room[column])
+            last = below - gap
+            table[u64(_RANKED + place), row] = best = u64(count) - (last << half >> half)
+            labels += int(last >> half >= _CHOSEN)
+            score = np.rint(np.float64(probabilities[row, best]) * ONE)
+            table[u64(_RANKED + width + place), row] = score
+        labels += wins[row]
+        table[0, row], table[1, row] = 2 if doubted[row] else min(labels, 1), ruled[row]
+        table[2, row] = table[u64(_RANKED + width + max(labels - 1, 0)), row]
+        table[3, row], table[4, row] = labels, max(labels, top)
         unlabelled += labels == 0
     return unlabelled
 
@@ -248,7 +293,9 @@ def _doubted(parts: Parts, weighed: Weighed, chosen: Flags) -> Flags:
         doubted = doubted.copy()
         rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
         low = _in_parts(weighed.probabilities[rows, columns]) / ONE < parts.review_below
-        doubted[rows[low & ~weighed.forced[rows, columns]]] = True
+        doubted[rows[low if weighed.forced is None else low & ~weighed.forced[rows, columns]]] = (
+            True
+        )
     return doubted
 
 
@@ -271,29 +318,34 @@ class _Scores:
         self._lists: list[list[Any]] = []
 
     def __call__(self, row: int) -> dict[str, float]:
-        order, scores = self._ranking.order, self._ranking.scores
         if not self._lists:
-            self._lists = [self._names[order].ravel().tolist(), (scores / ONE).ravel().tolist()]
-        start = row * order.shape[1]
-        own = slice(start, start + self._ranking.shown.item(row))
-        return dict(zip(self._lists[0][own], self._lists[1][own], strict=True))
+            own = self._ranking
+            columns = (self._names[own.order], own.scores / ONE, own.shown)
+            self._lists = [column.ravel().tolist() for column in columns]
+        (names, scores, shown), start = self._lists, row * self._ranking.width
+        end = start + shown[row]
+        return dict(zip(names[start:end], scores[start:end], strict=True))
 
 
 def _as_objects(parts: Parts, ranking: Ranking, ids: Iterable[str]) -> list[Decision]:
-    names, counts = parts.present_names, ranking.labels.tolist()
-    labels = names[ranking.order[:, : max(counts)]].tolist()
-    if min(counts) < max(counts):
-        labels = [own[:count] for own, count in zip(labels, counts, strict=True)]
-    scores: Any = map(MethodType, repeat(_Scores(names, ranking)), range(len(counts)))
+    names = parts.present_categories
+    statuses, sources, confidences, counts, _, firsts = ranking.table[: _RANKED + 1].tolist()
+    labels = [[names[first]] for first in firsts]
+    if counts.count(1) < len(counts):
+        rows = np.flatnonzero(ranking.labels != 1)
+        others = parts.present_names[ranking.order[rows, : max(counts)]].tolist()
+        for row, own in zip(rows.tolist(), others, strict=True):
+            labels[row] = own[: counts[row]]
+    scores: Any = map(MethodType, repeat(_Scores(parts.present_names, ranking)), range(len(counts)))
     # Column by column, so that no Python code but the constructor runs for each document.
     decisions = map(
         Decision,
         ids,
-        _STATUSES[ranking.statuses].tolist(),
+        map(getitem, repeat(STATUSES), statuses),
         labels,
-        (ranking.confidences / ONE).tolist(),
+        map(truediv, confidences, repeat(float(ONE))),
         repeat(parts.calibration.calibrated),
-        _SOURCES[ranking.sources].tolist(),
+        map(getitem, repeat(SOURCES), sources),
         scores,
     )
     return list(decisions)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fenlei.arrays import Array, Flags, State
+from fenlei.arrays import Array, Flags, State, stretches
 from fenlei.model.fingerprints import CHARACTER, Fingerprints, fingerprints, joined, signs_of
 from fenlei.records import key_of
 from fenlei.text.folding import Folding
@@ -151,9 +151,7 @@ class Corrections:
         ordered, owners, earlier = self._by_clause
         distinct, firsts, counts = np.unique(clauses, return_index=True, return_counts=True)
         starts = ordered.searchsorted(distinct)
-        sizes = ordered.searchsorted(distinct, "right") - starts
-        own = np.repeat(np.arange(len(distinct)), sizes)
-        rows = (starts - sizes.cumsum() + sizes)[own] + np.arange(len(own))
+        own, rows = stretches(starts, ordered.searchsorted(distinct, "right") - starts)
         # A repeated clause is shared as often as the text with fewer of it has it.
         worth = weights[firsts][own] * (earlier[rows] < counts[own])
         return np.bincount(owners[rows], worth, len(self.labels))

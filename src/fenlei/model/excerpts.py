@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.parts import Parts
 from fenlei.records import Span
 from fenlei.text.folding import Folded
-from fenlei.text.scanning import scan_traced
 from fenlei.text.terms import TF_WEIGHTS, Batch
 
 LONGEST_EXPLAINED = 100_000
@@ -54,21 +53,22 @@ def excerpt_of(parts: Parts, fields: Sequence[str], column: int, keywords: Array
     others = beside = [field[:LONGEST_EXPLAINED] for field in others]
     if not isinstance(parts.scorer, LinearScorer):
         return Excerpt([text[:LONGEST_EXPLAINED], *others], [(0, LONGEST_EXPLAINED)], np.zeros(0))
-    weights, wanted = parts.scorer.weights, keywords[:_KEYWORDS].tolist()
+    weights, wanted = parts.scorer.weights, keywords[:_KEYWORDS]
     counts, firsts = np.zeros((2, len(weights.hashes)), np.int64)
     places: list[int] = []
     for start, end in _windows(text):
         window = Batch([text[start:end], *others], len(fields))
-        *_, characters, found = scan_traced(window, parts.rules.keywords, weights)
+        *_, characters, found = parts.scorer.traced(window, parts.rules.keywords)
         others = [""] * len(others)
         new, at = np.unique(found.terms, return_index=True)
         new, at = new[counts[new] == 0], at[counts[new] == 0]
         firsts[new] = start + np.minimum(characters.starts[found.firsts[at]], end - start - 1)
         counts += np.bincount(found.terms, minlength=len(counts))
-        searches = [(keyword, 0, characters.bounds.item(1) - 1) for keyword in wanted]
-        spans = parts.rules.keywords.true_spans(Folded(*characters[:3]), searches)
-        places += [start + a for own in spans for a, _ in islice(own, _PLACES_EACH)]
-        wanted = [keyword for keyword, own in zip(wanted, spans, strict=True) if not len(own)]
+        searches = np.array([(n, 0, characters.bounds[1] - 1) for n in wanted], int).reshape(-1, 3)
+        owners, starts, _ = parts.rules.keywords.true_spans(Folded(*characters[:3]), searches)
+        is_early = np.arange(len(owners)) - owners.searchsorted(owners) < _PLACES_EACH
+        places += (start + starts[is_early]).tolist()
+        wanted = np.delete(wanted, owners)
     met, totals = np.flatnonzero(counts), np.zeros(len(counts))
     factors = TF_WEIGHTS.take(counts[met], mode="clip").astype(np.float64)
     norm = np.linalg.norm(factors * weights.scales[met])

@@ -1,15 +1,14 @@
 """Why documents got their decisions."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import itemgetter
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fenlei.arrays import Array
+from fenlei.arrays import Array, stretches
 from fenlei.model.excerpts import JOINT, LONGEST_EXPLAINED, Excerpt, excerpt_of
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.listing import Listing, fields_of, list_terms, offsets_of, slices
@@ -17,18 +16,28 @@ from fenlei.model.margins import Weighed
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import Evidence
 from fenlei.model.sentences import weightiest_sentences
-from fenlei.records import FiredRule, Share, Span, TermShare, Why
-from fenlei.rules.matches import keyword_spans, rule_numbers
+from fenlei.records import FiredRule, Share, TermShare, Why
+from fenlei.rules.matches import KeywordSpans, fired_rules, keyword_spans
 from fenlei.text.code_points import bounds_of
 from fenlei.text.fold_table import CODE
 from fenlei.text.folding import decode
 from fenlei.text.phrases import Spans, by_spelling, find_phrases, strongest
 from fenlei.text.places import Characters
-from fenlei.text.scanning import scan_traced
 from fenlei.text.terms import FIELDS, Batch
 
 _TRACED = 1 << 18  # characters at once
 _URL = FIELDS.index("url")
+SHOWN_FIELDS = (*FIELDS, "rule")
+_NONE = np.zeros(0, np.int64)
+
+
+class _Hints(NamedTuple):
+    """The rules that add to the explained columns, by document."""
+
+    rows: Array = _NONE
+    numbers: Array = _NONE
+    bonuses: Array = _NONE
+    spans: KeywordSpans = KeywordSpans(_NONE, _NONE, _NONE, _NONE)
 
 
 def explained_runs(batch: Batch) -> Iterator[tuple[slice, bool]]:
@@ -58,10 +67,13 @@ class Reasons:
         self._margins = weighed.margins[np.arange(batch.size), columns].astype(np.float64)
         self._evidence: list[Evidence] = []
         self._locate(batch, weighed)
-        self.rule_numbers = rule_numbers(parts.rules, self._hits) if len(self._hits) else {}
+        self.fired = fired_rules(parts.rules, self._hits) if len(self._hits) else (_NONE, _NONE)
         self.neighbours = {n: e.neighbours for n, e in enumerate(self._evidence) if e.neighbours}
-        self._others = self._beside_words(batch) + list(self._hints(weighed))
-        self._others.sort(key=itemgetter(0))
+        self._hints, self._beside = self._find_hints(weighed), self._beside_words(batch)
+        # The others, which are no phrases, are numbered from the hints on. These are by document.
+        rows = np.append(self._hints.rows, np.array([row for row, _ in self._beside], np.int64))
+        self._others = np.lexsort((np.arange(len(rows)) < len(self._hints.rows), rows))
+        self._other_rows = rows[self._others]
         self._phrases = find_phrases(self._characters, self._places)
         self.sentences = self._weightiest_sentences()
         self._choose()
@@ -69,7 +81,7 @@ class Reasons:
     def _locate(self, batch: Batch, weighed: Weighed) -> None:
         scorer = self.parts.scorer
         if isinstance(scorer, LinearScorer):
-            traced = weighed.traced or scan_traced(batch, self.parts.rules.keywords, scorer.weights)
+            traced = weighed.traced or scorer.traced(batch, self.parts.rules.keywords)
             self.packed, self._characters = traced.packed, traced.characters
             self._places = scorer.places(traced, self.columns)
             if self.excerpt:
@@ -100,32 +112,33 @@ class Reasons:
             for term in evidence.shares(batch.documents[row], column, self.parts.folding)
         ]
 
-    def _hints(self, weighed: Weighed) -> Iterator[tuple[int, Share]]:
+    def _find_hints(self, weighed: Weighed) -> _Hints:
         (rows, targets, _), bonuses, rules = weighed.effects, weighed.bonuses, self.parts.rules
         if not len(bonuses):
-            return
+            return _Hints()
         own = np.flatnonzero(
             (bonuses != 0) & (rules.targets.columns[targets] == self.columns[rows])
         )
         own = own[np.lexsort((targets[own], rows[own]))]
-        numbers = rules.targets.rules[targets[own]].tolist()
-        fired = list(zip(rows[own].tolist(), numbers, strict=True))
-        cells = zip(fired, bonuses[own].tolist(), self._keyword_spans(fired), strict=True)
-        for (row, number), bonus, spans in cells:
-            begin = self._begins[row]
-            keywords = " ".join({self._text[begin + a : begin + b]: 0 for a, b in spans})
-            yield row, (keywords or rules.texts[number], bonus, spans, "rule")
+        fired = rows[own], rules.targets.rules[targets[own]]
+        return _Hints(*fired, bonuses[own], self._keyword_spans(fired))
+
+    def _other(self, number: int) -> Share:
+        if number >= len((hints := self._hints).rows):
+            return self._beside[number - len(hints.rows)][1]
+        spans = hints.spans.of(number, begin := self._begins[hints.rows.item(number)])
+        keywords = " ".join({self._text[begin + a : begin + b]: 0 for a, b in spans})
+        keywords = keywords or self.parts.rules.texts[hints.numbers.item(number)]
+        return keywords, hints.bonuses.item(number), spans, "rule"
 
     def _weightiest_sentences(self) -> Array:
         origins, shares = self._characters.starts[self._phrases.firsts], self._phrases.shares
-        if hints := sorted(
-            (self._begins[row] + start, share / len(offsets))
-            for row, (_, share, offsets, _) in self._others
-            for start, _ in offsets
-        ):
-            starts, bonuses = zip(*hints, strict=True)
-            places = origins.searchsorted(starts)
-            origins, shares = np.insert(origins, places, starts), np.insert(shares, places, bonuses)
+        if len((spans := self._hints.spans).starts):
+            own, places = stretches(spans.firsts, spans.sizes)
+            starts, bonuses = spans.starts[places], self._hints.bonuses[own] / spans.sizes[own]
+            places = origins.searchsorted(starts := starts[order := np.lexsort((bonuses, starts))])
+            origins = np.insert(origins, places, starts)
+            shares = np.insert(shares, places, bonuses[order])
         found = weightiest_sentences(self.packed, origins, shares)
         if self.excerpt:
             sentence = self._text[found[0, 0] : found[1, 0]]
@@ -140,9 +153,11 @@ class Reasons:
         groups = phrases.bounds[np.arange(len(phrases.bounds)) % fields % _URL == 0]
         self._numbers, shares = by_spelling(self._characters.entries, phrases, groups)
         bounds, sources = phrases.bounds[::fields], None
-        if self._others:
-            rows = np.array([row for row, _ in self._others])
-            places, others = bounds[rows + 1], [term[1] for _, term in self._others]
+        if len(rows := self._other_rows):
+            places = bounds[rows + 1]
+            others = np.append(self._hints.bonuses, [own[1] for _, own in self._beside])[
+                self._others
+            ]
             sources = np.insert(np.arange(len(shares)), places, np.arange(-len(rows), 0))
             shares = np.insert(shares, places, others)
             bounds = bounds + rows.searchsorted(np.arange(len(bounds)))
@@ -150,7 +165,7 @@ class Reasons:
         self.shares, self._sources = shares[shown], shown if sources is None else sources[shown]
 
     def spelled(self) -> tuple[Array, Array, Array, dict[int, tuple[str, str]]]:
-        """Each shown phrase's start and end in `packed`, and its place in `FIELDS`.
+        """Each shown phrase's start and end in `packed`, and its place in `SHOWN_FIELDS`.
 
         Last, by their places, the spellings and fields of those that the text doesn't spell so.
         """
@@ -159,14 +174,22 @@ class Reasons:
         firsts, lasts = phrases.firsts[self._sources[own]], phrases.lasts[self._sources[own]]
         starts, stops = origins[firsts], ends[lasts]
         fields = fields_of(self.packed, phrases, self._sources[own])
-        found[:, own if self._others else slice(None)] = starts, stops, fields
+        found[:, own if len(self._others) else slice(None)] = starts, stops, fields
         broken = np.flatnonzero(stops - starts != lasts + 1 - firsts)  # by a line's end, say
         odd = {
             place: (decode(entries[firsts[n] : lasts[n] + 1] & CODE), FIELDS[fields[n]])
             for n, place in zip(broken.tolist(), np.flatnonzero(own)[broken].tolist(), strict=True)
         }
-        for place in np.flatnonzero(~own).tolist():
-            odd[place] = self._others[self._sources.item(place)][1][::3]
+        places, spans = np.flatnonzero(~own), self._hints.spans
+        numbers = self._others[self._sources[places]]
+        once = np.append(spans.sizes, 0).take(numbers, mode="clip") == 1  # a hint with one keyword
+        at = spans.firsts[numbers[once]]
+        found[:2, places[once]], found[2, places[once]] = (
+            (spans.starts[at], spans.ends[at]),
+            len(FIELDS),
+        )
+        for place, number in zip(places[~once].tolist(), numbers[~once].tolist(), strict=True):
+            odd[place] = self._other(number)[::3]
         return found[0], found[1], found[2], odd
 
     def why(self, row: int) -> Why:
@@ -184,10 +207,10 @@ class Reasons:
         )
 
     def _terms_of(self, row: int) -> Iterable[Share]:
-        if not (self._others or self._evidence or self.excerpt):
+        if not (len(self._others) or self._evidence or self.excerpt):
             return self._terms.of(row)
-        first, end = (bisect_left(self._others, n, key=itemgetter(0)) for n in (row, row + 1))
-        others = [share for _, share in self._others[first:end]]
+        first, end = self._other_rows.searchsorted((row, row + 1))
+        others = list(map(self._other, self._others[first:end].tolist()))
         if self._evidence:
             own = [_as_share(term) for term in self._evidence[row].terms if not _stands_apart(term)]
         else:
@@ -215,25 +238,27 @@ class Reasons:
     @cached_property
     def _shown(self) -> Listing:
         (starts, ends, places, odd), sources = self.spelled(), self._sources
-        spellings, fields = slices(self._text, starts, ends), [FIELDS[n] for n in places.tolist()]
+        spellings = slices(self._text, starts, ends)
+        fields = [SHOWN_FIELDS[n] for n in places.tolist()]
         for place, own in odd.items():
             spellings[place], fields[place] = own
         found = (self.packed, self._characters, self._phrases, self._numbers)
         offsets = offsets_of(*found, sources[sources >= 0])
-        if self._others:
-            of_words = iter(offsets)
-            offsets = [next(of_words) if n >= 0 else self._others[n][1][2] for n in sources]
+        if len(self._others):
+            of_words, others = iter(offsets), self._others.tolist()
+            offsets = [next(of_words) if n >= 0 else self._other(others[n])[2] for n in sources]
         return Listing(spellings, self.shares.tolist(), offsets, fields, self.cuts.tolist())
 
     @cached_property
     def _rules(self) -> dict[int, tuple[FiredRule, ...]]:
-        fired = [(row, number) for row, own in self.rule_numbers.items() for number in own]
-        rules, spans = self.parts.rules, iter(self._keyword_spans(fired))
-        spans = map(self.excerpt.in_whole, spans) if self.excerpt else spans
-        return {
-            row: tuple(FiredRule(rules.texts[n], rules.lines[n], next(spans)) for n in own)
-            for row, own in self.rule_numbers.items()
-        }
+        rules, found = self.parts.rules, dict[int, tuple[FiredRule, ...]]()
+        if len(self.fired[0]):
+            spans = self._keyword_spans(self.fired)
+            for cell, (row, n) in enumerate(np.transpose(self.fired).tolist()):
+                own = spans.of(cell, self._begins[row])
+                own = self.excerpt.in_whole(own) if self.excerpt else own
+                found[row] = (*found.get(row, ()), FiredRule(rules.texts[n], rules.lines[n], own))
+        return found
 
     @cached_property
     def _text(self) -> str:
@@ -244,7 +269,7 @@ class Reasons:
         """Of each document in `_text`."""
         return list(self.packed.bounds[:: self.packed.fields].tolist())
 
-    def _keyword_spans(self, wanted: Sequence[tuple[int, int]]) -> list[tuple[Span, ...]]:
+    def _keyword_spans(self, wanted: tuple[Array, Array]) -> KeywordSpans:
         return keyword_spans(self.parts.rules, self._hits, wanted, self._characters, self.packed)
 
 

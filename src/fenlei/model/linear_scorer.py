@@ -19,8 +19,6 @@ from fenlei.text.scanning import Scan, Traced, scan, scan_traced
 from fenlei.text.terms import TF_WEIGHTS, Batch
 from fenlei.text.weights import TermWeights
 
-_TINY = np.array(2e-38, np.float32)  # in place of a norm of 0, whose sums are 0
-
 
 @dataclass(frozen=True)
 class LinearScorer:
@@ -42,13 +40,14 @@ class LinearScorer:
         return self.spelled.tobytes().decode().split("\n")[: len(self.weights.hashes)]
 
     def score(self, batch: Batch, keywords: Keywords) -> Scored:
-        return self.scored(scan(batch, keywords, self.weights))
+        return self.scored(scan(batch, keywords, self.weights, self.biases))
+
+    def traced(self, batch: Batch, keywords: Keywords) -> Traced:
+        return scan_traced(batch, keywords, self.weights, self.biases)
 
     def scored(self, found: Scan) -> Scored:
-        sums, norms, lengths, hits = found
+        margins, norms, lengths, hits = found
         known = norms.astype(bool)
-        margins: Floats = np.divide(sums, np.maximum(norms, _TINY)[:, None])
-        margins += self.biases
         return Scored(margins, known, lengths, hits, lambda: self._is_one_value(norms))
 
     def _is_one_value(self, norms: Floats) -> Flags:
@@ -63,7 +62,7 @@ class LinearScorer:
         return np.append(np.unique(values), np.float32(np.inf))
 
     def explain(self, fields: Sequence[str], column: int) -> Evidence:
-        traced = scan_traced(Batch(fields, len(fields)), self._no_keywords, self.weights)
+        traced = self.traced(Batch(fields, len(fields)), self._no_keywords)
         terms = list_terms(
             traced.packed, traced.characters, self.places(traced, np.array([column]))
         )

@@ -10,7 +10,7 @@ from fenlei.model.linear_scorer import LinearScorer
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import Scored, Scorer
 from fenlei.rules.ruleset import Effects
-from fenlei.text.scanning import Traced, scan_traced
+from fenlei.text.scanning import Traced
 from fenlei.text.terms import Batch
 
 _NO_EFFECTS = Effects(*np.zeros((3, 0), np.int64))
@@ -23,8 +23,8 @@ class Weighed(NamedTuple):
     margins: Floats
     probabilities: Floats
     known: Flags  # a known term, or a hint for some category
-    forced: Flags
-    forbidden: Flags
+    forced: Flags | None  # None if no `=>` rule fires on the batch
+    forbidden: Flags | None
     ruled: Flags  # whether a `=>` rule names a category for the document
     disputed: Flags  # whether such rules disagree
     hits: Array
@@ -37,7 +37,7 @@ def weigh(parts: Parts, batch: Batch, trace: bool = False) -> Weighed:
     """Score the terms, add the rules, and calibrate. A `trace` spares the reasons another pass."""
     rules, calibration, scorer, traced = parts.rules, parts.calibration, parts.scorer, None
     if trace and isinstance(scorer, LinearScorer):
-        traced = scan_traced(batch, rules.keywords, scorer.weights)
+        traced = scorer.traced(batch, rules.keywords)
         scored = scorer.scored(traced.scan)
     else:
         scored = scorer.score(batch, rules.keywords)
@@ -48,7 +48,7 @@ def weigh(parts: Parts, batch: Batch, trace: bool = False) -> Weighed:
         known |= evidence.add_to(margins, batch.documents, parts.folding)
     if rules.tests:
         hits = rules.with_tests(hits, batch.documents, lengths)
-    forced, forbidden = np.zeros(margins.shape, bool), np.zeros(margins.shape, bool)
+    forced = forbidden = None
     ruled: Any = np.zeros(len(margins), bool)
     disputed: Any = ruled
     allowed, effects, bonuses = margins, _NO_EFFECTS, _NO_EFFECTS.totals
@@ -61,6 +61,7 @@ def weigh(parts: Parts, batch: Batch, trace: bool = False) -> Weighed:
         )
         known[effects.documents[~negated]] = True
         if forcing.any() or parts.bindings:
+            forced, forbidden = np.zeros((2, *margins.shape), bool)
             cells = (effects.documents, rules.targets.columns[effects.targets])
             forced[tuple(side[forcing & ~negated] for side in cells)] = True
             forbidden[tuple(side[forcing & negated] for side in cells)] = True
@@ -73,8 +74,19 @@ def weigh(parts: Parts, batch: Batch, trace: bool = False) -> Weighed:
                 disputed |= forced.sum(axis=1) > 1
             allowed = _allowed(margins, forced, forbidden, calibration.multi_label)
     probabilities = calibration.probabilities(allowed)
-    of_rules = (forced, forbidden, ruled, disputed, hits, effects, bonuses)
-    return Weighed(margins, probabilities, known, *of_rules, traced)
+    return Weighed(
+        margins,
+        probabilities,
+        known,
+        forced,
+        forbidden,
+        ruled,
+        disputed,
+        hits,
+        effects,
+        bonuses,
+        traced,
+    )
 
 
 def _rests_on_one_character(scorer: Scorer, batch: Batch, scored: Scored) -> Flags:

@@ -12,12 +12,13 @@ from fenlei.errors import FenleiError
 from fenlei.files import PathLike
 from fenlei.messages import Message
 from fenlei.model import file
-from fenlei.model.classifying import Decided, chunks, decide, score
+from fenlei.model.classifying import Decided, check_top, chunks, decide, score
 from fenlei.model.columns import warn_of_missing
 from fenlei.model.parts import Parts
 from fenlei.model.scorer import as_batch
 from fenlei.readers import ReadOptions, frames
 from fenlei.records import Decision, Document, uncollected
+from fenlei.text.terms import Batch
 from fenlei.tree import Tree
 from fenlei.writers import OverwritePolicy
 from fenlei.writers.evidence import check_language
@@ -103,7 +104,7 @@ class Model:
         options = reading_for(self, ReadOptions(text_columns=named))
         parts = falling_back(self, fall_back)._parts
         texts = None if self.columns else frames.plain_texts(data, options)
-        rows = as_batch(self._listed(frames.read_frame(data, options) if texts is None else texts))
+        rows = batch_for(self, frames.read_frame(data, options) if texts is None else texts)
         top = min(top, len(self.categories))
         decided = (own for _, own in decide(parts, rows, max(top, 1), why))
         return frame_of(data, parts, decided, why, top, language)
@@ -144,13 +145,16 @@ def decided_chunks(
     model: Model, texts: Iterable[str | Document], top: int, why: bool = False
 ) -> Iterator[tuple[Iterable[str], Decided]]:
     """The decisions by columns, after their ids."""
-    if top < 1:
-        raise ValueError(f"top must be at least 1, but it is {top}.")
-    for rows, decided in decide(model._parts, as_batch(model._listed(texts)), top, why):
+    check_top(top)
+    for rows, decided in decide(model._parts, batch_for(model, texts), top, why):
         ids: Iterable[str] = map(str, range(rows.start + 1, rows.stop + 1))
         if documents := cast("Sequence[Document]", decided.whole.documents):
             ids = [n if own.id is None else own.id for n, own in zip(ids, documents, strict=True)]
         yield ids, decided
+
+
+def batch_for(model: Model, texts: Iterable[str | Document]) -> Batch:
+    return as_batch(model._listed(texts))
 
 
 def parts_of(model: Model) -> Parts:

@@ -49,7 +49,7 @@ def as_batch(documents: Sequence[str | Document]) -> Batch:
     """Each document's content and, if any is a page, the parts that are evidence of their own."""
     kinds = set(map(type, documents))
     if kinds <= {str}:
-        return Batch(cast("Sequence[str]", documents))
+        return Batch(documents)  # type: ignore[arg-type]
     whole = cast(Sequence[Document], documents)
     if kinds != {Document}:
         whole = list(map(as_document, documents))

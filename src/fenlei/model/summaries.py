@@ -6,35 +6,38 @@ import numpy as np
 
 from fenlei.arrays import Array
 from fenlei.model.classifying import STATUSES, Decided
-from fenlei.model.explaining import Reasons
+from fenlei.model.explaining import SHOWN_FIELDS, Reasons
 from fenlei.strings import Strings
 from fenlei.text.folding import decode
-from fenlei.text.terms import FIELDS
 from fenlei.text.utf8 import joined, one_line_each
 from fenlei.writers import evidence
-from fenlei.writers.evidence import JOINT, LONGEST_PHRASE, SIDES, one_line
+from fenlei.writers.evidence import (
+    JOINT,
+    LONGEST_LIST,
+    LONGEST_PHRASE,
+    RULES_NAMED,
+    SIDES,
+    one_line,
+)
 
 _TABLED = 300
 _SIGNED = Strings.of(f" {sign}{n / 100:.2f}" for sign in "+-" for n in range(_TABLED))
-_FIELDS = Strings.of(map(evidence.field_note, FIELDS))
+_FIELDS = Strings.of(map(evidence.field_note, SHOWN_FIELDS))
 
 
 def reason_lines(decided: Decided, language: str) -> Strings:
     """Each part has a `JOINT` in front, and the first is cut off."""
-    reasons, size = decided.reasons(), len(decided.chosen)
-    lines, texts = decided.parts.rules.lines, decided.parts.rules.texts
-    rules = {
-        row: one_line(evidence.rule_findings([(lines[n], texts[n]) for n in numbers], language))
-        for row, numbers in reasons.rule_numbers.items()
-    }
+    reasons, size = decided.reasons(), decided.whole.size
+    rules = [_rule_lines(reasons, language)] if len(reasons.fired[0]) else []
     last = {
         row: one_line([evidence.neighbour_finding(neighbours, language)])
         for row, neighbours in reasons.neighbours.items()
     }
     bare = (np.diff(reasons.cuts) == 0) & (decided.ranking.statuses == STATUSES.index("none"))
-    nothing = {*np.flatnonzero(bare).tolist()} - rules.keys() - last.keys()
+    bare[reasons.fired[0]] = False
+    nothing = {*np.flatnonzero(bare).tolist()} - last.keys()
     last |= dict.fromkeys(nothing, one_line([evidence.no_evidence(language)]))
-    parts = [*_sparse(rules, size), _phrase_lines(reasons, language), *_sparse(last, size)]
+    parts = [*rules, _phrase_lines(reasons, language), *_sparse(last, size)]
     starts, ends, is_part = reasons.sentences
     if reasons.parts.ignored:
         whole, read = (list(own.strings[:: own.fields]) for own in (decided.whole, decided.batch))
@@ -53,10 +56,31 @@ def _sparse(found: Mapping[int, str], size: int) -> list[Strings]:
     return [Strings.of(["", *(JOINT + each for each in found.values())])[picks]] if found else []
 
 
+def _rule_lines(reasons: Reasons, language: str) -> Strings:
+    """The first are named. Of the others, the first opens a list of lines."""
+    (rows, numbers), rules = reasons.fired, reasons.parts.rules
+    cuts = rows.searchsorted(np.arange(len(reasons.columns) + 1))
+    distinct, which = np.unique(numbers, return_inverse=True)
+    said = [(rules.lines[n], rules.texts[n]) for n in distinct.tolist()]
+    named = (JOINT + one_line(evidence.rule_findings([own], language)) for own in said)
+    opening = f"{JOINT}{evidence.worded('reasons.more_rules', language)}: "
+    parts = Strings.of([*named, *(f"{lead}{line}" for lead in (opening, ", ") for line, _ in said)])
+    kinds = (np.arange(len(rows)) - cuts[rows] - RULES_NAMED + 1).clip(0, 2)
+    lines = joined([parts[kinds * len(said) + which]], cuts)
+    most = RULES_NAMED + LONGEST_LIST // len(f", {max(rules.lines)}")
+    if len(long := np.flatnonzero(np.diff(cuts) > most)):
+        own = ([said[n] for n in which[cuts[row] : cuts[row + 1]].tolist()] for row in long)
+        cut = (JOINT + one_line(evidence.rule_findings(each, language)) for each in own)
+        return lines.replaced(long, Strings.of(cut))
+    return lines
+
+
 def _phrase_lines(reasons: Reasons, language: str) -> Strings:
     (starts, ends, fields, odd), codes = reasons.spelled(), reasons.packed.codes
     for place in np.flatnonzero(ends - starts > LONGEST_PHRASE).tolist():
-        odd.setdefault(place, (decode(codes[starts[place] : ends[place]]), FIELDS[fields[place]]))
+        odd.setdefault(
+            place, (decode(codes[starts[place] : ends[place]]), SHOWN_FIELDS[fields[place]])
+        )
     spellings = one_line_each(codes, starts, ends)
     if odd:
         places, own = np.array(list(odd)), (evidence.shown_term(*each) for each in odd.values())

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fenlei.arrays import Array, State
+from fenlei.arrays import Array, State, stretches
 from fenlei.errors import RuleError
 from fenlei.messages import Message
 from fenlei.records import Document, FiredRule
@@ -150,9 +150,7 @@ class RuleSet:
         """The targets that a scan's hits reach. `totals` add up the hits' counts."""
         fired = fire(self.programs, hits)
         starts = self.targets.rules.searchsorted(np.arange(len(self.texts) + 1))
-        sizes = np.diff(starts)[fired.rules]
-        rows = np.repeat(np.arange(len(sizes)), sizes)
-        targets = (starts[fired.rules] - sizes.cumsum() + sizes)[rows] + np.arange(len(rows))
+        rows, targets = stretches(starts[fired.rules], np.diff(starts)[fired.rules])
         return Effects(fired.documents[rows], targets, fired.totals[rows])
 
     def bonuses(self, effects: Effects, lengths: Array) -> Array:

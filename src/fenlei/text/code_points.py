@@ -34,14 +34,16 @@ class CodePoints(Sequence[str]):
 
 def bounds_of(strings: Sequence[str]) -> Array:
     """Where each starts in `codes_of` them, and the last one ends."""
-    if isinstance(strings, CodePoints):
+    if type(strings) is CodePoints:
         return np.asarray(strings.bounds - strings.bounds[0])
+    if len(strings) == 1:
+        return np.array((0, len(strings[0])))
     return np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
 
 
 def codes_of(strings: Sequence[str]) -> Array:
     """Always read-only, or numba would compile each kernel for both kinds of array."""
-    if not isinstance(strings, CodePoints):
+    if type(strings) is not CodePoints:
         return encode("".join(strings))
     codes = strings.codes[strings.bounds[0] : strings.bounds[-1]]
     codes.flags.writeable = False

@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from fenlei.errors import warn
 from fenlei.messages import Message
+from fenlei.text import lanes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -51,7 +52,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def when_worthwhile(function: _Function, characters: int) -> _Function:
-    """A kernel without `lanes` or, until the work pays for numba, its code as Python runs it."""
+    """A kernel that uses `lanes` only to prefetch or, until that pays, its code run by Python."""
     return function if worth_compiling(characters) else cast(_Function, interpreted(function))
 
 
@@ -61,6 +62,8 @@ def interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _uncompiled(function: Any) -> Callable[..., Any]:
+    if function is lanes:
+        function = SimpleNamespace(prefetch=lambda *_: None)
     if not isinstance(function, Kernel):
         return cast(Callable[..., Any], function)
     code, names = function.function.__code__, function.function.__globals__
@@ -132,6 +135,9 @@ def _numba() -> Any:
 
     numba.extending.typeof_impl.register(Kernel)(lambda callee, _: numba.typeof(callee.uncached))
     prefer_kernels()
+    # glibc keeps as much free memory as the largest block that it has freed, up to 32 MB, twice
+    # over. Otherwise each batch's arrays would be given back, and faulted in again.
+    np.empty(31 << 20, np.uint8)
     return numba
 
 

@@ -28,7 +28,7 @@ from fenlei.text.fold_table import (
 from fenlei.text.folding import Tables
 from fenlei.text.keywords import FILTER_SHIFT, INDEX_SHIFT, RIVAL_BITS, KeywordTables
 from fenlei.text.lanes import LANES
-from fenlei.text.places import Characters, Places, Trace
+from fenlei.text.places import Characters, Places, Trace, expanding
 from fenlei.text.terms import FIELD_STEP, LONGEST_SPELLING, MULTIPLIER, SEED, TF_WEIGHTS, Packed
 from fenlei.text.weight_tables import ID_BITS, STRIP, WeightTables
 from fenlei.text.word_edges import CONTEXT, DOUBTFUL
@@ -45,14 +45,15 @@ _NEEDS_CARE[SPACE] |= UNSPACED << KIND_SHIFT
 _PREFETCH_DISTANCE, _WIDE_DISTANCE = 64, 24  # in terms; the second where rows are wide
 _FEW_TERMS = 256  # too few to prefetch from a distance: all of theirs is fetched a step early
 _HUGE = 1 << 20
+TINY = np.float32(2e-38)  # in place of a norm of 0, whose sums are 0
 
 
 def longest(packed: Packed, folding: Tables) -> int:
     """A length for `Scratch`, which allows for every character to expand. In huge texts few do."""
     if packed.longest <= _HUGE:
         return packed.longest
-    expanding = int(np.count_nonzero(folding.entries[packed.codes] & EXPANDS))
-    return min(packed.longest, packed.longest // LONGEST_EXPANSION + 1 + expanding)
+    more = expanding(folding.entries, packed.codes)
+    return min(packed.longest, packed.longest // LONGEST_EXPANSION + 1 + more)
 
 
 class Scratch(NamedTuple):
@@ -92,12 +93,15 @@ class Listed(NamedTuple):
     starts: Array
 
     @classmethod
-    def for_texts(cls, packed: Packed, weights: WeightTables) -> Self:
-        documents = (len(packed.bounds) - 1) // packed.fields
-        size = weights.dense_terms * (documents if weights.in_strips else 1)
-        size = min(size, 3 * LONGEST_EXPANSION * len(packed.codes))
+    def room(cls, size: int, documents: int = 0) -> Self:
         terms = np.empty(size + _PREFETCH_DISTANCE, np.uint32)
         return cls(terms, np.empty(size, np.float32), np.zeros(documents + 1, np.int64))
+
+    @classmethod
+    def for_strips(cls, packed: Packed, weights: WeightTables) -> Self:
+        documents = (len(packed.bounds) - 1) // packed.fields
+        most = 3 * LONGEST_EXPANSION * len(packed.codes)
+        return cls.room(min(weights.dense_terms * documents, most), documents)
 
 
 @kernel
@@ -361,7 +365,7 @@ def _sum_weights(
     """Add up the rows of the terms met into `sums`, and clear the tally; gives the squared norm."""
     counts, seen, dense, width = tally.counts, tally.seen, weights.dense, u64(weights.width)
     terms, factors = listed.terms, listed.factors
-    squares, kept = 0.0, listed.starts[document]
+    squares, kept = 0.0, listed.starts[document] if weights.in_strips else 0
     for index in range(met):
         term = u64(seen[u64(index)])
         ahead = u64(seen[u64(min(index + _PREFETCH_DISTANCE, met - 1))])
@@ -423,6 +427,14 @@ def add_strips(weights: WeightTables, listed: Listed, sums: Array) -> int:
             lanes.store(own, 2 * LANES, c)
             lanes.store(own, 3 * LANES, d)
     return touched
+
+
+@kernel
+def fill_margins(sums: Array, norms: Array, biases: Array, margins: Array) -> None:
+    for document in range(u64(len(norms))):
+        norm = max(norms[document], TINY)
+        for column in range(u64(len(biases))):
+            margins[document, column] = sums[document, column] / norm + biases[column]
 
 
 @kernel

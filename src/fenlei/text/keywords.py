@@ -57,29 +57,36 @@ class Keywords:
 
     def find(self, folded: Folded) -> dict[int, tuple[int, list[Span]]]:
         """For each keyword present: how often it is spelled, and its true hits in the original."""
-        text = folded.text
+        text, found = folded.text, dict[int, tuple[int, list[Span]]]()
         searches = [(n, 0, len(text)) for n, keyword in enumerate(self.folded) if keyword in text]
-        return {
-            n: (len(_whole_word_places(text, folded.entries, self.folded[n], start, end)), spans)
-            for (n, start, end), spans in zip(
-                searches, self.true_spans(folded, searches), strict=True
-            )
-            if spans
-        }
+        if searches:
+            places = self._whole_words(folded, np.array(searches))
+            counts = np.bincount(places[0]).tolist()
+            for search, start, end in self._true_among(folded, places).T.tolist():
+                found.setdefault(searches[search][0], (counts[search], []))[1].append((start, end))
+        return found
 
-    def true_spans(
-        self, folded: Folded, searches: Sequence[tuple[int, int, int]]
-    ) -> list[list[Span]]:
-        """In the original, for each keyword and the stretch of `folded` that is its text."""
-        text, spans = folded.text, [list[Span]() for _ in searches]
-        met = [
-            (search, keyword, place, place + len(self.folded[keyword]), start, end)
-            for search, (keyword, start, end) in enumerate(searches)
-            for place in _whole_word_places(text, folded.entries, self.folded[keyword], start, end)
-        ]
-        if not met:
-            return spans
-        owners, keywords, starts, ends, lows, highs = np.array(met).T
+    def true_spans(self, folded: Folded, searches: Array) -> Array:
+        """A search is a row of a keyword and the stretch of `folded` that is its text.
+
+        Gives, in order, the searches of all true hits, and their starts and ends in the original.
+        """
+        return self._true_among(folded, self._whole_words(folded, searches))
+
+    def _whole_words(self, folded: Folded, searches: Array) -> Array:
+        """Rows of each hit's search, its start and end, and the three columns of that search."""
+        find, met = folded.text.find, list[int]()
+        for search, (keyword, start, end) in enumerate(searches.tolist()):
+            while (start := find(self.folded[keyword], start, end) + 1) > 0:
+                met += (search, start - 1, start - 1 + len(self.folded[keyword]))
+        hits = np.array(met, np.int64).reshape(-1, 3).T
+        (_, lows, highs), edges = (own := searches[hits[0]].T), hits[1:]
+        kinds = folded.entries.take([edges - 1, edges], mode="clip") >> KIND_SHIFT
+        inside = (kinds == LETTER).all(axis=0) & (lows < edges) & (edges < highs)
+        return np.vstack([hits, own])[:, ~inside.any(axis=0)]
+
+    def _true_among(self, folded: Folded, hits: Array) -> Array:
+        owners, starts, ends, keywords, lows, highs = hits
         steps = np.arange(CONTEXT)
         places = np.hstack([starts[:, None] - CONTEXT + steps, ends[:, None] + steps])
         within = (places >= lows[:, None]) & (places < highs[:, None])
@@ -91,10 +98,7 @@ class Keywords:
         if not true.all():
             spellings = [self.folded[index] for index in keywords[~true].tolist()]
             true[~true] = ~word_edges.cut_across(spellings, contexts[~true])
-        found = (owners[true], folded.starts[starts[true]], folded.ends[ends[true] - 1])
-        for owner, start, end in zip(*(each.tolist() for each in found), strict=True):
-            spans[owner].append((start, end))
-        return spans
+        return np.array([owners[true], folded.starts[starts[true]], folded.ends[ends[true] - 1]])
 
     def confirmed(self, rows: Array) -> Array:
         """The true hits among the kernel's rows, as document, keyword and count."""
@@ -157,17 +161,3 @@ def _bits(places: Array, size: int) -> Array:
     flags = np.zeros(size, bool)
     flags[places] = True
     return np.packbits(flags, bitorder="little")
-
-
-def _whole_word_places(text: str, entries: Array, keyword: str, start: int, end: int) -> list[int]:
-    def inside_word(edge: int) -> bool:
-        return start < edge < end and bool(
-            entries.item(edge - 1) >> KIND_SHIFT == entries.item(edge) >> KIND_SHIFT == LETTER
-        )
-
-    found, place = [], text.find(keyword, start, end)
-    while place >= 0:
-        if not inside_word(place) and not inside_word(place + len(keyword)):
-            found.append(place)
-        place = text.find(keyword, place + 1, end)
-    return found

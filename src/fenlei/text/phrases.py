@@ -13,7 +13,7 @@ from fenlei.arrays import Array
 from fenlei.text.compiling import kernel, when_worthwhile
 from fenlei.text.fold_table import CODE, KIND_SHIFT, LETTER, SIGN, SYMBOL, UNSPACED
 from fenlei.text.kernels import i64
-from fenlei.text.lexicon import LONGEST_WORD, cut_words, word_costs
+from fenlei.text.lexicon import LONGEST_WORD, cut_words, prefetch_words, word_costs
 from fenlei.text.places import Characters
 from fenlei.text.terms import MULTIPLIER
 from fenlei.text.words import STOP_WORDS
@@ -126,7 +126,7 @@ def _run_end(entries: Array, at: int, script: int) -> int:
 @kernel
 def _find_words(entries: Array, start: int, end: int, costs: Array, words: _Words) -> int:
     """Gives their number."""
-    count, at, before = 0, start, 0
+    count, at, before, fetched = 0, start, 0, start
     while at < end:
         script = _script(entries[u64(at)])
         stop = _run_end(entries, at, script)
@@ -134,6 +134,7 @@ def _find_words(entries: Array, start: int, end: int, costs: Array, words: _Word
         chinese = script == _HAN and max(before, _script(entries[u64(stop)])) <= _HAN
         first = at
         if chinese:
+            fetched = prefetch_words(costs, entries, max(fetched, at), stop)
             cut_words(costs, entries, at, stop, words.ways)
             # As in A股 and K线.
             lone = before == LETTER and words.firsts[count] == at - 1

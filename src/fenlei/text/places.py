@@ -7,11 +7,14 @@ import numpy as np
 from numpy import uint64 as u64
 
 from fenlei.arrays import Array
+from fenlei.text import lanes
 from fenlei.text.compiling import kernel
 from fenlei.text.fold_table import EXPANDS, LONGEST_EXPANSION
 from fenlei.text.folding import Folding, decode
 from fenlei.text.terms import Packed
 from fenlei.text.weight_tables import STRIP, WeightTables
+
+_AHEAD = u64(32)  # places, to prefetch
 
 
 class Characters(NamedTuple):
@@ -61,15 +64,22 @@ class Trace(NamedTuple):
     @classmethod
     def room_for(cls, packed: Packed, folding: Folding) -> Self:
         size = len(packed.codes) + len(packed.bounds)
-        if packed.codes.max(initial=0) >= 0x80:
-            expanding = np.count_nonzero(folding.tables.entries.take(packed.codes) & EXPANDS)
-            size += (LONGEST_EXPANSION - 1) * int(expanding)
+        size += (LONGEST_EXPANSION - 1) * expanding(folding.tables.entries, packed.codes)
         return cls.room(size, len(packed.bounds) - 1)
 
     def filled(self) -> "Trace":
         """Without the room that is left."""
         characters, places = ([*(a[: own[-1][-1]] for a in own[:-1]), own[-1]] for own in self)
         return Trace(Characters._make(characters), Places._make(places))
+
+
+@kernel
+def expanding(entries: Array, codes: Array) -> int:
+    """How many of the characters may fold into several."""
+    flags = 0
+    for code in codes:
+        flags += entries[code] & EXPANDS
+    return flags // EXPANDS
 
 
 @kernel
@@ -91,8 +101,11 @@ def fill_shares(
     weights: WeightTables, places: Places, bounds: Array, columns: Array, norms: Array, out: Array
 ) -> None:
     """The kernel of `TermWeights.place_shares`. `bounds` part the places by document."""
+    last = u64(len(out) - 1)
     for document in range(len(columns)):
         scale = 1 / np.float64(norms[document])
         for place in range(u64(bounds[document]), u64(bounds[document + 1])):
+            ahead = u64(places.terms[min(place + _AHEAD, last)] + 1) * u64(weights.width)
+            lanes.prefetch(weights.dense, ahead + u64(columns[document]))
             cell = _cell(weights, places.terms[place] + 1, columns[document])
             out[place] = cell * places.factors[place] * scale

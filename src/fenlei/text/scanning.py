@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,12 +21,13 @@ from fenlei.text.weights import TermWeights
 from fenlei.text.word_edges import CONTEXT
 
 _NO_TERMS, _NO_TRACE, _NO_HITS = TermWeights.empty(0), Trace.room(0, 0), np.zeros((0, 3), np.int64)
+_NO_BIASES = np.zeros(0, np.float32)
 _DOCUMENT_COST = 50  # what the reference spends on a document, in characters
 _USUAL_LENGTH = 1 << 14
 
 
 class Scan(NamedTuple):
-    sums: Floats  # (documents, columns), not yet divided by the norms
+    margins: Floats  # (documents, columns): the sums over the norms, plus the biases
     norms: Floats  # 0 where no term is known
     lengths: Array  # in tokens
     hits: Array  # rows of document, keyword and count, in the order of the documents
@@ -45,27 +46,30 @@ class _Room(threading.local):
     """Each thread keeps its own, since making it takes longer than scoring a text."""
 
     def __init__(self) -> None:
-        self.tally = kernels.Tally.for_ids(0)
+        self.tally, self.listed = kernels.Tally.for_ids(0), kernels.Listed.room(0)
         self.scratch = kernels.Scratch.for_length(_USUAL_LENGTH)
         self.hits = np.empty((8192, 4 + 2 * CONTEXT), np.uint32)
 
 
-_room = _Room()
+_room, _kernel = _Room(), cast(Kernel, kernels.scan)
 
 
-def scan(batch: Batch, keywords: Keywords, weights: TermWeights = _NO_TERMS) -> Scan:
+def scan(
+    batch: Batch, keywords: Keywords, weights: TermWeights = _NO_TERMS, biases: Floats = _NO_BIASES
+) -> Scan:
     """Score a batch and find its keywords. Kernel and reference answer alike."""
     if worth_scanning(batch):
-        return scan_compiled(batch, keywords, weights)
-    return scan_plain(batch, keywords, weights).scan
+        return scan_compiled(batch, keywords, weights, biases)
+    return scan_plain(batch, keywords, weights, biases).scan
 
 
-def scan_traced(batch: Batch, keywords: Keywords, weights: TermWeights) -> Traced:
+def scan_traced(batch: Batch, keywords: Keywords, weights: TermWeights, biases: Floats) -> Traced:
     """The same pass, which then takes up to 60 bytes a character."""
     if not worth_scanning(batch):
-        return scan_plain(batch, keywords, weights)
+        return scan_plain(batch, keywords, weights, biases)
     room = Trace.room_for(packed := batch.in_one_piece(), keywords.folding)
-    return Traced(_scan([packed], batch.size, keywords, weights, room), packed, *room.filled())
+    found = _scan([packed], batch.size, keywords, weights, biases, room)
+    return Traced(found, packed, *room.filled())
 
 
 def worth_scanning(batch: Batch) -> bool:
@@ -75,7 +79,7 @@ def worth_scanning(batch: Batch) -> bool:
     )
 
 
-def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Traced:
+def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights, biases: Floats) -> Traced:
     packed = batch.in_one_piece()
     characters = Characters.folded(packed, keywords.folding)
     edges = list(pairwise(characters.bounds.tolist()))
@@ -99,39 +103,48 @@ def scan_plain(batch: Batch, keywords: Keywords, weights: TermWeights) -> Traced
         lengths[row] = len(tokens(folded.entries))
         hits += [(row, keyword, count) for keyword, (count, _) in keywords.find(folded).items()]
     factors = TF_WEIGHTS.take(counts, mode="clip") * weights.steps[ids] / counts.astype(np.float32)
-    found = Scan(sums, norms, lengths, np.array(hits, np.int64).reshape(-1, 3))
+    margins: Array = sums / np.maximum(norms, kernels.TINY)[:, None] + biases
+    found = Scan(margins, norms, lengths, np.array(hits, np.int64).reshape(-1, 3))
     return Traced(found, packed, characters, Places(firsts, lasts, ids, factors, bounds))
 
 
-def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights) -> Scan:
-    return _scan(batch.packed(), batch.size, keywords, weights, _NO_TRACE)
+def scan_compiled(batch: Batch, keywords: Keywords, weights: TermWeights, biases: Floats) -> Scan:
+    return _scan(batch.packed(), batch.size, keywords, weights, biases, _NO_TRACE)
 
 
 def _scan(
-    pieces: Iterable[Packed], size: int, keywords: Keywords, weights: TermWeights, trace: Trace
+    pieces: Iterable[Packed],
+    size: int,
+    keywords: Keywords,
+    weights: TermWeights,
+    biases: Floats,
+    trace: Trace,
 ) -> Scan:
-    step = STRIP if weights.tables.in_strips else LANES
-    sums = np.zeros((size, -(-weights.width // step) * step), np.float32)
+    folding, tables, words = keywords.folding.tables, weights.tables, keywords.tables
+    step = STRIP if tables.in_strips else LANES
+    sums = np.zeros((size, -(-tables.width // step) * step), np.float32)
     norms, lengths = np.empty(size, np.float32), np.empty(size, np.int64)
-    if len(_room.tally.counts) <= len(weights.hashes):
-        _room.tally = kernels.Tally.for_ids(len(weights.hashes))
+    if len(_room.tally.counts) <= (terms := len(weights.hashes)):
+        _room.tally, _room.listed = kernels.Tally.for_ids(terms), kernels.Listed.room(terms)
     tally, room, rows = _room.tally, _room.hits, np.zeros(len(keywords.folded), np.int64)
-    tables = (keywords.folding.tables, weights.tables, keywords.tables)
-    hits, kinds = [], (weights.dense.dtype, weights.sparse.dtype)
+    hits, kinds = [], (tables.dense.dtype, tables.sparse.dtype)
     for packed in pieces:
-        scratch, done = _room.scratch, 0
+        scratch, listed, done = _room.scratch, _room.listed, 0
         if packed.longest > _USUAL_LENGTH:
-            scratch = kernels.Scratch.for_length(kernels.longest(packed, tables[0]))
-        listed = kernels.Listed.for_texts(packed, weights.tables)
+            scratch = kernels.Scratch.for_length(kernels.longest(packed, folding))
+        if tables.in_strips:
+            listed = kernels.Listed.for_strips(packed, tables)
         while done * packed.fields < len(packed.bounds) - 1:
-            given: Any = (*tables, scratch, tally, listed, sums, norms, lengths, room, rows, trace)
-            reached, found = cast(Kernel, kernels.scan).unchecked(kinds, packed, done, *given)
+            given = (scratch, tally, listed, sums, norms, lengths, room, rows, trace)
+            reached, found = _kernel.unchecked(kinds, packed, done, folding, tables, words, *given)
             if found:
                 hits.append(keywords.confirmed(room[:found]))
             if reached == done:
                 room = np.empty((4 * len(room), room.shape[1]), np.uint32)
             done = reached
-        if weights.tables.in_strips:
-            kernels.add_strips(weights.tables, listed, sums[packed.first :])
-    found_hits = np.concatenate([_NO_HITS, *hits]) if hits else _NO_HITS
-    return Scan(sums[:, : weights.width], norms, lengths, found_hits)
+        if tables.in_strips:
+            kernels.add_strips(tables, listed, sums[packed.first :])
+    margins = np.empty((size, len(biases)), np.float32)
+    if tables.width:
+        kernels.fill_margins(sums, norms, biases, margins)
+    return Scan(margins, norms, lengths, np.concatenate([_NO_HITS, *hits]) if hits else _NO_HITS)

@@ -6,7 +6,7 @@ which have little else to go on, adds pairs of words, and pieces: each letter wi
 each digit by its shape, and each mark, such as + or ?.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,6 +39,14 @@ class Batch(NamedTuple):
     strings: Sequence[str]
     fields: int = 1
     documents: Sequence[str | Document] = ()  # for their other columns; texts have none
+
+    @classmethod
+    def of_fields(cls, size: int, columns: Mapping[str, Sequence[str]]) -> "Batch":
+        """From the columns of some of the `FIELDS`. One may have no cells."""
+        strings = [""] * (size * len(FIELDS))
+        for name, column in columns.items():
+            strings[FIELDS.index(name) :: len(FIELDS)] = column or [""] * size
+        return cls(strings, len(FIELDS))
 
     @property
     def size(self) -> int:

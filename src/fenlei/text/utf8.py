@@ -44,9 +44,9 @@ def joined(columns: Sequence[Strings], cuts: Array | None = None) -> Strings:
     With `cuts`, a new row is made of all from one cut to the next.
     """
     if worth_compiling(0):
-        pool, picks = pooled(columns if columns[1:] else [columns[0].narrowed()], COPIED)
-        table, bounds = np.array(picks, np.int32), np.zeros(len(picks[0]) + 1, np.int64)
-        out = np.empty((pool.ends - pool.starts).take(table).sum() + COPIED, np.uint8)
+        pool, table = pooled(columns if columns[1:] else [columns[0].narrowed()], COPIED)
+        bounds = np.zeros(table.shape[1] + 1, np.int64)
+        out = np.empty(size_of_all(pool.starts, pool.ends, table) + COPIED, np.uint8)
         _join(pool.data, pool.starts, pool.ends, table, out, bounds)
         rows = Strings(out[: bounds[-1]], bounds[:-1], bounds[1:])
     else:
@@ -102,6 +102,14 @@ def _encode(codes: Array, starts: Array, ends: Array, out: Array, bounds: Array)
             out[u64(at)] = code if size == 1 else 0xF00 >> size & 0xFF | code
             at += size
         bounds[row + 1] = at
+
+
+@kernel
+def size_of_all(starts: Array, ends: Array, table: Array) -> int:
+    size = 0
+    for pick in table.flat:
+        size += ends[u64(pick)] - starts[u64(pick)]
+    return size
 
 
 @kernel

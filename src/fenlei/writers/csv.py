@@ -19,6 +19,7 @@ from fenlei.strings import Strings, pooled
 from fenlei.text import lanes
 from fenlei.text.compiling import kernel, worth_compiling
 from fenlei.text.lanes import COPIED
+from fenlei.text.utf8 import size_of_all
 from fenlei.writers import excel
 from fenlei.writers.sheet import Piece, as_text, spooled
 from fenlei.writers.verdicts import DIGITS, Column, cells_of
@@ -39,9 +40,8 @@ def pack(columns: Sequence[Column]) -> bytes:
     if not worth_compiling(0):
         texts = ([_inert(as_text(cell)) for cell in cells_of(column)] for column in columns)
         return _written(zip(*texts, strict=True))
-    pool, picks = pooled(list(map(_inert_texts, columns)), COPIED)
-    table = np.array(picks, np.int32)
-    out = np.empty(2 * (pool.ends - pool.starts).take(table).sum() + 4 * table.size + COPIED, "u1")
+    pool, table = pooled(list(map(_inert_texts, columns)), COPIED)
+    out = np.empty(2 * size_of_all(pool.starts, pool.ends, table) + 4 * table.size + COPIED, "u1")
     return out[: _write_rows(pool.data, pool.starts, pool.ends, table, out)].tobytes()
 
 

@@ -18,7 +18,7 @@ Finding = tuple[str, str]
 LONGEST_PHRASE, LONGEST_SENTENCE = 60, 300
 SIDES = ("reasons.for", "reasons.against")
 JOINT = " | "
-_RULES_NAMED = 3
+RULES_NAMED, LONGEST_LIST = 3, 200
 
 
 def check_language(language: str) -> None:
@@ -91,9 +91,9 @@ def no_evidence(language: str) -> Finding:
 
 def rule_findings(rules: Sequence[tuple[int, str]], language: str) -> list[Finding]:
     """Of each one's line and text."""
-    found = [_rule_finding(*rule, language) for rule in rules[:_RULES_NAMED]]
-    if more := ", ".join(str(line) for line, _ in rules[_RULES_NAMED:]):
-        found.append((worded("reasons.more_rules", language), shortened(more, 200)))
+    found = [_rule_finding(*rule, language) for rule in rules[:RULES_NAMED]]
+    if more := ", ".join(str(line) for line, _ in rules[RULES_NAMED:]):
+        found.append((worded("reasons.more_rules", language), shortened(more, LONGEST_LIST)))
     return found
 
 

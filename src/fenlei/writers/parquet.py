@@ -36,9 +36,12 @@ def write(pieces: Iterable[Piece], stream: BinaryIO) -> None:
             )
             for block in sheet.blocks()
         )
-        # Trying a dictionary on texts that all differ takes as long as writing them.
+        # A dictionary or statistics for texts that all differ take as long as writing them.
         repeating = [h.name for h in header if h.role and h.role not in (REASON, "fenlei_row")]
-        with pq.ParquetWriter(stream, schema, use_dictionary=repeating) as writer:
+        ranged = repeating + [own.name for own in schema if own.type != pa.string()]
+        with pq.ParquetWriter(
+            stream, schema, use_dictionary=repeating, write_statistics=ranged
+        ) as writer:
             for group in gathered(batches, lambda batch: batch.nbytes, _GROUP_BYTES):
                 writer.write_table(pa.Table.from_batches(group))
 
