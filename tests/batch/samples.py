@@ -4,7 +4,7 @@ import json
 import sys
 import time
 
-from fenlei.batch import inputs, job
+from fenlei.batch import inputs, runs
 from fenlei.readers import streams
 from tests.samples import BASE
 
@@ -12,10 +12,10 @@ TEXTS = [text for text, _ in BASE] + ["zzqx"]
 
 # The command, with a batch for each few rows.
 EAGER = """
-from fenlei.batch import inputs, job
+from fenlei.batch import inputs, runs
 from fenlei.readers import streams
 inputs._BATCH_BYTES = streams.BLOCK_BYTES = streams.RUN_BYTES = 2000
-job._MANY_PAGES = 0
+runs._MANY_PAGES = 0
 from fenlei.cli import main
 main()
 """
@@ -55,4 +55,4 @@ def in_small_batches(monkeypatch):
     monkeypatch.setattr(inputs, "_BATCH_BYTES", 1000)
     monkeypatch.setattr(streams, "BLOCK_BYTES", 100)
     monkeypatch.setattr(streams, "RUN_BYTES", 100)
-    monkeypatch.setattr(job, "_MANY_PAGES", 0)
+    monkeypatch.setattr(runs, "_MANY_PAGES", 0)

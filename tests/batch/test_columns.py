@@ -4,7 +4,7 @@ import csv
 import json
 import random
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import pyarrow as pa
@@ -14,11 +14,15 @@ import pytest
 import fenlei
 from fenlei.batch import Options, inputs
 from fenlei.batch.job import Job
+from fenlei.batch.selection import Selection
+from fenlei.json_io import json_line
 from fenlei.model import Model, classifying
-from fenlei.model.model import parts_of
-from fenlei.readers import ReadOptions, limits, read_raw, streams, tables
+from fenlei.model.model import parts_of, tree_of
+from fenlei.readers import Block, ReadOptions, limits, read_raw, streams, tables
 from fenlei.text import compiling
+from fenlei.writers import split
 from tests.batch.models import KINDS, PIECES, TAUGHT, model_of
+from tests.taxonomy.samples import examples
 from tests.writers.samples import read_sheet
 
 IDS = [7, -3, 0, 1.5, None, "", "a", "12", 'é"\\\x01😀', "\ud800", 10**25, True, [1]]
@@ -44,7 +48,7 @@ SPOILERS = [
 
 def random_lines(rng, count, spoiled):
     """`spoiled` is from 0 to 1: where few lines are, most runs of them go by columns."""
-    keys = rng.sample(["id", "labels", "渠道", "额外"], rng.randint(0, 4))
+    keys = rng.sample(["id", "labels", "渠道", "额外", "标题", "url"], rng.randint(0, 6))
     keys.insert(rng.randint(0, len(keys)), rng.choice(["text", "正文"]))
     extras = [each for each in EXTRAS if spoiled or each != 1e300]
     usual, as_id = rng.choice(extras), rng.choice([int, str, 'é"{}'.format])
@@ -55,6 +59,10 @@ def random_lines(rng, count, spoiled):
         values["额外"] = rng.choice(extras) if rng.random() < 0.2 * spoiled else usual
         values["id"] = rng.choice(IDS) if rng.random() < 0.2 * spoiled else as_id(number)
         values["渠道"] = rng.choice(["门店", "热线", "App"])
+        values["标题"] = rng.choice(
+            ["", " ", " 涨停 ", text[:2], "NBA", *[None] * (rng.random() < 0.1 * spoiled)]
+        )
+        values["url"] = rng.choice(["", "http://example.org/足球"])
         separators = rng.choice([(",", ":"), (" , ", " : ")])
         row = {key: values[key] for key in keys}
         line = json.dumps(row, ensure_ascii=rng.random() < 0.3, separators=separators)
@@ -70,11 +78,20 @@ def written(job, source, target):
     target.unlink(missing_ok=True)
     with warnings.catch_warnings(action="ignore"):
         summary = job.write(map(job, inputs.batches(found)), target)
-    return target.read_bytes(), summary
+    return target.is_file() and target.read_bytes(), summary
 
 
-def unrevised(documents, decisions):
-    return decisions
+class PlainJob(Job):
+    """Each row becomes a document, and each decision an object."""
+
+    def __call__(self, batch):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Block, "contents", lambda *_: None)
+            return Job(self.model, self.options, self.several, lambda _, own: own)(batch)
+
+
+def plainly(job):
+    return PlainJob(job.model, job.options, job.several)
 
 
 @pytest.fixture
@@ -117,7 +134,7 @@ def test_json_lines(kind, source, tmp_path):
         options = Options(top=rng.choice([1, 2, 9]), keep=keep, min_confidence=least)
         job = Job(model, options, several=rng.random() < 0.5)
         path = source(rng, 200, [1, 0.1, 0.1][seed // 2], [*["jsonl"] * 4, "csv", "parquet"][seed])
-        plain = written(replace(job, revise=unrevised), path, tmp_path / "plain")
+        plain = written(plainly(job), path, tmp_path / "plain")
         assert written(job, path, tmp_path / "fast") == plain
         seen += plain[1].statuses
     assert len(seen) == 4
@@ -137,18 +154,53 @@ def test_sheets(kind, given, source, tmp_path):
     )
     job = Job(model_of(kind), options, rng.random() < 0.5)
     path, target = source(rng, 150, 0.2, given), tmp_path / f"out.{options.format}"
-    plain = written(replace(job, revise=unrevised), path, target)[1], read_sheet(target)
+    plain = written(plainly(job), path, target)[1], read_sheet(target)
     assert written(job, path, target)[1] == plain[0]
     for row, expected in zip(read_sheet(target), plain[1], strict=True):
         assert row == expected
     assert {"en": "for ", "zh": "支持"}[options.language] in str(plain)
 
 
+def test_many_rules_on_one_text(source, tmp_path):
+    words = [piece for piece in PIECES if len(piece) == 2 and piece.isalpha()]
+    pairs = [f"{a} or {b} -> 足球" for a in words[:4] for b in words[4:]]
+    job = Job(fenlei.train(examples(), rules="\n".join(pairs)), Options(format="csv"))
+    path, target = source(random.Random(1), 60, 0, "csv"), tmp_path / "out.csv"
+    found = written(job, path, target)
+    assert found == written(plainly(job), path, target) and "…".encode() in found[0]
+
+
+@pytest.mark.parametrize("kind", ["flat", "labels", "tree falling", "merged"])
+def test_split(kind, source, tmp_path):
+    model, rng = model_of(kind), random.Random(kind)
+    for keep in ([], [next(iter(model.parents.values()), "足球")]):
+        path, expected = source(rng, 150, 0.1), defaultdict(bytes)
+        options, folder = Options(split=True, keep=keep), tmp_path / f"out{len(keep)}"
+        written(Job(model, options), path, folder)
+        selection = Selection(model.categories, tree_of(model), keep, None)
+        names = split.file_names([*{*model.categories, *model.parents.values()}])
+        for lines in read_raw(path, ReadOptions("utf-8")):
+            documents = lines.documents()
+            for line, document, decision in zip(
+                lines.originals(), documents, model.classify(documents), strict=True
+            ):
+                own = [names[label] for label in selection.labels(decision)]
+                for name in own or [split.status_file(decision.status)] * (not keep):
+                    expected[name] += line or json_line(split.document_row(document))
+        assert {own.name: own.read_bytes() for own in folder.iterdir()} == expected != {}
+
+
 @pytest.mark.parametrize("kind", ["jsonl", "csv"])
 def test_plain_rows_become_no_objects(kind, source, tmp_path, monkeypatch):
     unwatched = Model(replace(parts_of(model_of("flat")), profile=None))  # drift takes a sample
     path, job = source(random.Random(0), 0), Job(unwatched, Options(format=kind))
-    row = {"id": "é", "text": "射门😀", "more": {"a": [-0.5], "b": None, "c": True}}
+    row = {
+        "id": "é",
+        "title": " 射门",
+        "url": "http://example.org",
+        "text": "射门😀",
+        "more": {"a": [-0.5], "b": None, "c": True},
+    }
     path.write_text(f"{json.dumps(row)}\n{json.dumps(row, ensure_ascii=False)}\r\n" * 50, "utf-8")
     monkeypatch.setattr(fenlei.Document, "__init__", None)
     monkeypatch.setattr(fenlei.Decision, "__init__", None)
@@ -164,4 +216,4 @@ def test_drift_sees_the_same_sample(kind, source):
         outcomes = map(job, inputs.batches(found))
         return [each for own in outcomes for seen in own.samples for _, each in seen.drawn]
 
-    assert sample(job) == sample(replace(job, revise=unrevised)) != []
+    assert sample(job) == sample(plainly(job)) != []

@@ -1,48 +1,39 @@
 """The work on one batch, from what the readers found to pieces that are ready to write.
 
-Rows stay columns from the reader to the writer. Only where they are more than an id and a text, or
-the output asks for more, do they become documents on the way in or decisions on the way out.
+Every run of rows is decided by columns. A writer then takes the columns or, where it shows more
+than they hold, the documents and their decisions.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
-from itertools import compress, groupby
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fenlei.arrays import Array
-from fenlei.batch.executor import beside_the_gil
-from fenlei.batch.inputs import Batch, Item, size_of
+from fenlei.batch.inputs import Batch, size_of
 from fenlei.batch.options import Options, Summary
 from fenlei.batch.printing import json_lines
+from fenlei.batch.runs import Run, RunReader
 from fenlei.batch.selection import Selection
 from fenlei.files import PathLike
-from fenlei.json_io import are_plain, json_line, plain_line
 from fenlei.messages import Message
 from fenlei.model import Model
-from fenlei.model.classifying import Decided, decide
+from fenlei.model.classifying import STATUSES, Decided, check_top, decide
 from fenlei.model.frames import verdicts_of
-from fenlei.model.model import decided_chunks, parts_of, reading_for, tree_of
+from fenlei.model.model import parts_of, reading_for, tree_of
 from fenlei.model.monitor import DriftMonitor, DriftSample
 from fenlei.progress import Progress, quiet
-from fenlei.readers import Block, Lines, RawPage, ReadOptions, documents_in
-from fenlei.readers.cells import spelling
-from fenlei.readers.columns import Columns
-from fenlei.readers.names import ID, column_key
+from fenlei.readers import ReadOptions
 from fenlei.records import Decision, Document
-from fenlei.strings import Strings
-from fenlei.text import terms
-from fenlei.text.compiling import prefer_kernels, worth_compiling
-from fenlei.text.utf8 import decoded, joined
+from fenlei.text.compiling import prefer_kernels
+from fenlei.text.utf8 import joined
 from fenlei.writers import Layout, OverwritePolicy, split
 from fenlei.writers.evidence import check_language
-from fenlei.writers.sheet import ID_COLUMN, Rows, column_of
-from fenlei.writers.verdicts import Column
 
-_LARGE_BATCH = _MANY_PAGES = 1 << 20  # bytes that are worth the kernels, or a process
+_LARGE_BATCH = 1 << 20  # bytes that are worth the kernels
 
 
 @dataclass
@@ -66,15 +57,18 @@ class Job:
         self._selection  # noqa: B018 (making it checks the options)
         self._layout  # noqa: B018 (a pickled model forgets its owner)
         check_language(self.options.language)
+        check_top(self.options.top)
 
     def __call__(self, batch: Batch) -> Outcome:
         if sum(size_of(found) for _, found in batch) >= _LARGE_BATCH:
             prefer_kernels()
-        outcome = Outcome()
-        # A block or a run of lines is classified alone, and any others in a row together.
-        for _, run in groupby(batch, lambda item: isinstance(item[1], Block | Lines) and id(item)):
-            if not self._add_block((items := list(run))[0], outcome):
-                self._add_documents(items, outcome)
+        outcome, options, parts = Outcome(), self.options, parts_of(self.model)
+        why = not options.split and (options.why or self._layout.needs_why)
+        for run in RunReader(self.model, self.several, options.reading.id_column).runs(batch):
+            draws = self._monitor.draws(run.batch.size, run.batch.strings[0])
+            for rows, decided in decide(parts, run.batch, options.top, why):
+                outcome.samples.append(self._monitor.look_at_columns(draws[rows], decided))
+                self._add(run, rows, decided, why, outcome)
         return outcome
 
     def write(
@@ -114,105 +108,53 @@ class Job:
     def new_monitor(self) -> DriftMonitor:
         return DriftMonitor(parts_of(self.model))
 
-    def _add_block(self, item: Item, outcome: Outcome) -> bool:
-        """False unless its rows can do without documents."""
-        (name, block), with_ids = item, self._layout.with_ids
-        if self._needs_objects or self.model.columns:
-            return False
-        if isinstance(block, Lines) and worth_compiling(0):
-            block = block.block() or block
-        if not (isinstance(block, Block) and isinstance(block.reader, Columns)):
-            return False
-        roles, found = block.reader.roles, block.ids_and_texts(f"{name}:" * bool(with_ids and name))
-        if not found or (self.options.reading.id_column and not roles.id):
-            return False
-        (ids, texts), whole = found, terms.Batch(decoded(found[1]))
-        draws = self._monitor.draws(whole.size, whole.strings[0])
-        why, own = self._layout.needs_why, dict[str, Column]({ID_COLUMN: ids} if with_ids else {})
-        for key in block.header if why else ():
-            own[key] = block.strings.get(key) or column_of(block.values(key))
-
-        def shown(first: int, kept: Array) -> Rows:
-            rows = first + kept
-            columns = {key: column[rows] for key, column in own.items() if len(kept)}
-            return Rows(columns, list(columns), texts[rows].encoded(), [roles], kept * 0)
-
-        for rows, decided in decide(parts_of(self.model), whole, self.options.top, why):
-            outcome.samples.append(self._monitor.look_at_columns(draws[rows], decided))
-            self._add_columns(decided, ids[rows], partial(shown, rows.start), outcome)
-        return True
-
-    def _add_documents(self, items: Sequence[Item], outcome: Outcome) -> None:
-        found = [own for _, own in items]
-        pages = sum(size_of(own) for own in found if isinstance(own, RawPage))
-        spread: Any = beside_the_gil if pages > _MANY_PAGES else map
-        read = zip(items, spread(documents_in, found), strict=True)
-        documents = [self._named(name, own) for (name, _), some in read for own in some]
-        options, first = self.options, 0
-        why = not options.split and (options.why or self._layout.needs_why)
-        draws = self._monitor.draws(len(documents), documents[0].content if documents else "")
-        decisions: list[Decision] = []
-
-        def shown(own: list[Document], ids: list[str], kept: Array) -> Rows:
-            places = kept.tolist()
-            return Rows.of([own[n] for n in places], [ids[n] for n in places], self.several)
-
-        for named, decided in decided_chunks(self.model, documents, options.top, why):
-            rows, ids = slice(first, first := first + len(decided.chosen)), list(named)
-            outcome.samples.append(self._monitor.look_at_columns(draws[rows], decided))
-            if self._needs_objects:
-                decisions += decided.explained(ids) if why else decided.decisions(ids)
-            else:
-                own = partial(shown, documents[rows], ids)
-                self._add_columns(decided, Strings.of(ids), own, outcome)
-        if decisions:
-            self._add_objects(items, documents, decisions, outcome)
-
-    def _add_columns(
-        self, decided: Decided, ids: Strings, shown: Callable[[Array], Rows], outcome: Outcome
-    ) -> None:
-        """`shown` gives a sheet's part of the rows that are kept."""
-        layout, apart = self._layout, decided.decisions_apart()
+    def _add(self, run: Run, rows: slice, decided: Decided, why: bool, outcome: Outcome) -> None:
+        options, layout, ids = self.options, self._layout, run.ids[rows]
+        if self._by_objects:
+            decisions = (decided.explained if why else decided.decisions)(ids.tolist())
+            if self.revise:
+                decisions = self.revise(run.documents()[rows], decisions)
+            apart = dict(enumerate(decisions))
+        else:
+            apart = decided.decisions_apart()
         kept: Array = np.arange(len(ids))
-        if self.options.selective:
+        if options.selective:
             kept = np.flatnonzero(self._selection.rows(decided, apart))
         outcome.statuses.update(decided.statuses(apart))
         outcome.kept += len(kept)
-        if layout.needs_why:
+        piece: Any
+        if options.split:
+            piece = self._by_file(run.lines()[rows], decided, apart)
+        elif self._by_objects:
+            documents = run.documents()[rows]
+            piece = layout.render((documents[row], apart[row]) for row in kept.tolist())
+        elif layout.needs_why:
             verdicts = verdicts_of(decided, apart, layout.top, layout.language).taken(kept)
-            outcome.pieces.append(layout.render_columns(shown(kept), verdicts))
+            piece = layout.render_columns(run.shown(rows.start + kept), verdicts)
         else:
             lines = json_lines(decided, apart, ids)
-            whole = not apart and len(kept) == len(ids)
-            outcome.pieces.append((lines if whole else joined([lines[kept]])).data.data)
+            piece = (joined([lines[kept]]) if apart or options.selective else lines).data.data
+        outcome.pieces.append(piece)
 
-    def _add_objects(
-        self,
-        items: Sequence[Item],
-        documents: list[Document],
-        decisions: list[Decision],
-        outcome: Outcome,
-    ) -> None:
-        options = self.options
-        if self.revise:
-            decisions = self.revise(documents, decisions)
-        outcome.statuses.update([decision.status for decision in decisions])
-        results: Iterable[tuple[Document, Decision]] = zip(documents, decisions, strict=True)
-        wanted = list(map(self._selection.labels, decisions)) * (options.split or options.selective)
-        outcome.kept += sum(map(bool, wanted)) if options.selective else len(decisions)
-        if options.split:
-            lines = items[0][1]
-            originals = lines.originals() if isinstance(lines, Lines) else [None] * len(documents)
-            outcome.pieces.append(self._by_file(documents, decisions, wanted, originals))
-        else:
-            results = compress(results, wanted) if options.selective else results
-            outcome.pieces.append(self._layout.render(results))
+    def _by_file(
+        self, lines: Sequence[bytes], decided: Decided, apart: Mapping[int, Decision]
+    ) -> dict[str, bytes]:
+        labelled = self._selection.by_label(decided, apart)
+        files = {self._files[label]: rows for label, rows in labelled.items()}
+        others = (
+            () if self.options.selective else set(range(len(lines))).difference(*files.values())
+        )
+        for row in sorted(others):
+            status = apart[row].status if row in apart else STATUSES[decided.ranking.statuses[row]]
+            files.setdefault(split.status_file(status), []).append(row)
+        return {name: b"".join(map(lines.__getitem__, rows)) for name, rows in files.items()}
 
     @cached_property
-    def _needs_objects(self) -> bool:
+    def _by_objects(self) -> bool:
+        """Whether every row's decision stands apart from the columns."""
         options = self.options
         detailed = options.format == "jsonl" and (options.why or options.fields)
-        return bool(self.revise or options.split or detailed or options.format == "table")
+        return bool(self.revise or ((detailed or options.format == "table") and not options.split))
 
     @cached_property
     def _monitor(self) -> DriftMonitor:
@@ -240,42 +182,3 @@ class Job:
     @cached_property
     def _files(self) -> dict[str, str]:
         return split.file_names(self._categories)
-
-    def _named(self, name: str, document: Document) -> Document:
-        numbered = self.several and name and document.id and document.id.isdecimal()
-        if numbered and not _has_own_id(document, self.options.reading.id_column):
-            document.id = f"{name}:{document.id}"
-        return document
-
-    def _by_file(
-        self,
-        documents: Sequence[Document],
-        decisions: Sequence[Decision],
-        wanted: Sequence[list[str]],
-        originals: Sequence[bytes | None],
-    ) -> dict[str, bytes]:
-        lines: defaultdict[str, bytearray] = defaultdict(bytearray)
-        fields = [each.fields for each, own in zip(documents, originals, strict=True) if not own]
-        line = plain_line if are_plain(fields) else json_line
-        for document, decision, labels, original in zip(
-            documents, decisions, wanted, originals, strict=True
-        ):
-            names = [self._files[label] for label in labels]
-            if not (names or self.options.selective):
-                names = [split.status_file(decision.status)]
-            for name in names:
-                lines[name] += original or line(split.document_row(document))
-        return {name: bytes(found) for name, found in lines.items()}
-
-
-def _has_own_id(document: Document, id_column: str | None) -> bool:
-    fields = document.fields or {}
-    values = (fields[name] for name in _id_names(tuple(fields), id_column))
-    return any(not isinstance(v, list | dict) and spelling(v) == document.id for v in values)
-
-
-@lru_cache(1000)
-def _id_names(header: tuple[str, ...], given: str | None) -> list[str]:
-    keys = {column_key(given)} if given else ID[0] | ID[1]
-    numbered = enumerate(header, 1)
-    return [name for place, name in numbered if column_key(name) in keys or str(place) == given]

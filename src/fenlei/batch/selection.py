@@ -1,6 +1,8 @@
 """Which documents are kept: those filed under the wanted categories, surely enough."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -47,6 +49,22 @@ class Selection:
 
     def rows(self, decided: Decided, apart: Mapping[int, Decision]) -> Flags:
         """Whether each has such `labels`."""
+        wanted = np.asarray(self._passing(decided).any(axis=1))
+        wanted[list(apart)] = [bool(self.labels(own)) for own in apart.values()]
+        return wanted
+
+    def by_label(self, decided: Decided, apart: Mapping[int, Decision]) -> dict[str, list[int]]:
+        """The rows that have each of those `labels`, in order."""
+        passing, found = self._passing(decided), defaultdict[str, list[int]](list)
+        passing[list(apart)] = False
+        names = decided.parts.present_names[decided.ranking.order[passing]].tolist()
+        others = ((row, name) for row, own in apart.items() for name in self.labels(own))
+        for row, name in chain(zip(passing.nonzero()[0].tolist(), names, strict=True), others):
+            found[name].append(row)
+        return {name: sorted(rows) for name, rows in found.items()}
+
+    def _passing(self, decided: Decided) -> Flags:
+        """For each place in the ranking's order."""
         parts, ranking = decided.parts, decided.ranking
         kept = [self._kept.get(name) for name in parts.present_categories]
         inner = np.array([parts.branches.places.get(name or "", -1) for name in kept])[
@@ -58,6 +76,4 @@ class Selection:
             scores = np.where(inner >= 0, above, scores)
         passes = np.array([name is not None for name in kept])[ranking.order]
         passes &= (scores >= self._least) & (np.arange(scores.shape[1]) < ranking.labels[:, None])
-        wanted: Flags = passes.any(axis=1) & (ranking.statuses == STATUSES.index("filed"))
-        wanted[list(apart)] = [bool(self.labels(own)) for own in apart.values()]
-        return wanted
+        return np.asarray(passes & (ranking.statuses == STATUSES.index("filed"))[:, None])

@@ -16,7 +16,7 @@ from fenlei.readers.columns import Columns
 from fenlei.readers.decoding import TOO_LONG, line_runs, utf8_blocks
 from fenlei.readers.json_values import Fault, RowReader, value_or_fault
 from fenlei.readers.streams import Lookahead, Source
-from fenlei.records import Document
+from fenlei.records import Document, TextColumns
 
 if TYPE_CHECKING:
     from fenlei.arrays import Array
@@ -81,7 +81,8 @@ class Lines:
             (batch,) = table.combine_chunks().to_batches()
         except (pa.ArrowException, RecursionError, UnicodeError):
             return None
-        if len(batch) != len(self.starts) or batch[reader.roles.texts[0]].null_count:
+        read = TextColumns(reader.roles.title, reader.roles.texts).names
+        if len(batch) != len(self.starts) or any(batch[own].null_count for own in read):
             return None
         parsed = cache(lambda: list(map(loads, self._lines(slice(None)))))
 
@@ -100,7 +101,7 @@ class Lines:
     def _columns(self, row: dict[str, Any]) -> Columns | None:
         with suppress(InputError):
             reader = self.reader._shapes.get(tuple(row)) or self.reader._columns(row)
-            return reader if isinstance(reader, Columns) and is_plain(reader) else None
+            return reader if is_plain(reader) else None
         return None
 
     def _lines(self, wanted: slice) -> Iterator[bytes]:
