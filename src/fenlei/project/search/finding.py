@@ -333,14 +333,14 @@ def _likeliest(query: Query, draft: Draft, shelf: Shelf, rows: Array) -> tuple[A
 def _marker(
     condition: Condition | None, terms: Sequence[str]
 ) -> Callable[[Document], tuple[Span, ...]]:
-    folding, rules = Folding.default(), condition and compiled(condition)
+    rules = condition and compiled(condition)
     edges = ((r"(?<![a-z])", r"(?![a-z])") if term.isascii() else ("", "") for term in terms)
     patterns = [re.compile(re.escape(t).join(own)) for t, own in zip(terms, edges, strict=True)]
 
     def marks(document: Document) -> tuple[Span, ...]:
         if not (rules or patterns):
             return ()
-        folded = folding.fold_with_offsets(document.content)
+        folded = Folding.default().fold_with_offsets(document.content)
         if rules and (fired := rules.fired_on(folded, document)) and fired[0].offsets:
             return fired[0].offsets
         text = folded.text

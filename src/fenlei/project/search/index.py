@@ -13,14 +13,14 @@ import numpy as np
 from fenlei.arrays import Array, Flags
 from fenlei.errors import FenleiError, unwarned
 from fenlei.messages import Message
-from fenlei.model import Model
-from fenlei.model.model import parts_of
+from fenlei.model import Model, classifying
+from fenlei.model.model import batch_for, parts_of
 from fenlei.project.current.model import Current, uncorrected
 from fenlei.project.labels.record import Labels, as_document
 from fenlei.project.store.database import Follower, Transaction
 from fenlei.project.store.facts import FIELDS, LABELS, POOL, Draft
 from fenlei.project.store.models import ModelRecord
-from fenlei.records import Document
+from fenlei.records import Document, uncollected
 from fenlei.rules.ruleset import RuleSet
 from fenlei.rules.syntax import And, ColumnTest, Condition, Keyword, Not, Or, Rule
 from fenlei.text.column_values import column_values, wanted_values
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from fenlei.advice.likeness import Likeness
 
 STATUSES = ("filed", "review", "none")
-_DECIDED_AT_ONCE = 20_000
 _KEPT = 8  # results of each kind
 _Result = TypeVar("_Result")
 Names = tuple[str, ...] | None
@@ -151,7 +150,8 @@ class Texts:
         """As the model classifies them. An answer of a person's costs no new pass of the model."""
         model, record = current.model, current.record
         stamp = (record.key, record.review_below, current.basis, names)
-        plain = self.kept("decisions", stamp, lambda: self._decided(uncorrected(model)), 1)
+        with unwarned():
+            plain = self.kept("decisions", stamp, lambda: self._decided(uncorrected(model)), 1)
         parts = parts_of(model)
         if not (corrections := parts.corrections):
             return plain
@@ -168,14 +168,22 @@ class Texts:
         return self.kept("corrected", (stamp, corrections), corrected, 1)
 
     def _decided(self, model: Model) -> Decided:
-        labels, statuses, confidences = [], [], []
-        for start in range(0, len(self.keys), _DECIDED_AT_ONCE):
-            with unwarned():
-                decisions = model.classify(self.documents[start : start + _DECIDED_AT_ONCE], top=1)
-            labels += [tuple(decision.labels) for decision in decisions]
-            statuses += [STATUSES.index(decision.status) for decision in decisions]
-            confidences += [decision.confidence for decision in decisions]
-        return Decided(Coded.of(labels), np.array(statuses, np.int8), np.array(confidences))
+        sets: dict[Names, int] = {}
+        size = len(self.keys)
+        codes, statuses, confidences = np.empty(size, "i4"), np.empty(size, "i1"), np.empty(size)
+        places = np.array(list(map(STATUSES.index, classifying.STATUSES)))
+        batch = batch_for(model, self.documents)
+        for rows, own in classifying.decide(parts_of(model), batch, 1, False):
+            distinct, picks = own.label_sets()
+            codes[rows] = np.array([sets.setdefault(each, len(sets)) for each in distinct])[picks]
+            statuses[rows] = places[own.ranking.statuses]
+            confidences[rows] = own.ranking.confidences / classifying.ONE
+            for place, decision in own.decisions_apart().items():
+                row = rows.start + place
+                confidences[row] = decision.confidence
+                codes[row] = sets.setdefault(tuple(decision.labels), len(sets))
+                statuses[row] = STATUSES.index(decision.status)
+        return Decided(Coded(codes, list(sets)), statuses, confidences)
 
     def likeness(self, draft: Draft) -> "Likeness":
         from fenlei.advice.likeness import Likeness
@@ -249,7 +257,8 @@ class Index:
     def within(self, project: Transaction) -> Shelf:
         with self._lock:
             if not self._changes.has_seen(project):
-                self._shelf, self._names = self._read(project), Draft(project).ids.names
+                with uncollected():
+                    self._shelf, self._names = self._read(project), Draft(project).ids.names
                 self._changes.see(project)
             return self._shelf
 
