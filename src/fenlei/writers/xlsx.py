@@ -28,8 +28,14 @@ _MAX_EXACT = 10**15
 _FIRST_DAY = date(1900, 3, 1).toordinal()
 _DAY_ZERO = datetime(1899, 12, 30)
 # What XML can't hold, and what Excel would take for the escape of such a character.
-_UNFIT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
-_BARS = 30
+_UNFIT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff_](?<!_(?!x[0-9a-fA-F]{4}_))")
+_FORMATS = (
+    {"bold": True, "bottom": 1},
+    *({"num_format": own} for own in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0.0%")),
+)
+# A workbook numbers its formats from 1, as they are first used.
+_HEADING, _DAY, _MOMENT, _SHARE = (f' s="{number}"' for number in range(1, len(_FORMATS) + 1))
+_BARS, _UNCHARTED = 30, 1_048_575  # the last row
 _WIDE_COLUMNS = ("text", "content", "body", "title", "正文", "内容", "标题", "fenlei_reason")
 
 pack = compact
@@ -97,11 +103,7 @@ class Book:
         self.workbook, self.size, self._rows = workbook, 0, rows
         # No clock, so that the same decisions give the same bytes.
         workbook.set_properties({"created": datetime(1980, 1, 1)})
-        self._heading = self._style({"bold": True, "bottom": 1})
-        self._day, self._moment, self._share = (
-            self._style({"num_format": own})
-            for own in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0.0%")
-        )
+        self._formats = list(map(workbook.add_format, _FORMATS))
         self._tables: dict[str, tuple[int, int, str]] = {}  # by part: start, end and last cell
         self.page: Any = None
 
@@ -115,15 +117,17 @@ class Book:
         """On a new sheet. The column `shares` shows as percentages."""
         self.page = self.workbook.add_worksheet(name)
         self.page.freeze_panes(1, 0)
+        for column, style in enumerate(self._formats):  # the table's rows replace these
+            self.page.write_blank(_UNCHARTED, column, None, style)
         for column, heading in enumerate(header):
             self.page.set_column(column, column, 60 if heading.lower() in _WIDE_COLUMNS else 19)
         letters, start, number = list[str](), self.size, 0
         for number, row in enumerate(chain([header], rows), 1):
             while len(letters) < len(row):
                 letters.append(xl_col_to_name(len(letters)))
-            style = self._heading if number == 1 else ""
+            style = _HEADING if number == 1 else ""
             cells = [
-                f'<c r="{letters[n]}{number}"{self._xml(cell, self._share if n == shares else "")}'
+                f'<c r="{letters[n]}{number}"{self._xml(cell, _SHARE if n == shares else "")}'
                 if type(cell) is not str
                 else f'<c r="{letters[n]}{number}"{style}{_text(cell)}'
                 for n, cell in enumerate(row)
@@ -140,8 +144,8 @@ class Book:
             yield part
             return
         start, end, last = self._tables[name]
-        head, tail = part.replace(b'ref="A1"', f'ref="A1:{last}"'.encode()).split(b"<sheetData/>")
-        yield head + b"<sheetData>"
+        head, tail = re.split(b"<sheetData>.*</sheetData>", part)
+        yield re.sub(b'(?<=<dimension ref=")[^"]*', f"A1:{last}".encode(), head) + b"<sheetData>"
         for place in range(self._rows.seek(start), end, 1 << 20):
             yield self._rows.read(min(end - place, 1 << 20))
         yield b"</sheetData>" + tail
@@ -167,9 +171,6 @@ class Book:
         chart.set_size({"width": 760, "height": 360})
         self.page.insert_chart(at, 0, chart)
 
-    def _style(self, properties: Mapping[str, object]) -> str:
-        return f' s="{self.workbook.add_format(properties)._get_xf_index()}"'
-
     def _xml(self, cell: Cell, style: str) -> str:
         """What follows a cell's place."""
         match cell:
@@ -178,9 +179,9 @@ class Book:
             case int() | float() if isinstance(cell, float) or abs(cell) < _MAX_EXACT:
                 return f"{style}><v>{cell:.16G}</v></c>"
             case datetime() if cell.toordinal() >= _FIRST_DAY:
-                return self._xml((cell - _DAY_ZERO) / timedelta(1), self._moment)
+                return self._xml((cell - _DAY_ZERO) / timedelta(1), _MOMENT)
             case date() if cell.toordinal() >= _FIRST_DAY:
-                return self._xml((datetime.combine(cell, time()) - _DAY_ZERO).days, self._day)
+                return self._xml((datetime.combine(cell, time()) - _DAY_ZERO).days, _DAY)
         return _text(str(cell))
 
 
