@@ -141,10 +141,8 @@ class Job:
     ) -> dict[str, bytes]:
         labelled = self._selection.by_label(decided, apart)
         files = {self._files[label]: rows for label, rows in labelled.items()}
-        others = (
-            () if self.options.selective else set(range(len(lines))).difference(*files.values())
-        )
-        for row in sorted(others):
+        others = set(range(len(lines))).difference(*files.values())
+        for row in () if self.options.selective else sorted(others):
             status = apart[row].status if row in apart else STATUSES[decided.ranking.statuses[row]]
             files.setdefault(split.status_file(status), []).append(row)
         return {name: b"".join(map(lines.__getitem__, rows)) for name, rows in files.items()}

@@ -25,8 +25,6 @@ ONE = 1_000_000
 """A decision's probabilities are whole numbers of so many parts."""
 
 _CELLS = 1 << 19  # documents × categories at once
-
-
 _CHOSEN = 1 << 30  # above the bits of any probability
 _RANKED = 5  # the rows of a ranking's table that come before the order
 

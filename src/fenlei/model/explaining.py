@@ -154,10 +154,8 @@ class Reasons:
         self._numbers, shares = by_spelling(self._characters.entries, phrases, groups)
         bounds, sources = phrases.bounds[::fields], None
         if len(rows := self._other_rows):
-            places = bounds[rows + 1]
-            others = np.append(self._hints.bonuses, [own[1] for _, own in self._beside])[
-                self._others
-            ]
+            others = np.append(self._hints.bonuses, [own[1] for _, own in self._beside])
+            places, others = bounds[rows + 1], others[self._others]
             sources = np.insert(np.arange(len(shares)), places, np.arange(-len(rows), 0))
             shares = np.insert(shares, places, others)
             bounds = bounds + rows.searchsorted(np.arange(len(bounds)))
@@ -183,11 +181,8 @@ class Reasons:
         places, spans = np.flatnonzero(~own), self._hints.spans
         numbers = self._others[self._sources[places]]
         once = np.append(spans.sizes, 0).take(numbers, mode="clip") == 1  # a hint with one keyword
-        at = spans.firsts[numbers[once]]
-        found[:2, places[once]], found[2, places[once]] = (
-            (spans.starts[at], spans.ends[at]),
-            len(FIELDS),
-        )
+        found[2, places[once]], at = SHOWN_FIELDS.index("rule"), spans.firsts[numbers[once]]
+        found[:2, places[once]] = spans.starts[at], spans.ends[at]
         for place, number in zip(places[~once].tolist(), numbers[~once].tolist(), strict=True):
             odd[place] = self._other(number)[::3]
         return found[0], found[1], found[2], odd

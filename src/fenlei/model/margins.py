@@ -74,19 +74,8 @@ def weigh(parts: Parts, batch: Batch, trace: bool = False) -> Weighed:
                 disputed |= forced.sum(axis=1) > 1
             allowed = _allowed(margins, forced, forbidden, calibration.multi_label)
     probabilities = calibration.probabilities(allowed)
-    return Weighed(
-        margins,
-        probabilities,
-        known,
-        forced,
-        forbidden,
-        ruled,
-        disputed,
-        hits,
-        effects,
-        bonuses,
-        traced,
-    )
+    of_rules = (ruled, disputed, hits, effects, bonuses)
+    return Weighed(margins, probabilities, known, forced, forbidden, *of_rules, traced)
 
 
 def _rests_on_one_character(scorer: Scorer, batch: Batch, scored: Scored) -> Flags:

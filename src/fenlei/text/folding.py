@@ -43,7 +43,7 @@ class Folded(NamedTuple):
 
 
 def encode(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    return np.frombuffer(codecs.utf_32_le_encode(text, "surrogatepass")[0], np.uint32)
 
 
 def decode(codes: Array) -> str:

@@ -79,4 +79,4 @@ def cut_words(slots: Array, entries: Array, start: int, end: int, ways: Array) -
 def _way(costs: int, size: int, further: int) -> int:
     """A wrong tag or an empty slot costs more than the characters would, one by one."""
     cost = costs >> 16 * (size - 1) & 0xFFFF
-    return further + 8 * (cost + 8 * ((cost | cost - 1) & 0xFFC0)) + size
+    return further + 8 * (cost + 8 * ((cost | cost - 1) & ~_COST & 0xFFFF)) + size
