@@ -156,7 +156,7 @@ def test_siblings_share_evidence():
         (model.scores(texts) * siblings).sum(axis=1).mean()
         for model in (fenlei.train(train), fenlei.train(train, path_separator="."))
     )
-    assert tree > 0.9 > flat
+    assert tree > 0.99 and 1 - flat > 10 * (1 - tree)
 
 
 def test_the_shares_of_a_why_add_up(model):

@@ -280,3 +280,30 @@ def test_rules_find_a_dominant_category_and_those_that_the_pool_lacks_are_named(
 @pytest.mark.parametrize(("more", "calibrated"), [(0, False), (20, True)])
 def test_a_small_quota_of_examples_does_not_vouch_for_the_confidence(more, calibrated):
     assert fenlei.train(examples() + examples(HALF, more)).calibrated == calibrated
+
+
+def test_a_pool_stands_aside_where_most_examples_are_of_none():
+    given = [(text, name if name in HALF[:2] else ()) for text, name in examples(count=10)]
+    result = trained(given, pool=pool())
+    assert [(source.kind, source.weight) for source in result.learning.sources] == [("pool", 0)]
+    assert f1(result.model, HALF[:2]) == f1(trained(given).model, HALF[:2])
+
+
+def test_a_small_pool_keeps_what_the_rules_alone_get_right():
+    feed = [(text, [subject]) for subject in SUBJECTS for text in texts(subject, 100, "test")]
+    alone = fenlei.train(rules=rules())
+    matched = [row for row in feed if alone.classify([row[0]])[0].labels]
+
+    def right(model):
+        answers = model.classify([text for text, _ in matched])
+        return sum(a.labels == truth for a, (_, truth) in zip(answers, matched, strict=True))
+
+    assert right(fenlei.train(rules=rules(), pool=pool(sizes=(20, *(2,) * 7)))) >= 0.98 * right(
+        alone
+    )
+
+
+def test_holding_out_one_of_two_examples_does_not_give_its_category_away():
+    """Its category is then the smallest, which the lift for small ones would pick out."""
+    given = [(text, f"c{n}") for n in range(30) for text in texts("common", 2, n)]
+    assert trained(given, pool=pool()).learning.sources[0].after < 0.15

@@ -43,3 +43,7 @@ def test_only_examples_that_are_like_the_pool_tell_its_sizes(counts, fair):
     classes = np.repeat([0, 1, 2, 0, 1, 2], [*counts, 600, 300, 100])
     scores = 2 * np.eye(3)[classes] + np.random.default_rng(0).normal(size=(len(classes), 3))
     assert fairness(scores, np.arange(sum(counts)), np.array(counts)) == fair
+
+
+def test_one_starved_class_is_no_sign_of_skew():
+    assert set(size_powers(np.float32([700, 650, 750, 100]), -4, 1)) == {-4}

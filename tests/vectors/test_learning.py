@@ -79,10 +79,10 @@ def test_folded_weights_give_the_margins_of_terms_and_vectors(table):
     fits = []
     for each in (dataset, alone):  # only the first has the tested texts' terms among its own
         task = each.task()
-        fits.append(linear.Ensemble([task], task.term_scales(), task.unseen_scale, 0.09, 0))
-    rows, shares = np.arange(dataset.examples, dataset.documents), np.float32([[1, 0.3, 2]])
+        fits.append(linear.Ensemble([task], task.term_scales(), task.unseen_scale, 0))
+    rows, shares = np.arange(dataset.examples, dataset.documents), np.float32([[1, 0.3, 2, 0.1]])
     expected = np.tensordot(shares, fits[0].margins(dataset.features(rows, fits[0].scales)), 2)
-    scorer = linear.as_scorer(alone, fits[1], fits[1].mixed(shares, np.zeros(3)), quiet)
+    scorer = linear.as_scorer(alone, fits[1], shares, np.zeros(3, "f4"), quiet)
     margins = scorer.score(as_batch(knowledge.pool), knowledge.ruleset.keywords).margins
     assert np.allclose(margins, expected, atol=2e-3)
     assert len(scorer.spellings()) == len(set(scorer.spellings())) == len(scorer.weights.hashes)
@@ -177,3 +177,11 @@ def test_the_estimator_and_a_classic_method(table):
     assert classifier.predict(TEXTS).tolist() == [label for (label,) in TRUTHS]
     with pytest.raises(TrainingError, match="takes no word vectors"):
         fenlei.train(EXAMPLES, vectors=table, method="knn")
+
+
+@pytest.mark.parametrize("code", ["{}", "C0{}", "class_{}"])
+def test_a_code_for_a_name_is_not_learned_as_a_word(code, table):
+    codes = {name: code.format(number) for number, name in enumerate(WORDS)}
+    model = fenlei.train([(text, codes[name]) for text, name in EXAMPLES], vectors=table)
+    assert answers(model) == [[codes[name]] for (name,) in TRUTHS]
+    assert not any(answers(model, list(codes.values())))

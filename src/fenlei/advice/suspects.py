@@ -77,9 +77,9 @@ def _held_out_margins(
     for done, fold in enumerate(folds):
         progress(Message("stages.checking_labels"), done, len(folds))
         rest = task.without(fold)
-        fit = Ensemble([rest], rest.term_scales(), rest.unseen_scale, 0, seed)
+        fit = Ensemble([rest], rest.term_scales(), rest.unseen_scale, seed)
         margins.append(fit.margins(dataset.features(fold, fit.scales))[0])
-    svm, bayes, _ = np.concatenate(margins, axis=1)
+    svm, bayes, *_ = np.concatenate(margins, axis=1)
     share = 0 if knowledge.multi_label else spread(svm) / spread(bayes)
     return np.asarray(svm + share * bayes, np.float32)
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fenlei.project.search.finding import Match
 
 _Name = Annotated[str | None, Option(metavar="NAME")]
-_SHOWN, _CATEGORIES_SHOWN = 80, 10
+_SHOWN = 80
 
 
 def find(
@@ -65,9 +65,7 @@ def find(
         print_lines(line for each in shown for line in _lines(each))
     else:
         shown.write(output, format=format, language=console.language, overwrite=overwrite)
-    by_category = (
-        t("cli.find.by_category", counts=some(counts, _CATEGORIES_SHOWN)) if counts else ""
-    )
+    by_category = t("cli.find.by_category", counts=some(counts)) if counts else ""
     say(t("cli.find.count", count=len(found)), by_category)
     if output:
         say(t("cli.wrote", path=output))

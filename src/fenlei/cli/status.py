@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 _QUICKLY_MEASURED = 3000  # examples and pool documents
 _CATEGORIES_SHOWN = 40
-_WEAK_SHOWN = 10
 _FEWEST_MEASURED = 10  # examples
 
 
@@ -149,7 +148,7 @@ def _lines(state: "ProjectStatus", project: Path) -> Iterator[str]:
             levels = [f"{level.f1:.1%}" for level in measured.levels]
             yield t("cli.status.levels", f1=whole.f1, levels=levels)
         if state.weak_categories:
-            yield t("cli.status.weak", categories=some(state.weak_categories, _WEAK_SHOWN))
+            yield t("cli.status.weak", categories=some(state.weak_categories))
     elif state.has_model:
         yield worded(estimate_message(None))
         if state.examples >= _FEWEST_MEASURED and not _is_quick(state):

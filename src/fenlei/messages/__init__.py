@@ -71,7 +71,7 @@ def without_place(message: str) -> Any:
     return message.values.get("fault", message) if isinstance(message, Message) else message
 
 
-def some(items: Sequence[str], most: int) -> Message:
+def some(items: Sequence[str], most: int = 10) -> Message:
     """The first items, and how many more there are."""
     if len(items) > most:
         return Message("common.and_more", items=items[:most], more=len(items) - most)

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from fenlei.arrays import Array, Floats
 from fenlei.text.compiling import kernel
 
-_TRUST = 0.7  # in a column's own term rates, against the background's
+OWN_ODDS = 7 / 3  # of a column's own term rates, against the background's
 _FAINT = 0.02  # of a document's largest share: smaller ones are dropped, which saves most logs
 # Cells × columns that need no compiler. By size alone, since the kernel's logs round otherwise.
 _SMALL = 100_000
@@ -22,7 +22,7 @@ def leave_one_out_scores(rows: csr_array, shares: Floats) -> Floats:
     column_factors = 1 / np.maximum(counts.sum(axis=0), np.float32(1e-9))
     overall = rows.sum(axis=0) / max(rows.data.sum(), 1e-9)
     background = 0.9 * (counts @ column_factors) / shares.shape[1] + 0.1 * overall
-    term_factors = (_TRUST / (1 - _TRUST) / np.maximum(background, 1e-12)).astype(np.float32)
+    term_factors = (OWN_ODDS / np.maximum(background, 1e-12)).astype(np.float32)
     scores = rows @ np.log1p(counts * column_factors * term_factors[:, None])
     matrix = (rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data)
     take_out = _take_out_plainly if rows.nnz * shares.shape[1] <= _SMALL else _take_out_own_share

@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.errors import TrainingError, warn
 from fenlei.messages import Message
+from fenlei.model.calibration import Calibration
 from fenlei.model.classifying import score
 from fenlei.model.columns import ColumnWeights
 from fenlei.model.parts import Parts
@@ -27,7 +28,9 @@ from fenlei.text.column_values import HOST, Values, column_values
 from fenlei.training.calibration import FEWEST_HELD_OUT
 from fenlei.training.fitted import HeldOut, widened
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.mixing import micro_f1
 from fenlei.training.report import Contribution
+from fenlei.training.stacking import stack
 
 MOST_WEIGHTS = 2_000_000
 """A column's values times the categories; the rarest values are left out."""
@@ -35,9 +38,6 @@ MOST_WEIGHTS = 2_000_000
 _MOST_POOL = 3000
 # How many documents a value needs to have half of its weight. The last means never.
 _SMOOTHINGS = (1, 3, 10, 30, 100, np.inf)
-_FACTORS, _CAUTION = (0, 0.25, 0.5, 0.75, 1), 2
-# A column that repeats the text can lower the loss and still cost answers, as Reuters' places do.
-_ENOUGH_FOR_F1, _LEAST_GAIN = 200, 0.005
 _FEWEST_TO_JUDGE = 20  # documents
 _NEARLY_ALL = 0.98
 
@@ -168,48 +168,32 @@ def weigh_columns(
     rows, margins = held_out
     own = firsts[groups[rows]]
     targets = widened(knowledge.targets[rows], categories, width)
-    before, found, factors = _f1(margins, targets, parts), [], []
+    found, factors = [], []
     for name in names:
         counts = _Counts.of(column_values(documents, name, knowledge.folding), classes, counted)
         smoothing = counts.best_smoothing()
         lifts = counts.held_out_lifts(rows, own, smoothing)[:, spread] / calibration.scale
-        factor = _best_factor(margins, lifts, targets, parts) if smoothing < np.inf else 0
+        factor = _factor(margins, lifts, targets, calibration) if smoothing < np.inf else 0
         margins = margins + np.float32(factor) * lifts
         factors.append(factor)
         if factor:
             weights = counts.lifts(smoothing)[:, spread] * np.float32(factor / calibration.scale)
             found.append(ColumnWeights(name, counts.values, weights))
-    measured = (before, _f1(margins, targets, parts)) if len(rows) >= FEWEST_HELD_OUT else ()
+    measured = [
+        micro_f1(each, targets, categories, knowledge.multi_label)
+        for each in (held_out.margins, margins)
+        if len(rows) >= FEWEST_HELD_OUT
+    ]
     leaks = held_out.margins - margins
     for weighed in found:
         weighed.add_to(leaks, [knowledge.examples[row] for row in rows], knowledge.folding)
     return tuple(found), Contribution("columns", max(factors), *measured), leaks
 
 
-def _best_factor(margins: Floats, lifts: Floats, targets: Flags, parts: Parts) -> float:
-    def cost(factor: float) -> float:
-        found = parts.calibration.probabilities(margins + np.float32(factor) * lifts)
-        if parts.calibration.multi_label:
-            right = np.where(targets, found, 1 - found)
-        else:
-            right = (found * targets).sum(axis=1)
-        loss = -np.log(right + 1e-6).sum(dtype=float)
-        return float(loss + _CAUTION * (1 - factor) ** 2)
-
-    def gains(factor: float) -> bool:
-        found = _f1(margins + np.float32(factor) * lifts, targets, parts)
-        return not factor or found >= _f1(margins, targets, parts) + _LEAST_GAIN
-
+def _factor(margins: Floats, lifts: Floats, targets: Flags, calibration: Calibration) -> float:
+    """From 0 to 1. A column that repeats the text must not count twice."""
     if len(margins) < FEWEST_HELD_OUT:
         return 1
-    return min(filter(gains, _FACTORS) if len(margins) >= _ENOUGH_FOR_F1 else _FACTORS, key=cost)
-
-
-def _f1(margins: Floats, targets: Flags, parts: Parts) -> float:
-    calibration, categories = parts.calibration, len(parts.categories)
-    found = calibration.probabilities(margins)
-    chosen = found == found.max(axis=1, keepdims=True)
-    if calibration.multi_label:
-        chosen = (margins > calibration.cut) | chosen & calibration.at_least_one
-    chosen, targets = chosen[:, :categories], targets[:, :categories]
-    return round(2 * float((chosen & targets).sum() / max(chosen.sum() + targets.sum(), 1)), 4)
+    logits = calibration.scale * margins, calibration.scale * lifts
+    text, column = stack(np.array(logits), targets, calibration.multi_label)
+    return round(min(float(column / text), 1), 2) if text else 1

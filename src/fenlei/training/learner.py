@@ -1,11 +1,13 @@
 """The default method from end to end, in four stages: features, teachers, soft labels, one fit."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
-from fenlei.arrays import Floats, shares_of_one
+from fenlei.arrays import Floats
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.pretrained.vectors import VectorTable, load_vectors
 from fenlei.progress import Progress
@@ -25,9 +27,11 @@ from fenlei.training.report import Contribution, Learning
 from fenlei.training.settings import Settings
 from fenlei.training.teachers import Teacher
 from fenlei.training.teachers.panel import teachers_of, weigh_teachers
-from fenlei.training.teachers.rules import KeywordHits, find_keyword_hits
+from fenlei.training.teachers.rules import find_keyword_hits
 from fenlei.training.validation import Validation
 from fenlei.training.views import Views
+
+_CODE = re.compile(r"[A-Za-z_ -]*[\d.]+")  # such as 0, C07 or class_3
 
 
 def fit_linear(
@@ -44,8 +48,9 @@ def fit_linear(
         return _rules_alone(knowledge, parameters)
     settings = replace(settings, other=settings.other or _shows_other(knowledge, settings))
 
-    # 1. Features. The table knows the words of every category's name.
-    names = {**dict.fromkeys(knowledge.categories if table else (), ""), **settings.categories}
+    # 1. Features. The table knows the words of every category's name, unless that is a mere code.
+    worded = filterfalse(_CODE.fullmatch, knowledge.categories if table else ())
+    names = {**dict.fromkeys(worded, ""), **settings.categories}
     dataset = build_dataset(knowledge, names, parameters, progress, table)
     validation = Validation.of(dataset, settings.seed)
 
@@ -56,39 +61,47 @@ def fit_linear(
     weights, sources = weigh_teachers(dataset, teachers, validation.fair_folds, parameters)
 
     # 3. Soft labels for the pool.
+    mixer = Mixer.of(dataset, weights, settings, parameters)
+    if mixer.leaves_out_pool():
+        return _without_pool(mixer, progress)
     labeller = Labeller(dataset, views, hits, teachers, weights, settings, parameters)
     labels = labeller.label(np.arange(dataset.examples), dataset.documents, progress)
 
     # 4. Several fits, which held-out examples mix into one.
-    mixer = Mixer.of(dataset, weights, settings, parameters)
     ensemble = mixer.ensemble(validation.spared, labels)
     margins = validation.margins(mixer, labeller, ensemble, progress)
     fair = knowledge.uncorrected[validation.rows] & bool(validation.fair_folds)
-    shares, added = mixer.stacked(validation.rows[fair], margins[:, :, fair])
-    checked = int(fair.sum())
-    if mixer.leaves_out_pool(shares, added, checked):  # it has shaped the terms' scales: fit anew
-        alone = replace(knowledge, pool=[], machine_labels={})
-        fitted = fit_linear(alone, settings, parameters, progress)
-        kept = (*fitted.learning.sources, Contribution(added[-1].kind, 0))
-        return replace(fitted, learning=replace(fitted.learning, sources=kept))
+    shares, added = mixer.stacked(validation.rows[fair], margins[:, :, fair], labels)
+    if mixer.leaves_out_pool(shares):
+        return _without_pool(mixer, progress)
     biases = mixer.biases(ensemble.width)
-    scorer = as_scorer(dataset, ensemble, ensemble.mixed(shares, biases), progress)
+    scorer = as_scorer(dataset, ensemble, shares, biases, progress)
 
     facts: dict[str, object] = {"terms": len(scorer.weights.hashes)}
     if table:
         facts["vectors"] = table.name
     if mixer.has_topics:
         facts["hidden_topics"] = scorer.width - len(knowledge.categories)
+    checked = int(fair.sum())
     checked *= checked >= FEWEST_HELD_OUT  # figures on very few examples are not worth showing
     return Fitted(
         scorer,
         HeldOut(validation.rows, np.tensordot(shares, margins, 2) + biases),
         SCALE,
-        _hint_weights(knowledge, labels, hits, parameters, mixer.has_topics),
+        # A topic may have taken a part of a category, keywords and all.
+        _hint_weights(knowledge, labels, parameters) if labels and not mixer.has_topics else SCALE,
         facts,
         Learning(checked, (*sources, *added)),
         held_out_pool=validation.of_pool(mixer, labels, shares, scorer),
     )
+
+
+def _without_pool(mixer: Mixer, progress: Progress) -> Fitted:
+    """From the start, since even a pool with no share would shape the terms' scales."""
+    alone = replace(mixer.dataset.knowledge, pool=[], machine_labels={})
+    fitted = fit_linear(alone, mixer.settings, mixer.parameters, progress)
+    sources = (*fitted.learning.sources, Contribution(mixer.pool_kind, 0))
+    return replace(fitted, learning=replace(fitted.learning, sources=sources))
 
 
 def _vector_table(
@@ -116,7 +129,7 @@ def _rules_alone(knowledge: Knowledge, parameters: Parameters) -> Fitted:
     biases = np.zeros(width, np.float32)
     scorer = LinearScorer(knowledge.folding, TermWeights.empty(width), biases, spell([]))
     learning = Learning(0, (Contribution("rules", 1),))
-    return Fitted(scorer, HeldOut.empty(width), SCALE, parameters.hint_weight, learning=learning)
+    return Fitted(scorer, HeldOut.empty(width), SCALE, SCALE, learning=learning)
 
 
 def _shows_other(knowledge: Knowledge, settings: Settings) -> bool:
@@ -127,24 +140,13 @@ def _shows_other(knowledge: Knowledge, settings: Settings) -> bool:
     return few and told and bool(knowledge.pool) and not knowledge.multi_label
 
 
-def _hint_weights(
-    knowledge: Knowledge,
-    labels: SoftLabels | None,
-    hits: KeywordHits,
-    parameters: Parameters,
-    has_topics: bool,
-) -> Floats | float:
+def _hint_weights(knowledge: Knowledge, labels: SoftLabels, parameters: Parameters) -> Floats:
     """A category that has few examples, and few documents in the pool, must live on its rules.
 
-    But not on keywords that mostly stand beside more of another category's.
+    But strong rules would draw documents from the categories that have none to answer with.
     """
-    if not labels:
-        return parameters.hint_weight
-    votes = hits.votes()
-    documents = labels.targets[:, : votes.shape[1]].sum(axis=0) + 1
-    examples = knowledge.targets[knowledge.uncorrected, : votes.shape[1]].sum(axis=0)
-    lacking = 1 / (1 + (documents / documents.mean() / 0.15 + examples) ** 3)
-    alone = ((shares_of_one(votes) ** 2).sum(axis=0) + 1) / ((votes > 0).sum(axis=0) + 1)
-    # A topic may have taken a part of a category, keywords and all.
-    usual = parameters.hint_weight if has_topics else parameters.pool_hint_weight
-    return np.asarray(usual + parameters.lone_hint_weight * lacking * alone**0.7, np.float32)
+    categories = len(knowledge.categories)
+    documents = labels.targets[:, :categories].sum(axis=0)
+    examples = knowledge.targets[knowledge.uncorrected, :categories].sum(axis=0)
+    lone = parameters.lone_hint_weight * (len(knowledge.keywords) / categories) ** 4
+    return np.asarray(1 + lone / (1 + documents / 45) / (1 + examples), np.float32)

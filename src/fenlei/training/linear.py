@@ -1,6 +1,6 @@
 """Several fits over the same term scales, and the one linear model that any mix of them is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,56 +21,58 @@ SCALE = 3.0
 MOST_ADDED_WEIGHTS = 5_000_000
 """The terms that a model knows from word vectors alone, times its columns."""
 
-Blocks = Iterable[tuple[Floats, Floats]]
-"""Weights (features, a few columns) with their biases. All the columns are never held at once."""
-
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Each task is fitted in three ways, the `PARTS`. `shares` have a number for each of both."""
+    """A task's parts are three fits, then its classes' rarities. `shares` are by task and part."""
 
     tasks: Sequence[LinearTask]
     scales: Floats
     unseen_scale: float  # of a term that only the word vectors know
-    rarity: float
     seed: int
 
     @property
     def width(self) -> int:
         return self.tasks[0].width
 
+    @property
+    def rarities(self) -> Floats:
+        return np.array([task.rarities for task in self.tasks])
+
     def margins(self, features: Features) -> Floats:
         """(tasks, parts, documents, columns)."""
         each = ([block.margins(features) for block in self._fit(task)] for task in self.tasks)
-        return np.array([np.concatenate(blocks, axis=-1) for blocks in each])
+        fits = np.array([np.concatenate(blocks, axis=-1) for blocks in each])
+        rarities = np.broadcast_to(self.rarities[:, None, None], fits[:, :1].shape)
+        return np.concatenate([fits, rarities], axis=1)
 
-    def mixed(self, shares: Floats, biases: Floats) -> Blocks:
-        used, first = np.flatnonzero(shares.any(axis=1)).tolist(), 0
+    def mixed(self, shares: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """The fits' weights (features, a few columns) and biases. All are never held at once."""
+        used = np.flatnonzero(shares.any(axis=1)).tolist()
         for blocks in zip(*(self._fit(self.tasks[task]) for task in used), strict=True):
-            weights, own = blocks[0].mixed(shares[used[0]])
+            weights, biases = blocks[0].mixed(shares[used[0]])
             for block, share in zip(blocks[1:], shares[used[1:]], strict=True):
-                more, more_own = block.mixed(share)
+                more, more_biases = block.mixed(share)
                 weights += more
-                own += more_own
-            yield weights, own + biases[first : first + len(own)]
-            first += len(own)
+                biases += more_biases
+            yield weights, biases
 
     def _fit(self, task: LinearTask) -> Iterator[Block]:
-        return task.blocks(self.scales, self.rarity, self.seed)
+        return task.blocks(self.scales, self.seed)
 
 
 def part_shares(dataset: Dataset, parameters: Parameters) -> Floats:
-    """The usual ones, of an SVM, Bayes and the word vectors.
+    """The usual ones, of an SVM, Bayes, the word vectors and the classes' sizes.
 
-    The last two suit short texts of one label. Long ones hold enough words of their own.
+    Bayes and the vectors suit short texts of one label. Long ones hold enough words of their own.
     """
     sparse = dataset.short and not dataset.knowledge.multi_label
     vectors = parameters.vectors_share * bool(dataset.table) / (1 if sparse else 3)
-    return np.array([1, parameters.bayes_share * sparse, vectors], np.float32)
+    return np.array([1, parameters.bayes_share * sparse, vectors, parameters.rarity], np.float32)
 
 
 def as_scorer(
-    dataset: Dataset, ensemble: Ensemble, blocks: Blocks, progress: Progress
+    dataset: Dataset, ensemble: Ensemble, shares: Floats, shifts: Floats, progress: Progress
 ) -> LinearScorer:
     """Word vectors are folded into the terms' weights, and the table's own terms come last."""
     terms, table, used = dataset.terms, dataset.table, np.flatnonzero(ensemble.scales)
@@ -91,7 +93,7 @@ def as_scorer(
 
     def columns() -> Iterator[Floats]:
         progress(Message("stages.training"), 0, width)
-        for weights, own_biases in blocks:
+        for weights, own_biases in ensemble.mixed(shares[:, :-1]):
             biases.extend(own_biases)
             if table:
                 folded = table.along(weights[len(terms.hashes) :], places) / scales[:, None]
@@ -100,4 +102,5 @@ def as_scorer(
             progress(Message("stages.training"), len(biases), width)
 
     packed = pack_weights(hashes, scales, columns(), width, dataset.short)
-    return LinearScorer(dataset.knowledge.folding, packed, np.array(biases, np.float32), spelled)
+    shifts = shifts + shares[:, -1] @ ensemble.rarities
+    return LinearScorer(dataset.knowledge.folding, packed, shifts + np.array(biases, "f4"), spelled)

@@ -1,6 +1,6 @@
 """What is fitted, and each fit's share of the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,6 +15,7 @@ from fenlei.training.levels import level_tasks
 from fenlei.training.linear import SCALE, Ensemble, part_shares
 from fenlei.training.parameters import Parameters
 from fenlei.training.pool.labelling import SoftLabels
+from fenlei.training.pool.sizes import is_lacking
 from fenlei.training.report import Contribution, SourceKind
 from fenlei.training.settings import Settings
 from fenlei.training.stacking import stack
@@ -28,7 +29,7 @@ _LEAST_CHANCE = 0.1
 class Mixer:
     """The tasks are the examples; with the pool; with machine labels as given; a tree's levels.
 
-    Shares and margins have a row for each task, and a column for its SVM, Bayes and word vectors.
+    Shares and margins have a row for each task, and a column for each part of its fit.
     """
 
     dataset: Dataset
@@ -69,7 +70,7 @@ class Mixer:
                 tasks.append(direct.joined(dataset.task_of(rows, given, of_machine[rows])))
         tasks += level_tasks(dataset, widest)
         scales = (widest.term_scales(), widest.unseen_scale)
-        return Ensemble(tasks, *scales, self.parameters.rarity, self.settings.seed)
+        return Ensemble(tasks, *scales, self.settings.seed)
 
     def _pool_task(
         self, labels: SoftLabels, pool: Array, examples: int, of_machine: Floats
@@ -87,22 +88,27 @@ class Mixer:
             np.append(weights * labels.confidences[hard] ** 2, labels.beliefs[soft[rows], columns]),
         )
 
+    @property
+    def pool_share(self) -> float:
+        """The usual one, of the fits that learn from the pool."""
+        dataset, parameters, knowledge = self.dataset, self.parameters, self.dataset.knowledge
+        if self.has_topics or len(knowledge.machine_labels) > dataset.examples:
+            return 1
+        # Self-training follows subjects, and texts of none are on every subject.
+        named = np.mean([bool(each.labels) for each in knowledge.examples] or [True])
+        alone = not (self.settings.other or knowledge.machine_labels)
+        usual = parameters.pool_share * (max(2 * named - 1, 0) if alone else 1)
+        if knowledge.rules:  # a few examples change little of what those teach
+            each = dataset.examples / len(knowledge.categories)
+            usual += (parameters.unexampled_share - usual) / (1 + each / 10)
+        share = np.interp(dataset.coverage, (0, 1), (parameters.unexampled_share, usual))
+        # A fine-tuned teacher knows more than the examples show.
+        taught = 0.5 if knowledge.multi_label else parameters.unexampled_share
+        return max(float(share), bool(knowledge.taught) * taught)
+
     def usual_shares(self, tasks: int) -> Floats:
         dataset, parameters, knowledge = self.dataset, self.parameters, self.dataset.knowledge
-        shares = [1.0]
-        if knowledge.pool:
-            # Self-training follows subjects, and texts of none are on every subject.
-            named = np.mean([bool(each.labels) for each in knowledge.examples] or [True])
-            usual = parameters.pool_share * (1 if self.settings.other else named)
-            if knowledge.rules:  # a few examples change little of what those teach
-                each = dataset.examples / len(knowledge.categories)
-                usual += (parameters.unexampled_share - usual) / (1 + each / 10)
-            share = np.interp(self.dataset.coverage, (0, 1), (parameters.unexampled_share, usual))
-            taught = 0.5 if knowledge.multi_label else parameters.taught_share
-            share = max(share, bool(knowledge.taught) * taught)
-            if self.has_topics or len(knowledge.machine_labels) > dataset.examples:
-                share = 1
-            shares = [1 - share, share]
+        shares = [1 - self.pool_share, self.pool_share] if knowledge.pool else [1.0]
         if knowledge.machine_labels and knowledge.pool:
             # Bayes gives one label, and finds the subjects within none like the categories.
             literal = knowledge.multi_label or dataset.classes.shape[1] > len(knowledge.categories)
@@ -111,9 +117,8 @@ class Mixer:
         if levels := tasks - len(shares):
             shares += [parameters.levels_share / levels] * levels
         usual = np.outer(shares, part_shares(dataset, parameters))
-        if knowledge.pool and not (
-            knowledge.multi_label or knowledge.taught
-        ):  # Bayes minds wrong labels less
+        # Bayes minds wrong labels less.
+        if knowledge.pool and not (knowledge.multi_label or knowledge.taught):
             usual[1, 1] = shares[1] * parameters.pool_bayes
         return np.asarray(usual / sum(shares), np.float32)
 
@@ -127,53 +132,60 @@ class Mixer:
         is_topic = (np.arange(width) >= len(self.dataset.knowledge.categories)) & self.has_topics
         return np.asarray(-self.parameters.none_discount * is_topic, np.float32)
 
-    def leaves_out_pool(self, shares: Floats, added: Sequence[Contribution], checked: int) -> bool:
-        """If its share is slight or, where examples are all its teachers, it clearly harms them."""
+    def leaves_out_pool(self, shares: Floats | None = None) -> bool:
+        """By the stacked `shares`, or the usual ones. Coarse examples in it keep it in."""
         knowledge = self.dataset.knowledge
-        if not knowledge.pool or knowledge.coarse:
-            return False
-        slight = shares[self._of_pool].sum() < self.parameters.least_share * shares.sum()
-        harm = (added[-1].before or 0) - (added[-1].after or 0)
-        taught = knowledge.rules or knowledge.machine_labels or knowledge.taught
-        return bool(slight or (not taught and 2 * harm * checked**0.5 > 1))  # a standard error
+        share = self.pool_share if shares is None else shares[self._of_pool, :-1].sum()
+        return bool(knowledge.pool and not (knowledge.coarse or share))
+
+    @property
+    def pool_kind(self) -> SourceKind:
+        return "machine" if self.dataset.knowledge.machine_labels else "pool"
 
     @property
     def _of_pool(self) -> slice:
         return slice(1, 2 + bool(self.dataset.knowledge.machine_labels))
 
-    def stacked(self, rows: Array, margins: Floats) -> tuple[Floats, list[Contribution]]:
+    def stacked(
+        self, rows: Array, margins: Floats, labels: SoftLabels | None
+    ) -> tuple[Floats, list[Contribution]]:
         """The shares by these held-out examples, and what the vectors and the pool add on them."""
         knowledge, width = self.dataset.knowledge, margins.shape[-1]
         categories, usual = len(knowledge.categories), self.usual_shares(len(margins))
         sources: dict[SourceKind, Flags] = {}
         if self.dataset.table:
-            sources["vectors"] = np.broadcast_to([False, False, True], usual.shape)
+            sources["vectors"] = np.broadcast_to([False, False, True, False], usual.shape)
         if knowledge.pool:
-            kind: SourceKind = "machine" if knowledge.machine_labels else "pool"
-            sources[kind] = np.zeros(usual.shape, bool)
-            sources[kind][self._of_pool] = True
+            sources[self.pool_kind] = np.zeros(usual.shape, bool)
+            sources[self.pool_kind][self._of_pool] = True
         if not len(rows) or self.has_topics:
             return usual, [Contribution(kind, 1) for kind in sources]
         targets = widened(knowledge.targets[rows], categories, width)
         hints = np.pad(hint_strengths(knowledge, rows), ((0, 0), (0, width - categories)))
-        hints *= np.float32(self.parameters.pool_hint_weight)
         # A fit that is usually left out may still earn a share.
         prior = np.maximum(usual, usual.max(axis=0) * np.float32(0.05))
-        logits = (SCALE * prior[..., None, None] * margins).reshape(-1, *targets.shape)
-        present, doubt = targets.any(axis=0), self.parameters.doubt
-        logits = np.vstack([logits, [hints]])[..., present]
-        factors = stack(logits, targets[:, present], knowledge.multi_label, doubt)
-        if knowledge.pool:
-            factors = 1 + np.float32(self.dataset.coverage) * (factors - 1)
-        shares = prior * factors[:-1].reshape(usual.shape)
-        shares = shares * (usual.sum() / shares.sum()) if shares.any() else usual
+        logits = SCALE * prior[..., None, None] * margins
+        # Examples may not show the pool's sizes, so a later task's rarities go with its SVM.
+        logits[1:, 0], logits[1:, -1] = logits[1:, 0] + logits[1:, -1], 0
+        # A class that could have been held out counts, or only the lucky rare ones would.
+        fair = widened(knowledge.targets[knowledge.uncorrected], categories, width)
+        present, doubt = targets.any(axis=0) | (fair.sum(axis=0) > 1), self.parameters.doubt
+        logits = np.vstack([*logits, [hints]])[..., present]
+        weights = None
+        if labels and not knowledge.multi_label:
+            weights = _row_weights(targets, labels, categories)
+        factors = stack(logits, targets[:, present], knowledge.multi_label, doubt, weights)
+        factors = 1 + np.float32(self.dataset.coverage) * (factors[:-1].reshape(usual.shape) - 1)
+        factors[1:, -1] = factors[1:, 0]
+        shares = prior * factors
+        shares = shares * (usual.sum() / shares.sum()) if shares[:, :-1].any() else usual
 
         def f1(shares: Floats) -> float:
             mixed = np.tensordot(shares * usual.sum() / max(shares.sum(), 1e-9), margins, 2)
             return micro_f1(mixed + hints / SCALE, targets, categories, knowledge.multi_label)
 
         def without(part: Flags) -> Floats:
-            return prior * ~part if not (shares * ~part).any() else shares * ~part
+            return prior * ~part if not (shares * ~part)[:, :-1].any() else shares * ~part
 
         return shares, [
             Contribution(
@@ -184,6 +196,19 @@ class Mixer:
             )
             for kind, part in sources.items()
         ]
+
+
+def _row_weights(targets: Flags, labels: SoftLabels, categories: int) -> Array:
+    """A class that is commoner in the pool than among the held-out examples counts for more.
+
+    One that the pool lacks is taken to be of the usual size. A right none adds nothing to F1.
+    """
+    sizes, counts = labels.targets.sum(axis=0), targets.sum(axis=0) + 1
+    lacking = is_lacking(sizes)
+    sizes = np.where(lacking, sizes[~lacking].mean(), sizes)
+    weights = np.maximum(sizes / sizes.sum() / (counts / counts.sum()), 1)
+    weights[categories:] /= 3
+    return np.asarray(targets @ weights)
 
 
 def micro_f1(margins: Floats, targets: Flags, categories: int, multi_label: bool) -> float:

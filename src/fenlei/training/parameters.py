@@ -45,15 +45,11 @@ class Parameters:
     rarity: float = 0.09  # the margin that a category loses for each log of fewer examples
     pool_weight: float = 0.4  # of a sure pool document, against an example
     pool_share: float = 0.4  # the fit without the pool protects categories that the pool lacks
-    unexampled_share: float = 0.8  # but it knows little of a category with no example
-    taught_share: float = 0.7  # if a fine-tuned teacher has labelled it
-    least_share: float = 0.13  # a pool that is left with less is left out
+    unexampled_share: float = 0.8  # but it knows little beside rules, names or a tuned teacher
     bayes_share: float = 0.25
     pool_bayes: float = 0.8  # its share in the fit with the pool
     vectors_share: float = 1.3
     levels_share: float = 0.2  # in a tree, of the levels above the leaves
     doubt: float = 1.0  # the prior's standard deviation, as a part of each share
-    hint_weight: float = 3.0  # a `->` rule's log-odds, before examples weigh it
-    # With a pool: from a category that it has taught well to one of which it holds nothing.
-    pool_hint_weight: float = 1.0
-    lone_hint_weight: float = 35.0
+    # A `->` rule's log-odds beyond 1, for a category of which the pool has taught nothing.
+    lone_hint_weight: float = 14.0

@@ -12,7 +12,6 @@ Verdict = Literal["helps", "used", "reduced", "left_out", "unmeasured"]
 
 _NEARLY_USUAL = 0.9  # of a source's weight
 _LEAST_GAIN = 0.05  # the pool is measured on only a few hundred examples, however many there are
-_STARVED_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,10 @@ class Learning:
         sources = tuple(Contribution(**source) for source in stored["sources"])
         return cls(**{**stored, "sources": sources, "starved": tuple(stored["starved"])})
 
+    @property
+    def uses_pool(self) -> bool:
+        return any(each.weight for each in self.sources if each.kind in ("pool", "machine"))
+
     def verdict(self, source: Contribution) -> Verdict:
         """What may be said of a source. It helps only if it gains more than chance would."""
         if not source.weight:
@@ -64,7 +67,7 @@ class Learning:
 
 
 def starved_message(names: Sequence[str]) -> str:
-    return Message("learning.starved", names=some(names, _STARVED_SHOWN))
+    return Message("learning.starved", names=some(names))
 
 
 def tip_message(learning: Learning) -> Message | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, vstack
 
 from fenlei.arrays import Array, Flags, Floats
 from fenlei.model.calibration import MANY_COLUMNS
+from fenlei.training.bayes import OWN_ODDS
 from fenlei.training.discriminant import fit_discriminant
 from fenlei.training.solver import LANES, HardNegatives, solve
 
@@ -68,6 +69,19 @@ class LinearTask:
     def width(self) -> int:
         return self.targets.shape[1] if self.columns is None else len(self.columns)
 
+    @cached_property
+    def sizes(self) -> Floats:
+        """The weight of the rows in each column of `targets`."""
+        rows, columns = np.divmod(np.flatnonzero(self.targets), self.targets.shape[1])
+        return np.bincount(columns, self.weights[rows], self.targets.shape[1]).astype(np.float32)
+
+    @property
+    def rarities(self) -> Floats:
+        """For each column of the model, the log of how much smaller than usual its class is."""
+        logs = np.log((self.sizes.mean() + 1) / (self.sizes + 1)) * (self.sizes > 0)
+        logs = logs / 2 if self.multi_label else logs - logs.mean()
+        return np.asarray(logs if self.columns is None else logs[self.columns], np.float32)
+
     def subset(self, kept: Array) -> "LinearTask":
         rows, targets, weights = self.rows[kept], self.targets[kept], self.weights[kept]
         return replace(
@@ -123,9 +137,9 @@ class LinearTask:
         idf = 1 + np.log((1 + len(self.targets)) / (1 + frequencies))
         return np.asarray(np.sqrt((purities * frequencies + 0.3) / (frequencies + 2) * idf**0.5))
 
-    def blocks(self, scales: Floats, rarity: float, seed: int) -> Iterator[Block]:
+    def blocks(self, scales: Floats, seed: int) -> Iterator[Block]:
         """Train on the rows under `scales`, a few columns at a time."""
-        blocks = self._own_blocks(scales, rarity, seed)
+        blocks = self._own_blocks(scales, seed)
         if self.columns is None:
             yield from blocks
             return
@@ -133,18 +147,16 @@ class LinearTask:
         for columns in _column_blocks(self.width):
             yield Block(*(each[..., self.columns[columns]] for each in whole))
 
-    def _own_blocks(self, scales: Floats, rarity: float, seed: int) -> Iterator[Block]:
+    def _own_blocks(self, scales: Floats, seed: int) -> Iterator[Block]:
         terms, task = self._compact()
         rows, points = task.features(scales if terms is None else scales[terms])
         directions, direction_biases = fit_discriminant(points, self.targets, self.weights)
         spans, masses = _column_blocks(self.targets.shape[1]), rows.sum(axis=1)
         groups = [_members(self.targets[:, columns], self.weights) for columns in spans]
-        sizes = np.maximum(np.concatenate([shares.sum(axis=0) for _, shares in groups]), 1e-9)
+        sizes = np.maximum(self.sizes, 1e-9)
         # Small classes count for more. A large one never counts for less: it may be a mixed bag.
         balance = np.maximum(sizes.mean() / sizes, 1)
         cost, ratio = 0.5 if self.multi_label else 1, None
-        lifts = cost * rarity * np.log((sizes.mean() + 1) / (sizes + 1)) * (sizes > 1e-6)
-        lifts = (lifts - lifts.mean() * (not self.multi_label)).astype(np.float32)
         in_all = np.zeros(len(masses), np.float32)
         for members, shares in groups:
             shares /= np.maximum(masses[members] @ shares, 1e-9)
@@ -158,12 +170,11 @@ class LinearTask:
             svm, biases = solver(targets, costs, seed)
             held, rates = _term_sums(rows, *group)
             bayes = np.zeros(svm.shape, np.float32)
-            bayes[held] = np.log(0.7 / 0.3 * rates / background[held] + 1)
+            bayes[held] = np.log(OWN_ODDS * rates / background[held] + 1)
             if ratio is None:  # Bayes gets the SVM's spread; real corpora need 0.05 to 0.3
                 probe = rows[:: len(masses) // 1000 + 1]
                 ratio = np.float32(min(spread(probe @ svm) / spread(probe @ bayes), 0.5))
             bayes *= ratio
-            biases = biases + lifts[columns]
             svm, bayes = self._for_all_terms(svm, terms), self._for_all_terms(bayes, terms)
             yield Block(svm, biases, bayes, directions[:, columns], direction_biases[columns])
 

@@ -16,8 +16,6 @@ from fenlei.rules.syntax import Keyword, Or, Rule, Target
 from fenlei.training.settings import Settings
 from fenlei.tree import JOINT, SHOWN_JOINT, Taxonomy, Tree, entry
 
-_NAMES_SHOWN = 10
-
 
 def whole_tree(settings: Settings, labelled: Iterable[Document], rules: Iterable[Rule]) -> Tree:
     """The taxonomy with all else that is named. Without one or a separator, it is empty."""
@@ -80,7 +78,7 @@ def unlisted(categories: Iterable[str], settings: Settings) -> Message | None:
     """Names those that a taxonomy lacks, if there is one."""
     listed = Tree.of(settings.taxonomy, settings.path_separator).parents
     if listed and (lacking := sorted(set(categories) - listed.keys())):
-        return Message("taxonomy.unlisted", categories=some(lacking, _NAMES_SHOWN))
+        return Message("taxonomy.unlisted", categories=some(lacking))
     return None
 
 

@@ -51,7 +51,6 @@ from fenlei.training.taxonomy import described_leaves, warn_of_unlisted, with_le
 from fenlei.training.unseen import Unseen, unseen_examples, unseen_pool
 from fenlei.tree import Tree
 
-_KEYWORDS_SHOWN = 10
 _USUAL_CUT = -0.3  # about what held-out examples choose for a model of many labelled texts
 # A few examples of each category, and as many, say nothing of how common the hard ones are.
 _FEWEST_TO_VOUCH = 10
@@ -217,7 +216,7 @@ def _tune(
     if fitted.cut is not None:
         calibration = replace(calibration, cut=fitted.cut)
     # Without a pool, only the examples can say how common none is.
-    shifts_none = margins.shape[1] > len(knowledge.categories) and not knowledge.pool
+    shifts_none = margins.shape[1] > len(knowledge.categories) and not fitted.learning.uses_pool
     calibration = refined(calibration, margins, targets, shifts_none, weights)
     counts = knowledge.targets.sum(axis=0)
     if not knowledge.multi_label and counts.var() < 1 and counts.max() < _FEWEST_TO_VOUCH:
@@ -242,4 +241,4 @@ def _report_absent_keywords(knowledge: Knowledge) -> None:
         not in present
     ]
     if absent:
-        warn(Message("training.absent_keywords", keywords=some(absent, _KEYWORDS_SHOWN)))
+        warn(Message("training.absent_keywords", keywords=some(absent)))

@@ -63,8 +63,7 @@ def unseen_pool(knowledge: Knowledge, fitted: Fitted) -> Unseen:
         rows, margins = fitted.held_out_pool
         fair = [knowledge.pool[row].key not in knowledge.coarse for row in rows]
         return _bounded(knowledge.pool, HeldOut(rows[fair], margins[fair]))
-    sources = (each for each in fitted.learning.sources if each.kind in ("pool", "machine"))
-    if any(source.weight for source in sources) or fitted.scorer.kind != "linear":
+    if fitted.learning.uses_pool or fitted.scorer.kind != "linear":
         return Unseen()
     pool = knowledge.pool[-MOST_UNSEEN:]
     return Unseen(fair_sample([each for each in pool if each.key not in knowledge.coarse]))

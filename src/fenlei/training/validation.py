@@ -72,6 +72,8 @@ class Validation:
                 ranks = ranks.take(np.arange(whole.width - categories), axis=1, mode="clip")
                 topics = np.take_along_axis(own[..., categories:], ranks[None, None], axis=-1)
                 own = np.concatenate([own[..., :categories], topics], axis=-1)
+            else:  # the fold's own would give away which classes it lacks examples of
+                own[:, -1] = whole.rarities[:, None]
             margins.append(own)
             progress(Message("stages.validating"), done + 1, len(self.folds))
         return np.concatenate(margins, axis=2)

@@ -357,7 +357,7 @@ def replaced_note(replaced: Sequence[Replacement]) -> Iterable[Message]:
     for first in replaced[:1]:
         yield Message(
             "labels.replaced",
-            whose=some(whose, 10),
+            whose=some(whose),
             text=quoted(first.document),
             before=named_labels(first.before),
             after=named_labels(first.document.labels),

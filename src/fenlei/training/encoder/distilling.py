@@ -18,7 +18,7 @@ from fenlei.training.mixing import micro_f1
 from fenlei.training.parameters import Parameters
 from fenlei.training.report import Contribution
 from fenlei.training.settings import Settings
-from fenlei.training.stacking import stack
+from fenlei.training.stacking import second_part
 
 _REACH = 1.645  # standard errors, for a risk of 5%
 _ENCODER_PART = 0.4  # of a margin, before held-out examples weigh it
@@ -91,12 +91,9 @@ def _with_encoder(fitted: Fitted, knowledge: Knowledge, tuning: Tuning, head: Tu
     scorer = TunedScorer(cast(LinearScorer, fitted.scorer), head, 1, tuning.network, tuning.answers)
     rows, of_terms = fitted.held_out
     of_encoder = scorer.encoder_margins([knowledge.examples[row] for row in rows], of_terms)
-    parts = np.array([1 - _ENCODER_PART, _ENCODER_PART], np.float32)
-    logits = fitted.scale * parts[:, None, None] * np.array([of_terms, of_encoder])
-    parts *= stack(
-        logits, _truths(knowledge, rows, scorer.width), knowledge.multi_label, Parameters.doubt
-    )
-    part = float(parts[1] / parts.sum()) if parts.any() else _ENCODER_PART
+    logits = fitted.scale * of_terms, fitted.scale * of_encoder
+    truths = _truths(knowledge, rows, scorer.width)
+    part = second_part(*logits, _ENCODER_PART, truths, knowledge.multi_label)
     held_out = HeldOut(rows, of_terms + np.float32(part) * (of_encoder - of_terms))
     return replace(fitted, scorer=replace(scorer, part=part), held_out=held_out, held_out_pool=None)
 

@@ -10,15 +10,14 @@ from fenlei.model.scorer import as_batch
 from fenlei.pretrained.encoder.encoder import STORED
 from fenlei.pretrained.encoder.head import Head, likeness
 from fenlei.pretrained.encoder.space import Space
-from fenlei.training.calibration import calibrate
 from fenlei.training.embeddings import Embeddings
 from fenlei.training.fitted import Fitted, HeldOut, widened
 from fenlei.training.knowledge import Knowledge
+from fenlei.training.stacking import second_part
 
 _FILLED_TO = 4_000  # landmarks; the pool adds its own until there are so many
 _EXAMPLE_RIDGE, _GUESS_RIDGE = 0.2, 2.0
-_ENOUGH_TO_CHOOSE = 300  # held-out examples
-_PARTS = (0.6, 0.0, 0.15, 0.3, 0.45, 0.75, 0.9)  # the head's, of a margin; first the usual one
+_HEAD_PART = 0.6  # of a margin, before held-out examples weigh it
 
 
 class Blend(NamedTuple):
@@ -44,7 +43,8 @@ def fit_head(knowledge: Knowledge, embeddings: Embeddings, space: Space, terms: 
     centred = (signs - biases).astype(np.float32)
     weights, misses = regress(landmarks, centred, ridges, held, knowledge.groups[rows])
     of_head = (signs[held] - misses).astype(np.float32)
-    part = _choose_part(of_terms, of_head, truths[held], knowledge.multi_label, terms.scale)
+    logits = terms.scale * of_terms, terms.scale * of_head
+    part = second_part(*logits, _HEAD_PART, truths[held], knowledge.multi_label)
     head = Head(space, landmarks, part * weights, part * biases)
     return Blend(head, 1 - part, HeldOut(rows, (1 - part) * of_terms + part * of_head))
 
@@ -79,14 +79,3 @@ def _guesses(knowledge: Knowledge, terms: Fitted, count: int) -> Flags:
     if knowledge.multi_label:
         return margins > 0
     return np.asarray(margins.argmax(axis=1)[:, None] == np.arange(margins.shape[1]))
-
-
-def _choose_part(
-    of_terms: Floats, of_head: Floats, truths: Flags, multi_label: bool, scale: float
-) -> float:
-    def brier(part: float) -> float:
-        margins = (1 - part) * of_terms + part * of_head
-        calibration = calibrate(margins, truths, multi_label, scale, at_least_one=False)
-        return float(((calibration.probabilities(margins) - truths) ** 2).sum())
-
-    return min(_PARTS, key=brier) if len(truths) >= _ENOUGH_TO_CHOOSE else _PARTS[0]

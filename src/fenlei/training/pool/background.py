@@ -39,10 +39,10 @@ def with_background(
     terms = max(rows.nnz / documents, 1)
     topics = max(parameters.topics * terms**0.5, 1.5 * categories)
     beliefs = _surest(training, round(parameters.first_members * documents / (categories + topics)))
-    # The fewer terms a document has, the more of a category the teachers miss: let it grow first.
+    # The fewer terms a short text has, the more of a category the teachers miss: let it grow first.
     # But many categories would share out the whole pool.
     head_start = min(parameters.head_start / terms / (1 + categories / 25), _LONGEST_HEAD_START)
-    for done in range(int(np.ceil(head_start))):
+    for done in range(0 if training.views.share_style else int(np.ceil(head_start))):
         beliefs += np.float32(min(head_start - done, 1)) * (training.round(beliefs) - beliefs)
     rest = training.settled(beliefs)[:, categories:]
     count = int(np.clip(rest.sum() // _DOCUMENTS_FOR_TOPIC, 1, topics))

@@ -63,10 +63,12 @@ class Labeller:
         else:
             fair = dataset.knowledge.uncorrected[labelled]
             beliefs = training.closed(dataset.classes.shape[1], fair, progress)
-        beliefs, chances = training.settled(beliefs), self._chances[:documents]
-        taught = np.asarray(~np.isnan(chances).all(axis=1) & ~hits.forced.any(axis=1))
+        beliefs, taught = training.settled(beliefs), np.zeros(documents, bool)
+        rows, chances = self._chances
+        free = (rows < documents) & ~self.hits.forced[rows].any(axis=1)
+        taught[rows[free]], chances = True, chances[free]
         if not dataset.knowledge.multi_label:
-            beliefs[taught] = _overruled(beliefs[taught], chances[taught], categories)
+            beliefs[taught] = _overruled(beliefs[taught], chances, categories)
         targets = beliefs.argmax(axis=1)[:, None] == np.arange(beliefs.shape[1])
         none = targets[:, categories:].any(axis=1)
         confidences = np.where(none, beliefs[:, categories:].sum(axis=1), beliefs.max(axis=1))
@@ -75,21 +77,20 @@ class Labeller:
             believed = training.start(beliefs.shape[1])[:, :categories] > _SECOND_LABEL
             further = hits.forced | (hits.votes() > 0) & believed & ~none[:, None]
             targets = targets[:, :categories] | further
-            own = chances[taught]
-            targets[taught] = np.where(np.isnan(own), targets[taught], own > 0.5)
+            targets[taught] = np.where(np.isnan(chances), targets[taught], chances > 0.5)
             confidences[taught] = 1
         return SoftLabels(targets, confidences, taught, beliefs)
 
     @cached_property
-    def _chances(self) -> Floats:
-        """A fine-tuned teacher's, for each document; NaN where it has none."""
+    def _chances(self) -> tuple[Array, Floats]:
+        """The rows that a fine-tuned teacher has answered, and its chances, which may be NaN."""
         knowledge = self.dataset.knowledge
-        chances = np.full((self.dataset.documents, knowledge.targets.shape[1]), np.nan, np.float32)
-        for row, document in enumerate(
-            knowledge.pool if knowledge.taught else (), len(knowledge.examples)
-        ):
-            chances[row] = knowledge.taught.get(document.key, np.nan)
-        return chances
+        pool = enumerate(knowledge.pool if knowledge.taught else (), len(knowledge.examples))
+        own = {
+            row: knowledge.taught[each.key] for row, each in pool if each.key in knowledge.taught
+        }
+        chances = np.array([*own.values()], np.float32).reshape(-1, knowledge.targets.shape[1])
+        return np.array([*own], int), chances
 
     @cached_property
     def _points(self) -> Floats:

@@ -2,22 +2,28 @@
 
 import numpy as np
 
-from fenlei.arrays import Array, Floats, shares_of_one
+from fenlei.arrays import Array, Flags, Floats, shares_of_one
 
 PRIOR_SIZE = 4  # documents, in each class
-_SKEWED = (0.06, 0.17)  # from even to skewed: the sizes' divergence from equal ones, in nats
+_SKEWED = (0.04, 0.13)  # from even to skewed: the sizes' divergence from equal ones, in nats
 _UNLIKE = (1.5, 2.5)  # from a fair sample to none: the mean squared t between examples and pool
+
+
+def is_lacking(sizes: Array) -> Flags:
+    """Whether the pool probably holds nothing of each class."""
+    return np.asarray(10 * sizes < sizes.mean())
 
 
 def size_powers(sizes: Floats, even: float, skewed: float) -> Array:
     """A class's odds go by its size to this power, or small ones fill with parts of large ones.
 
     But a broad class loses its edges to sharper ones, so nearly `even` sizes are drawn together.
-    Not a class of under a tenth of the mean, though, which the pool probably lacks.
+    The smallest may be that one, so it is no sign of skew. One that the pool lacks is left small.
     """
-    shares = sizes / sizes.mean()
+    shares = np.sort(sizes)[int(len(sizes) > 2) :]
+    shares /= shares.mean()
     power = np.interp((shares * np.log(shares)).mean(), _SKEWED, (even, skewed))
-    return np.where(10 * shares < 1, skewed, power)
+    return np.where(is_lacking(sizes), skewed, power)
 
 
 def fairness(scores: Floats, labelled: Array, counts: Array) -> float:

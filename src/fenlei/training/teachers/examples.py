@@ -30,7 +30,9 @@ class ExamplesTeacher(Teacher):
         targets = knowledge.targets[self._teaching, : len(knowledge.categories)]
         self.covers = np.asarray(targets.any(axis=0))
         self.persistence = 0 if settings.other else parameters.persistence
-        self._contrast = min(_CONTRAST, len(knowledge.pool)) * settings.other
+        self._contrast = min(_CONTRAST, len(knowledge.pool)) * (
+            settings.other or not self.covers.all()
+        )
         self._dataset, self._parameters, self._seed = dataset, parameters, settings.seed
 
     def scores(self, labelled: Array, asked: Array) -> Floats:
@@ -40,7 +42,7 @@ class ExamplesTeacher(Teacher):
         task = task.without(np.setdiff1d(np.arange(dataset.examples), labelled))
         if self._contrast:
             task = self._against_the_pool(task)
-        fit = Ensemble([task], task.term_scales(), task.unseen_scale, parameters.rarity, self._seed)
+        fit = Ensemble([task], task.term_scales(), task.unseen_scale, self._seed)
         (parts,) = fit.margins(dataset.features(asked, fit.scales))
         scores = np.tensordot(part_shares(dataset, parameters), parts, 1)[:, :categories]
         counts = dataset.classes[labelled, :categories].sum(axis=0)

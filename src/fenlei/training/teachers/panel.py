@@ -39,7 +39,7 @@ def teachers_of(
     if settings.categories and dataset.documents:
         teachers.append(NamesTeacher(dataset, parameters))
     if dataset.table and knowledge.pool:
-        teachers.append(VectorsTeacher(dataset, settings.other, parameters))
+        teachers.append(VectorsTeacher(dataset, parameters))
     if knowledge.pool and knowledge.machine_labels:
         teachers.append(MachineTeacher(dataset, views, parameters))
     if knowledge.examples:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fenlei.arrays import Array, Floats
 from fenlei.pretrained.encoder.encoder import unit
 from fenlei.training.dataset import Dataset
 from fenlei.training.embeddings import Embeddings
@@ -13,14 +12,8 @@ from fenlei.training.teachers.encoder import EncoderTeacher
 class VectorsTeacher(EncoderTeacher):
     kind = "vectors"
 
-    def __init__(self, dataset: Dataset, other: bool, parameters: Parameters) -> None:
+    def __init__(self, dataset: Dataset, parameters: Parameters) -> None:
         super().__init__(dataset.knowledge, _embeddings(dataset), parameters)
-        classes = dataset.classes[dataset.knowledge.uncorrected, : len(self.covers)]
-        self._exampled = classes.any(axis=0).all() and not other
-
-    def scores(self, labelled: Array, asked: Array) -> Floats:
-        """The examples' own model has the vectors in it, and it sees the categories' sizes."""
-        return super().scores(labelled, asked) * np.float32(not self._exampled)
 
 
 def _embeddings(dataset: Dataset) -> Embeddings:
