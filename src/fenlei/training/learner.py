@@ -7,7 +7,7 @@ from itertools import filterfalse
 
 import numpy as np
 
-from fenlei.arrays import Floats
+from fenlei.arrays import Floats, shares_of_one
 from fenlei.model.linear_scorer import LinearScorer
 from fenlei.pretrained.vectors import VectorTable, load_vectors
 from fenlei.progress import Progress
@@ -77,6 +77,9 @@ def fit_linear(
     biases = mixer.biases(ensemble.width)
     scorer = as_scorer(dataset, ensemble, shares, biases, progress)
 
+    hints: Floats | float = SCALE
+    if labels and not mixer.has_topics:  # a topic may have a part of a category, keywords and all
+        hints = _hint_weights(knowledge, labels, hits.votes(), parameters)
     facts: dict[str, object] = {"terms": len(scorer.weights.hashes)}
     if table:
         facts["vectors"] = table.name
@@ -88,8 +91,7 @@ def fit_linear(
         scorer,
         HeldOut(validation.rows, np.tensordot(shares, margins, 2) + biases),
         SCALE,
-        # A topic may have taken a part of a category, keywords and all.
-        _hint_weights(knowledge, labels, parameters) if labels and not mixer.has_topics else SCALE,
+        hints,
         facts,
         Learning(checked, (*sources, *added)),
         held_out_pool=validation.of_pool(mixer, labels, shares, scorer),
@@ -140,13 +142,17 @@ def _shows_other(knowledge: Knowledge, settings: Settings) -> bool:
     return few and told and bool(knowledge.pool) and not knowledge.multi_label
 
 
-def _hint_weights(knowledge: Knowledge, labels: SoftLabels, parameters: Parameters) -> Floats:
+def _hint_weights(
+    knowledge: Knowledge, labels: SoftLabels, votes: Floats, parameters: Parameters
+) -> Floats:
     """A category that has few examples, and few documents in the pool, must live on its rules.
 
-    But strong rules would draw documents from the categories that have none to answer with.
+    But strong rules would draw documents from the categories that have none to answer with,
+    and keywords that mostly stand beside more of another category's are probably common words.
     """
     categories = len(knowledge.categories)
     documents = labels.targets[:, :categories].sum(axis=0)
     examples = knowledge.targets[knowledge.uncorrected, :categories].sum(axis=0)
-    lone = parameters.lone_hint_weight * (len(knowledge.keywords) / categories) ** 4
+    alone = ((shares_of_one(votes) ** 2).sum(axis=0) + 1) / ((votes > 0).sum(axis=0) + 1)
+    lone = parameters.lone_hint_weight * alone**0.25 * (len(knowledge.keywords) / categories) ** 4
     return np.asarray(1 + lone / (1 + documents / 45) / (1 + examples), np.float32)

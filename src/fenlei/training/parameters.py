@@ -52,4 +52,4 @@ class Parameters:
     levels_share: float = 0.2  # in a tree, of the levels above the leaves
     doubt: float = 1.0  # the prior's standard deviation, as a part of each share
     # A `->` rule's log-odds beyond 1, for a category of which the pool has taught nothing.
-    lone_hint_weight: float = 14.0
+    lone_hint_weight: float = 17.0
