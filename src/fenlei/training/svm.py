@@ -208,7 +208,7 @@ def _scaled(rows: csr_array, scales: Floats) -> tuple[Floats, Floats]:
 def spread(scores: Floats) -> float:
     """The standard deviation within rows or, with one column, among them."""
     centred = scores - scores.mean(axis=1, keepdims=True) if scores.shape[1] > 1 else scores
-    return max(float(centred.std()), 1e-3)
+    return max(float(centred.std()), 1e-3) if centred.size else 1
 
 
 def _members(targets: Flags, weights: Floats) -> tuple[Array, Floats]:
