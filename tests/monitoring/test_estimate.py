@@ -17,7 +17,7 @@ def test_an_estimate_files_at_once_and_near_its_target(tmp_path, target):
     assert trust.low < target <= trust.precision < trust.high
     assert precision >= target - 0.03 and 0.1 < share < 1
     assert share == pytest.approx(trust.filed_share, abs=0.1)
-    assert {each.category for each in trust.categories} == set("甲乙丙丁")
+    assert sum(each.filed for each in trust.categories) == pytest.approx(100 * share, abs=10)
     assert project.status().next_step.kind != "audit"
 
 

@@ -30,10 +30,9 @@ FEED = dated(feed(300, 1), 1) + dated(feed(300, 3), 3) + dated(feed(300, 4, "甲
 POOL, TRUTH = [replace(each, labels=None) for each in FEED], {d.text: d.labels for d in FEED}
 
 
-@pytest.fixture(scope="module")
-def originals(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("report") / "feed.fenlei")
-    project.train(feed(40), pool=POOL)
+def before_and_after_answers(folder, seed=0):
+    project = Project(folder / "feed.fenlei")
+    project.train(feed(40, seed), pool=POOL)
     unanswered = shutil.copy(project.path, project.path.with_name("new.fenlei"))
     for _ in range(60):
         item = project.next_review()
@@ -42,18 +41,31 @@ def originals(tmp_path_factory):
     return Project(unanswered), project
 
 
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    return before_and_after_answers(tmp_path_factory.mktemp("report"))
+
+
 @pytest.fixture
 def project(originals):
     return originals[1]
 
 
 @pytest.mark.slow
-def test_counts_are_estimates_whose_intervals_hold_the_truth(project):
-    report, true = project.report(POOL), Counter(each.labels[0] for each in FEED)
+def test_most_intervals_of_counts_hold_the_truth(project, tmp_path_factory):
+    """Of several projects, since the errors of one project's counts go together."""
+    others = [before_and_after_answers(tmp_path_factory.mktemp("more"), n)[1] for n in (5, 6, 7, 8)]
+    counts = [count for each in (project, *others) for count in each.report(POOL).counts]
+    true = Counter(each.labels[0] for each in FEED)
+    assert sum(each.low <= true[each.category] <= each.high for each in counts) >= 0.8 * 20
+
+
+@pytest.mark.slow
+def test_counts_are_estimates_with_intervals_and_typical_texts(project):
+    report = project.report(POOL)
     assert (report.estimated, report.answers, report.documents) == (True, 60, 900)
     assert sum(each.count for each in report.counts) == 900
     assert report.counts[0].count == max(each.count for each in report.counts)
-    assert sum(each.low <= true[each.category] <= each.high for each in report.counts) >= 3
     assert all(0 < each.high - each.low < 150 for each in report.counts)
     typical = [TRUTH[text] == (each.category,) for each in report.counts for text in each.typical]
     assert len(typical) == 12
