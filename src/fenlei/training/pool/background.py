@@ -84,6 +84,8 @@ def _apart(training: SelfTraining, beliefs: Floats) -> Flags:
         judged = opinion.teacher.covers & (opinion.weights > 0) & (means.diagonal() > 0)
         own = np.where(judged, means.diagonal(), np.nan)
         shares[opinion.teacher.kind] = means[categories:] / own
+    if "examples" in shares:  # their scores are noisy, and the best of many is high by chance
+        shares["examples"] /= np.log2(max(categories, 2)) ** 0.5
     if {"rules", "examples"} <= shares.keys():  # a few examples find their category in any topic
         shares["rules"] = np.fmin(shares["rules"], shares.pop("examples"))
     overlaps = np.zeros(beliefs.shape[1] - categories)

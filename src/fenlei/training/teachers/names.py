@@ -24,7 +24,8 @@ class NamesTeacher(Teacher):
         high = np.quantile(best[best > 0], 0.9) if best.any() else 1
         self.covers = np.asarray(cosines.any(axis=0))
         self.persistence = parameters.keywords_persistence
-        self._scores = np.float32(parameters.names_weight / high) * cosines
+        weight = parameters.names_weight / (1 + dataset.coverage)  # examples say more than a name
+        self._scores = np.float32(weight / high) * cosines
 
     def scores(self, labelled: Array, asked: Array) -> Floats:
         return np.asarray(self._scores[asked])
