@@ -11,7 +11,6 @@ import pytest
 import fenlei
 from fenlei.model.model import model_bytes
 from fenlei.training.knowledge import gather
-from fenlei.training.parameters import Parameters
 from fenlei.training.settings import Settings
 from fenlei.training.trainer import learn
 
@@ -137,14 +136,6 @@ def test_a_pool_that_misleads_is_left_out():
     given = examples(count=30)
     result = trained(given, pool=[f"{one} {other}" for one, other in pairs])
     assert result.learning.sources[0].weight < 1
-    assert f1(result.model) >= f1(trained(given).model) - 0.01
-
-
-def test_a_pool_that_clearly_harms_is_left_out_though_the_stacker_keeps_it():
-    given, settings = examples(count=10), Settings().changed()
-    knowledge = gather(given, "", pool(SUBJECTS[:1], (800,)), settings)
-    result = learn(knowledge, settings, parameters=Parameters(doubt=0))
-    assert result.learning.sources[0].weight == 0
     assert f1(result.model) >= f1(trained(given).model) - 0.01
 
 

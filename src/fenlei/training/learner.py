@@ -62,7 +62,7 @@ def fit_linear(
 
     # 3. Soft labels for the pool.
     mixer = Mixer.of(dataset, weights, settings, parameters)
-    if mixer.leaves_out_pool(mixer.pool_share):
+    if mixer.leaves_out_pool():
         return _without_pool(mixer, progress)
     labeller = Labeller(dataset, views, hits, teachers, weights, settings, parameters)
     labels = labeller.label(np.arange(dataset.examples), dataset.documents, progress)
@@ -72,8 +72,7 @@ def fit_linear(
     margins = validation.margins(mixer, labeller, ensemble, progress)
     fair = knowledge.uncorrected[validation.rows] & bool(validation.fair_folds)
     shares, added = mixer.stacked(validation.rows[fair], margins[:, :, fair], labels)
-    checked = int(fair.sum())
-    if labels and mixer.leaves_out_pool(added[-1].weight, added[-1].harm(checked)):
+    if mixer.leaves_out_pool(shares):
         return _without_pool(mixer, progress)
     biases = mixer.biases(ensemble.width)
     scorer = as_scorer(dataset, ensemble, shares, biases, progress)
@@ -86,6 +85,7 @@ def fit_linear(
         facts["vectors"] = table.name
     if mixer.has_topics:
         facts["hidden_topics"] = scorer.width - len(knowledge.categories)
+    checked = int(fair.sum())
     checked *= checked >= FEWEST_HELD_OUT  # figures on very few examples are not worth showing
     return Fitted(
         scorer,

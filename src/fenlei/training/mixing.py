@@ -132,19 +132,19 @@ class Mixer:
         is_topic = (np.arange(width) >= len(self.dataset.knowledge.categories)) & self.has_topics
         return np.asarray(-self.parameters.none_discount * is_topic, np.float32)
 
-    def leaves_out_pool(self, share: float, harm: float = 0) -> bool:
-        """If it has no `share` or, taught by examples alone, does them a standard error of `harm`.
-
-        Coarse examples in it keep it in.
-        """
+    def leaves_out_pool(self, shares: Floats | None = None) -> bool:
+        """By the stacked `shares`, or the usual ones. Coarse examples in it keep it in."""
         knowledge = self.dataset.knowledge
-        taught = knowledge.rules or knowledge.machine_labels or knowledge.taught
-        is_useless = not share or (harm > 1 and not taught)
-        return bool(knowledge.pool and not knowledge.coarse and is_useless)
+        share = self.pool_share if shares is None else shares[self._of_pool, :-1].sum()
+        return bool(knowledge.pool and not (knowledge.coarse or share))
 
     @property
     def pool_kind(self) -> SourceKind:
         return "machine" if self.dataset.knowledge.machine_labels else "pool"
+
+    @property
+    def _of_pool(self) -> slice:
+        return slice(1, 2 + bool(self.dataset.knowledge.machine_labels))
 
     def stacked(
         self, rows: Array, margins: Floats, labels: SoftLabels | None
@@ -157,7 +157,7 @@ class Mixer:
             sources["vectors"] = np.broadcast_to([False, False, True, False], usual.shape)
         if knowledge.pool:
             sources[self.pool_kind] = np.zeros(usual.shape, bool)
-            sources[self.pool_kind][1 : 2 + bool(knowledge.machine_labels)] = True
+            sources[self.pool_kind][self._of_pool] = True
         if not len(rows) or self.has_topics:
             return usual, [Contribution(kind, 1) for kind in sources]
         targets = widened(knowledge.targets[rows], categories, width)

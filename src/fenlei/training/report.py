@@ -28,10 +28,6 @@ class Contribution:
     before: float | None = None
     after: float | None = None
 
-    def harm(self, held_out: int) -> float:
-        """What it costs on so many examples, in standard errors of a share, at the least."""
-        return float(((self.before or 0) - (self.after or 0)) * 2 * held_out**0.5)
-
 
 @dataclass(frozen=True)
 class Learning:
