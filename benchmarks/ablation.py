@@ -12,7 +12,7 @@ from benchmarks.harness.trials import Trial
 from benchmarks.harness.word_vectors import table_for
 from fenlei.training.parameters import Parameters
 
-DRAWS = 1
+DRAWS = 3
 EVEN_POWER, SKEWED_POWER = Parameters().size_powers
 
 
@@ -32,10 +32,12 @@ SKEWED = [*on("thucnews ynat", rules="all", feed="skewed"), *on("ynat", examples
 AS_THEY_COME = on("thucnews banking77", examples="random", feed="skewed", pool="")
 SPOILED = on("20news fudan thucnews ynat", rules="spoiled")
 OTHER = [
-    *on("thucnews 20news", examples=5, feed="foreign", other=True),
+    *on("thucnews 20news tnews", examples=5, feed="foreign", other=True),
+    *on("20news", categories=4, examples=5, feed="foreign", other=True),
     *on("thucnews 20news", rules="all", feed="mostly foreign", other=True),
 ]
 VECTORS = on("thucnews tnews", examples=5, vectors=True) + on("thucnews", names=True, vectors=True)
+MANY_EXAMPLES = on("qic webkb 20news", examples=100, rules="spoiled")
 SHORT = on("banking77 clinc150", examples=20, pool="")
 
 ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
@@ -44,7 +46,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "self-training": ({"rounds": 0}, EXAMPLES + RULES),
     "the prior on skewed sizes": ({"size_powers": (EVEN_POWER, 0)}, SKEWED),
     "drawing even sizes together": ({"size_powers": (0, SKEWED_POWER)}, EXAMPLES[:2] + RULES[:2]),
-    "the examples' own sizes": ({"pull": 0}, on("qic goods webkb", examples="random")),
+    "the examples' own sizes": ({"pull": 0}, on("qic ynat webkb", examples="random")),
     "the examples' persistence": ({"persistence": 0}, EXAMPLES),
     "the word vectors' class means": ({"means_weight": 0}, VECTORS),
     "the categories' head start": ({"head_start": 0}, OTHER),
@@ -53,7 +55,7 @@ ABLATIONS: dict[str, tuple[dict[str, Any], list[Trial]]] = {
     "the lift for rare categories": ({"rarity": 0}, AS_THEY_COME),
     "Bayes in the fit with the pool": ({"pool_bayes": 0}, RULES[:3]),
     "stronger rules where the pool has little": ({"lone_hint_weight": 0}, PARTIAL_RULES),
-    "stacking": ({"doubt": 0}, EXAMPLES + PARTIAL_POOL),
+    "stacking": ({"doubt": 0}, EXAMPLES + PARTIAL_POOL + MANY_EXAMPLES),
 }
 
 
