@@ -64,6 +64,7 @@ def of_fenlei(name: str, drawn: Draw) -> tuple[dict[str, dict[str, float]], str]
             model = learn(knowledge, Settings(vectors=table, **changes), tunings=tunings).model
         return lambda texts: [each.labels for each in model.classify(texts)]
 
+    trained()  # the first prepares the vectors and compiles
     default = measured(drawn, trained)
     kept = measured(drawn, lambda: trained(fine_tune=True, keep_encoder=True))
     teacher = measured(drawn, lambda: trained(fine_tune=True)) | {"seconds": kept["seconds"]}
