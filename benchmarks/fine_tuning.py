@@ -141,7 +141,7 @@ def measure(data: Path) -> Table:
 
 def tables(results: Table) -> dict[str, str]:
     def cell(found: dict[str, float]) -> str:
-        return f"{percent(found['f1'])}; {found['seconds']:,.0f} s; {found['speed']:,.0f}"
+        return f"{percent(found['f1'])}; {found['seconds']:,.1f} s; {found['speed']:,.0f}"
 
     rows = {task: {system: cell(f) for system, f in own.items()} for task, own in results.items()}
     first = {system: percent(found["f1"]) for system, found in next(iter(results.values())).items()}
